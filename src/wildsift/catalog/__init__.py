@@ -1,0 +1,1 @@
+"""The project's SQLite file: its schema and every query."""

@@ -1,0 +1,36 @@
+"""The `wildsift` command. Commands import their work when called, so that help is instant."""
+
+import errno
+import sys
+
+import typer
+
+from wildsift.cli import comparing, surveying, training
+from wildsift.errors import WildsiftError
+
+app = typer.Typer(
+    help="Sift camera-trap and aerial wildlife imagery on a laptop.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(comparing.app)
+app.add_typer(training.app)
+app.add_typer(surveying.app, name="survey")
+
+
+def main() -> None:
+    """Run the command line, turning the user's mistakes into one sentence and status 2."""
+    try:
+        app()
+    except WildsiftError as error:
+        _refuse(str(error))
+    except OSError as error:
+        remedy = "free some space" if error.errno == errno.ENOSPC else "check that path"
+        _refuse(f"{error}; {remedy} and run the same command again.")
+
+
+def _refuse(message: str) -> None:
+    typer.echo(f"Error: {message}", err=True)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""Run many networks over the same frames, and choose ensembles of them."""

@@ -1,0 +1,1 @@
+"""Metrics, ensembles and box matching: pure functions over arrays."""

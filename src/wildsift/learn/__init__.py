@@ -1,0 +1,1 @@
+"""Splits, probes, fine-tuning, review order and the empties audit."""

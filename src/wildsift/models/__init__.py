@@ -1,0 +1,1 @@
+"""Weights as data, saved models, the compile cache and the engines that run them."""

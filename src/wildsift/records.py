@@ -1,0 +1,100 @@
+"""The types that every package shares."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+"""Upright RGB, as (height, width, 3) or a batch of those."""
+
+Floats = NDArray[np.float32]
+
+EMPTY_LABEL = "empty"
+
+
+class Status(StrEnum):
+    OK = "ok"
+    DAMAGED = "damaged"
+    DUPLICATE = "duplicate"
+
+
+class Verdict(StrEnum):
+    OCCUPIED = "occupied"
+    UNSURE = "unsure"
+    EMPTY = "empty"
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """A photo or video in the source folder. `path` is below that folder, with forward slashes."""
+
+    path: str
+    is_video: bool
+    size_bytes: int
+    modified_ns: int
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A file or folder that was passed over.
+
+    `unreadable` marks one that may hold media, so that what is stored about it must be kept.
+    """
+
+    path: str
+    reason: str
+    unreadable: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """What the start of a file says, without decoding it. Unknown fields are None.
+
+    `head_hash` covers the file's size and first bytes: files that differ in it are not copies.
+    `camera_time` is the camera's own clock, with no time zone.
+    """
+
+    head_hash: str
+    width_px: int | None = None
+    height_px: int | None = None
+    camera_time: datetime | None = None
+    camera_model: str | None = None
+    serial: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A still, or one sampled picture of a video. `pixels` may be smaller than the original."""
+
+    pixels: Pixels
+    number: int = 0
+    offset_seconds: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Boxes:
+    """Boxes on one upright image, as columns. A point is a box with no area."""
+
+    xyxy_px: Floats
+    labels: NDArray[np.str_]
+    scores: Floats
+
+    def __len__(self) -> int:
+        return len(self.xyxy_px)
+
+    def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Boxes":
+        return Boxes(self.xyxy_px[rows], self.labels[rows], self.scores[rows])
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """What a person says is in a file. A file may have several."""
+
+    file: str
+    name: str
+    count: int | None = None

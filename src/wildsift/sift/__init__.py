@@ -1,0 +1,1 @@
+"""Events, background, motion, verdicts and target ranking."""

@@ -1,0 +1,1 @@
+"""Aerial surveys: tiles, chip filter, detector, geolocation and proximity."""
