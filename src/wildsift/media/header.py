@@ -1,0 +1,91 @@
+"""What a file says about itself before it is decoded, and the hashes that identify it."""
+
+import errno
+import hashlib
+import io
+import os
+import struct
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+import xxhash
+from PIL import ExifTags
+
+from wildsift.media import jpeg
+from wildsift.media.exif import Exif, interpret, read_exif
+from wildsift.media.scan import is_video
+from wildsift.media.stills import open_image, upright_size
+from wildsift.media.videos import describe_video
+from wildsift.records import Header
+
+# Enough to reach past most cameras' metadata into the thumbnail or the picture.
+_HEAD_BYTES = 32 * 1024
+
+
+def content_hash(data: bytes) -> str:
+    """The identity of a file's content: XXH3-128, in hexadecimal."""
+    return xxhash.xxh3_128_hexdigest(data)
+
+
+def hash_file(path: Path) -> str:
+    """`content_hash` of a file of any size, in little memory."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+
+
+def read_header(path: Path) -> Header:
+    """Read size, time, camera and position. Only the drive's `OSError` is raised."""
+    with path.open("rb", buffering=_HEAD_BYTES) as file:
+        head = file.read(_HEAD_BYTES)
+        head_hash = xxhash.xxh3_128_hexdigest(head, seed=os.fstat(file.fileno()).st_size)
+        if is_video(path.name):
+            return replace(describe_video(path), head_hash=head_hash)
+        if head.startswith(jpeg.SIGNATURE):
+            layout = jpeg.read_layout(io.BytesIO(head))
+            if not layout.scan_offset:
+                layout = jpeg.read_layout(file)
+            exif = read_exif(layout.exif)
+            width, height = upright_size(layout.width_px, layout.height_px, exif.orientation)
+        else:
+            try:
+                width, height, exif = _read_with_pillow(file)
+            except Exception as error:  # Pillow's readers raise many types on damaged content.
+                if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+                    raise
+                return Header(head_hash)
+    return Header(
+        head_hash,
+        width or None,
+        height or None,
+        exif.camera_time,
+        exif.camera_model,
+        exif.serial,
+        exif.latitude,
+        exif.longitude,
+    )
+
+
+def _read_with_pillow(file: BinaryIO) -> tuple[int, int, Exif]:
+    file.seek(0)
+    image = open_image(file)
+    if image.format == "TIFF":  # Pillow gives its size upright already.
+        tags = image.getexif()
+        merged = {**tags.get_ifd(ExifTags.IFD.Exif), **tags}
+        return *image.size, interpret(merged, tags.get_ifd(ExifTags.IFD.GPSInfo))
+    block = _png_exif(file) if image.format == "PNG" else image.info.get("exif", b"")
+    exif = read_exif(block.removeprefix(b"Exif\0\0"))
+    return *upright_size(*image.size, exif.orientation), exif
+
+
+def _png_exif(file: BinaryIO) -> bytes:
+    """The EXIF chunk may follow the picture, which Pillow would decode to get there."""
+    file.seek(8)
+    while len(start := file.read(8)) == 8:
+        length, kind = struct.unpack(">I4s", start)
+        if kind == b"eXIf":
+            return file.read(min(length, 2**20))
+        if not kind.isalpha():
+            break
+        file.seek(length + 4, os.SEEK_CUR)
+    return b""

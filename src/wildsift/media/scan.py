@@ -1,0 +1,128 @@
+"""Find the photos and videos below a folder, and account for everything else."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from wildsift.errors import SourceError
+from wildsift.records import Found, Skipped
+
+STILL_SUFFIXES = frozenset({"jpg", "jpeg", "jpe", "jfif", "mpo", "png", "tif", "tiff", "webp"})
+VIDEO_SUFFIXES = frozenset({"avi", "mp4", "m4v", "mov", "qt", "asf", "wmv"})
+
+_UNSUPPORTED = {
+    suffix: reason
+    for suffixes, reason in [
+        ("heic heif hif avif", "HEIF photos are not read; convert them to JPEG"),
+        (
+            "arw cr2 cr3 crw dng nef nrw orf pef raf raw rw2 srw",
+            "raw photos are not read; convert them to JPEG",
+        ),
+        (
+            "3gp flv m2ts mkv mpeg mpg mts tlv webm",
+            "this kind of video is not read; convert it to MP4",
+        ),
+    ]
+    for suffix in suffixes.split()
+}
+_LITTER = frozenset(
+    {
+        *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "recycler"),
+        *("system volume information", "__macosx", "@eadir", "#recycle", "lost+found"),
+    }
+)
+
+
+def is_video(path: str) -> bool:
+    """Whether the name is that of a video."""
+    return _suffix(path) in VIDEO_SUFFIXES
+
+
+def scan(root: Path, exclude: Path | None = None) -> Iterator[Found | Skipped]:
+    """Yield everything below `root` in order of path, leaving out the folder `exclude`.
+
+    A skipped folder is one entry. Links are followed, and no folder is entered twice.
+    Raises `SourceError` at once when `root` cannot be listed.
+    """
+    try:
+        entries = _listing(str(root))
+    except FileNotFoundError:
+        message = f"The folder {root} does not exist; check its name and that its drive is there."
+        raise SourceError(message) from None
+    except NotADirectoryError:
+        raise SourceError(f"{root} is not a folder; give the folder that holds it.") from None
+    except OSError as error:
+        message = f"The folder {root} cannot be read ({error.strerror}); check its permissions."
+        raise SourceError(message) from None
+    return _walk(entries, root.resolve(), exclude.resolve() if exclude else None)
+
+
+def _walk(
+    entries: list[tuple[str, os.DirEntry[str]]], root: Path, exclude: Path | None
+) -> Iterator[Found | Skipped]:
+    entered = {root, *root.parents}
+    stack = [("", iter(entries))]
+    while stack:
+        prefix, remaining = stack[-1]
+        for sort_name, entry in remaining:
+            name = entry.name
+            path = prefix + name
+            if name[0] == "." or name.lower() in _LITTER:
+                yield Skipped(_printable(path), "hidden or system file")
+            elif not name.isascii() and _printable(name) != name:
+                reason = "the name is not valid Unicode; rename it"
+                yield Skipped(_printable(path), reason, unreadable=True)
+            elif sort_name[-1] != "/":
+                yield _file(entry, path)
+            else:
+                try:
+                    real = Path(entry.path).resolve()
+                    if real == exclude:
+                        continue
+                    if real in entered or (real.is_relative_to(root) and real != root / path):
+                        yield Skipped(path, "a link to a folder that is already covered")
+                        continue
+                    entered.add(real)
+                    stack.append((path + "/", iter(_listing(entry.path))))
+                    break
+                except OSError as error:
+                    reason = f"the folder cannot be read ({error.strerror})"
+                    yield Skipped(path, reason, unreadable=True)
+        else:
+            stack.pop()
+
+
+def _listing(folder: str) -> list[tuple[str, os.DirEntry[str]]]:
+    """A folder's entries by name. Folders end in a slash, which sorts whole paths correctly."""
+    with os.scandir(folder) as entries:
+        named = [(entry.name + "/" * _is_folder(entry), entry) for entry in entries]
+    return sorted(named, key=lambda pair: pair[0])
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:
+        return False
+
+
+def _file(entry: os.DirEntry[str], path: str) -> Found | Skipped:
+    try:
+        facts = entry.stat()
+    except OSError as error:
+        return Skipped(path, f"cannot be read ({error.strerror})", unreadable=True)
+    suffix = _suffix(entry.name)
+    video = suffix in VIDEO_SUFFIXES
+    if (video or suffix in STILL_SUFFIXES) and stat.S_ISREG(facts.st_mode):
+        return Found(path, video, facts.st_size, facts.st_mtime_ns)
+    return Skipped(path, _UNSUPPORTED.get(suffix, "not a photo or video"))
+
+
+def _suffix(name: str) -> str:
+    _, dot, suffix = name.rpartition(".")
+    return suffix.lower() if dot else ""
+
+
+def _printable(path: str) -> str:
+    return path.encode("utf-8", "backslashreplace").decode()

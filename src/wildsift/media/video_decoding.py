@@ -1,0 +1,261 @@
+"""Everything that calls libav. Only the child process imports this."""
+
+import errno
+import io
+import math
+import re
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from wildsift.media.exif import parse_time
+from wildsift.media.videos import Clip
+from wildsift.records import Frame, Header, Pixels
+
+# Playlists and the like name other files or addresses, so only plain containers are opened.
+_OPEN_OPTIONS = {"format_whitelist": "avi,mov,asf,matroska,mpegts", "protocol_whitelist": "none"}
+# Twice an 8K frame.
+_MAX_FRAME_PIXELS = 2 * 7680 * 4320
+# A higher rate is the container's clock tick, given for want of a frame rate.
+_MAX_FRAME_RATE = 480
+# Headers overstate the length by a few frames, or by the length of a longer sound track.
+_SLACK_SECONDS = 1.0
+_EPSILON_SECONDS = 1e-6
+# An unset clock is stored as zero, counted from the Unix or the QuickTime epoch.
+_EPOCHS = (datetime(1970, 1, 1), datetime(2036, 1, 1))
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_ENDS_EARLY = "the file ends before the video does"
+_CORRUPT = "part of the video is corrupt"
+
+
+class _Unplayable(Exception):
+    pass
+
+
+class _VideoFile(io.FileIO):
+    """A file on which a damaged index cannot pass for a failing drive."""
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        try:
+            return super().seek(offset, whence)
+        except OSError as error:
+            if error.errno != errno.EINVAL:
+                raise
+            return -1
+
+
+def describe(path: Path) -> Header:
+    header = Header("")
+    with _VideoFile(path) as file, suppress(av.FFmpegError, _Unplayable), _open(file) as container:
+        stream = _video_stream(container)
+        tags = {key.lower(): text for key, text in (stream.metadata | container.metadata).items()}
+        # Apple's tag is local time. Trail cameras know no zone, and put local time in the others.
+        keys = ("com.apple.quicktime.creationdate", "creation_time", "date")
+        times = (parse_time(tags.get(key, "")) for key in keys)
+        place = tags.get("com.apple.quicktime.location.iso6709") or tags.get("location", "")
+        position = re.match(r"([+-]\d\d\.\d+)([+-]\d{1,3}\.\d+)", place)
+        header = Header(
+            "",
+            camera_time=next((time for time in times if time and time not in _EPOCHS), None),
+            camera_model=tags.get("com.apple.quicktime.model") or tags.get("model"),
+        )
+        if position and (float(position[1]) or float(position[2])):
+            header = replace(header, latitude=float(position[1]), longitude=float(position[2]))
+        for frame in container.decode(stream):
+            width, height = _upright_size(frame)
+            return replace(header, width_px=width, height_px=height)
+    return header
+
+
+def sample(
+    progress: Callable[[], None],
+    path: Path,
+    per_second: float,
+    max_side_px: int,
+    start_seconds: float,
+    max_frames: int | None,
+) -> Iterator[Frame | Clip]:
+    """Yield the sampled frames, then a `Clip` without frames that says the rest."""
+    clip = Clip()
+    count = 0
+    with _VideoFile(path) as file:
+        try:
+            cut_off = _is_cut_off(file)
+            with _open(file) as container:
+                sampler = _Sampler(container, per_second, start_seconds, progress)
+                clip = Clip(frame_rate=sampler.rate, duration_seconds=sampler.duration_seconds)
+                for frame, number, seconds in sampler.frames():
+                    if count == max_frames:
+                        yield replace(clip, problem=sampler.problem, next_seconds=seconds)
+                        return
+                    if not count:
+                        width, height = _upright_size(frame)
+                        clip = replace(clip, width_px=width, height_px=height)
+                    count += 1
+                    yield Frame(_pixels(frame, max_side_px), number, seconds)
+            problem = _ENDS_EARLY if cut_off or sampler.ended_early() else sampler.problem
+            if not count and not start_seconds:
+                problem = "no frame of the video can be decoded"
+        except _Unplayable as error:
+            problem = str(error)
+        except av.FFmpegError:
+            problem = _CORRUPT if count else "the file does not hold a readable video"
+    yield replace(clip, problem=problem)
+
+
+class _Sampler:
+    """Chooses frames by their timestamps alone, so that it can start anywhere."""
+
+    def __init__(
+        self,
+        container: InputContainer,
+        per_second: float,
+        start_seconds: float,
+        progress: Callable[[], None],
+    ) -> None:
+        self._container = container
+        self._stream = stream = _video_stream(container)
+        self._per_second = per_second
+        self._start_seconds = start_seconds
+        self._progress = progress
+        self._tick_seconds = float(stream.time_base or 0)
+        self._first_tick = stream.start_time or 0
+        self._last_slot = self._last_number = -1
+        self._reached_seconds = 0.0
+        self.problem: str | None = None
+        rates = (stream.guessed_rate, stream.average_rate)
+        self.rate = next((float(r) for r in rates if r and 0 < r <= _MAX_FRAME_RATE), None)
+        # For a cut-off AVI libav shortens the duration, but leaves the count of ticks.
+        ticks = stream.frames if container.format.name == "avi" else stream.duration
+        self.duration_seconds = ticks * self._tick_seconds if ticks else None
+
+    def frames(self) -> Iterator[tuple[av.VideoFrame, int, float]]:
+        """Each sampled frame with its number and time."""
+        for frame, seconds in self._from_start():
+            if self._is_due(seconds):
+                self._last_slot, self._last_number = self._slot_and_number(seconds)
+                yield frame, self._last_number, seconds
+
+    def ended_early(self) -> bool:
+        # ASF gives every stream the length of the longest; its stated file size is checked instead.
+        if not self.duration_seconds or self._container.format.name == "asf":
+            return False
+        return self._reached_seconds < self.duration_seconds - _SLACK_SECONDS
+
+    def _from_start(self) -> Iterator[tuple[av.VideoFrame, float]]:
+        """Decode from a key frame before the start. A seek can land late: then try further back."""
+        lead_seconds = 0.0
+        while self._start_seconds:
+            seconds = max(self._start_seconds - lead_seconds, 0)
+            try:
+                tick = self._first_tick + round(seconds / self._tick_seconds)
+                self._container.seek(tick, stream=self._stream)
+            except av.FFmpegError:
+                break
+            frames = self._decode()
+            first = next(frames, None)
+            if first and (first[1] <= self._start_seconds or not seconds):
+                yield first
+                yield from frames
+                return
+            if not seconds:
+                return
+            lead_seconds = 4 * lead_seconds + 1
+        yield from self._decode()
+
+    def _decode(self) -> Iterator[tuple[av.VideoFrame, float]]:
+        codec = self._stream.codec_context
+        stands_alone = codec.codec.intra_only
+        seconds = 0.0
+        for packet in self._packets():
+            self._progress()
+            if packet is not None:
+                at = self._seconds(packet.dts if packet.pts is None else packet.pts, seconds)
+                end = at + (packet.duration or 0) * self._tick_seconds
+                self._reached_seconds = max(self._reached_seconds, end)
+                if packet.is_corrupt:
+                    self.problem = _CORRUPT
+                if stands_alone and not self._is_due(at):
+                    seconds = at
+                    continue
+            try:
+                frames = codec.decode(packet)
+            except av.FFmpegError:
+                self.problem = _CORRUPT
+                continue
+            for frame in frames:
+                seconds = self._seconds(frame.dts if frame.pts is None else frame.pts, seconds)
+                if frame.is_corrupt and seconds >= self._start_seconds:
+                    self.problem = _CORRUPT
+                yield frame, seconds
+
+    def _packets(self) -> Iterator[av.Packet | None]:
+        """The packets that can be read, then None to drain the decoder."""
+        try:
+            yield from (packet for packet in self._container.demux(self._stream) if packet.size)
+        except av.FFmpegError:
+            self.problem = _CORRUPT
+        yield None
+
+    def _seconds(self, tick: int | None, previous_seconds: float) -> float:
+        if tick is None:
+            return previous_seconds + 1 / (self.rate or 30)
+        return max((tick - self._first_tick) * self._tick_seconds, 0.0)
+
+    def _slot_and_number(self, seconds: float) -> tuple[int, int]:
+        slot = math.floor((seconds + _EPSILON_SECONDS) * self._per_second)
+        return slot, round(seconds * self.rate) if self.rate else slot
+
+    def _is_due(self, seconds: float) -> bool:
+        slot, number = self._slot_and_number(seconds)
+        started = seconds >= self._start_seconds - _EPSILON_SECONDS
+        return started and slot > self._last_slot and number > self._last_number
+
+
+def _open(file: _VideoFile) -> InputContainer:
+    if not file.read(1):
+        raise _Unplayable("the file is empty")
+    file.seek(0)
+    return av.open(file, "r", container_options=_OPEN_OPTIONS, metadata_errors="replace")
+
+
+def _video_stream(container: InputContainer) -> av.VideoStream:
+    stream = container.streams.best("video")
+    if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+        raise _Unplayable("the file holds no video that can be decoded")
+    # Files are decoded side by side already, and threads would hide decoding errors.
+    stream.codec_context.thread_count = 1
+    stream.codec_context.options = {"max_pixels": str(_MAX_FRAME_PIXELS)}
+    return stream
+
+
+def _is_cut_off(file: _VideoFile) -> bool:
+    """Whether an ASF file is shorter than it says. Its timestamps cannot tell."""
+    head = file.read(4096)
+    size_bytes = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    at = head.find(_ASF_FILE_PROPERTIES, 0, len(head) - 48)
+    return at >= 0 and size_bytes < struct.unpack_from("<Q", head, at + 40)[0]
+
+
+def _quarter_turns(frame: av.VideoFrame) -> int:
+    return round(frame.rotation / 90) % 4
+
+
+def _upright_size(frame: av.VideoFrame) -> tuple[int, int]:
+    return (frame.height, frame.width) if _quarter_turns(frame) % 2 else (frame.width, frame.height)
+
+
+def _pixels(frame: av.VideoFrame, max_side_px: int) -> Pixels:
+    scale = min(max_side_px / max(frame.width, frame.height), 1)
+    width, height = max(round(frame.width * scale), 1), max(round(frame.height * scale), 1)
+    # Each frame gets its own converter: some cameras change pixel format within a clip.
+    rgb = frame.reformat(width, height, "rgb24", interpolation="AREA").to_ndarray()
+    return np.ascontiguousarray(np.rot90(rgb, _quarter_turns(frame)), np.uint8)

@@ -1,0 +1,116 @@
+"""Sample videos. Decoding runs in child processes, so a crash or hang costs one file."""
+
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from wildsift.records import Frame, Header
+
+# Decoding one packet takes well under a second; a sleeping drive can take twenty to answer.
+STALL_SECONDS = 30.0
+
+_CHILD_COMMAND = [sys.executable, "-P", "-m", "wildsift.media.video_child"]
+_idle_children: list[subprocess.Popen[bytes]] = []
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """The sampled frames of a video, or of a piece of it. The size is upright and unreduced.
+
+    `next_seconds` is where the next piece starts, and None at the end. `problem` covers this
+    piece only: a cut-off tail shows in the last one.
+    """
+
+    frames: list[Frame] = field(default_factory=list)
+    width_px: int | None = None
+    height_px: int | None = None
+    frame_rate: float | None = None
+    duration_seconds: float | None = None
+    problem: str | None = None
+    next_seconds: float | None = None
+
+
+def sample_video(
+    path: Path,
+    per_second: float = 2.0,
+    max_side_px: int = 640,
+    start_seconds: float = 0.0,
+    max_frames: int | None = None,
+) -> Clip:
+    """The first frame of each 1/`per_second` s, upright and at most `max_side_px` on a side.
+
+    To bound memory, give `max_frames` and call again from `Clip.next_seconds`: the pieces hold
+    the same frames as one pass. Bad content never raises; the drive's `OSError` does.
+    """
+    frames, clip = _ask("sample", path, per_second, max_side_px, start_seconds, max_frames)
+    return replace(clip or Clip(problem="the video made its decoder crash or hang"), frames=frames)
+
+
+def describe_video(path: Path) -> Header:
+    """What a video says about itself, with a blank `head_hash`."""
+    return _ask("describe", path)[1] or Header("")
+
+
+def _ask(job: str, path: Path, *arguments: object) -> tuple[list[Frame], Any]:
+    """The frames that a child sends and its closing answer, which is None if it died.
+
+    A second child gets the job when the first dies: the file may not have been the cause.
+    """
+    for attempt in range(2):
+        child = _take_child(fresh=attempt > 0)
+        assert child.stdin and child.stdout
+        frames: list[Frame] = []
+        try:
+            pickle.dump((STALL_SECONDS, job, (path.absolute(), *arguments)), child.stdin)
+            child.stdin.flush()
+            while isinstance(answer := pickle.load(child.stdout), Frame):
+                frames.append(answer)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            _stop(child)
+            continue
+        except BaseException:
+            _stop(child)
+            raise
+        _idle_children.append(child)
+        if isinstance(answer, Exception):
+            raise answer
+        return frames, answer
+    return frames, None
+
+
+def _take_child(fresh: bool) -> subprocess.Popen[bytes]:
+    if not fresh:
+        with suppress(IndexError):
+            return _idle_children.pop()
+    # Unlike multiprocessing, this never runs the user's script again.
+    return subprocess.Popen(
+        _CHILD_COMMAND,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+    )
+
+
+def _stop(child: subprocess.Popen[bytes]) -> None:
+    child.kill()
+    with suppress(OSError), child:  # Closes the pipes and waits.
+        pass
+
+
+@atexit.register
+def stop_children() -> None:
+    """Free the memory of the idle decoders. New ones start when they are needed."""
+    with suppress(IndexError):
+        while True:
+            _stop(_idle_children.pop())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle_children.clear)
