@@ -1,0 +1,30 @@
+"""Which processor runs the networks."""
+
+import functools
+import os
+import platform
+import shutil
+
+from wildsift.errors import ModelError
+
+
+def device() -> str:
+    """`cuda`, `mps` or `cpu`: the choice in `WILDSIFT_DEVICE`, else a GPU if there is one."""
+    chosen = os.environ.get("WILDSIFT_DEVICE", "").strip().lower()
+    if not chosen:
+        return _gpu() or "cpu"
+    if chosen != "cpu" and chosen != _gpu():
+        raise ModelError(f"PyTorch finds no '{chosen}' device; unset WILDSIFT_DEVICE or use cpu.")
+    return chosen
+
+
+@functools.cache
+def _gpu() -> str | None:
+    apple_silicon = platform.system() == "Darwin" and platform.machine() == "arm64"
+    if not (apple_silicon or shutil.which("nvidia-smi")):
+        return None  # Asking PyTorch would cost the seconds of its import.
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else None

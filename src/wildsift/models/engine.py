@@ -1,0 +1,175 @@
+"""Run a network as fast as this machine allows: OpenVINO on the CPU, PyTorch on a GPU."""
+
+import functools
+import io
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wildsift.errors import ModelError
+from wildsift.models import cache
+from wildsift.models.device import device
+from wildsift.parallel import core_count
+from wildsift.records import Floats
+
+if TYPE_CHECKING:
+    import torch
+
+Engine = Callable[[NDArray[Any]], tuple[Floats, ...]]
+"""Takes a batch and returns each of the network's outputs for it. Threads may share one."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to make a network when it is not in the compile cache.
+
+    `key` must change whenever the network's output would. `source` builds a PyTorch module that
+    returns a tensor or a tuple of them, or is a file that OpenVINO reads (ONNX, TFLite, frozen
+    TensorFlow). `input_shape` is that of one item of a batch, with -1 for a side that varies.
+    """
+
+    key: str
+    source: "Callable[[], torch.nn.Module] | Path"
+    input_shape: tuple[int, ...]
+    input_dtype: str = "uint8"
+
+
+@dataclass(frozen=True)
+class Parity:
+    """What lower precision must show on the user's own frames before it is used."""
+
+    min_frames: int = 16  # fewer says little about a season
+    max_relative_error: float = 0.02  # moves a typical logit by 0.03, too little to reorder frames
+
+    def holds(self, full: Sequence[Floats], lower: Sequence[Floats]) -> bool:
+        """Whether every output of every frame is close to its full-precision value."""
+        return all(
+            np.linalg.norm(ours - exact) <= self.max_relative_error * np.linalg.norm(exact)
+            for outputs in zip(full, lower, strict=True)
+            for exact, ours in zip(*outputs, strict=True)
+        )
+
+
+def load_engine(recipe: Recipe, real_inputs: Callable[[], NDArray[Any]] | None = None) -> Engine:
+    """An engine for `recipe`, which does not import PyTorch on a CPU once it is cached.
+
+    It runs in full precision, unless the hardware has a faster one that passes `Parity` on the
+    batch from `real_inputs`. That check is made once for each network and machine.
+    """
+    backend = _Cpu(recipe) if isinstance(recipe.source, Path) or device() == "cpu" else _Gpu(recipe)
+    if real_inputs is None or backend.lower_precision is None:
+        return backend.engine("f32")
+    key = f"parity {backend.key}"
+    if chosen := cache.fetch(key):
+        return backend.engine(chosen.decode())
+    full, batch, parity = backend.engine("f32"), real_inputs(), Parity()
+    if len(batch) < parity.min_frames:
+        return full
+    lower = backend.engine(backend.lower_precision)
+    holds = parity.holds(full(batch), lower(batch))
+    cache.store(key, (backend.lower_precision if holds else "f32").encode())
+    return lower if holds else full
+
+
+@functools.cache
+def _core() -> Any:
+    import openvino
+
+    return openvino.Core()
+
+
+class _Cpu:
+    """One single-threaded OpenVINO stream for each core, fed one item at a time."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        import openvino
+
+        self.recipe = recipe
+        processor = _core().get_property("CPU", "FULL_DEVICE_NAME")
+        has = _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self.key = f"{recipe.key} {recipe.input_shape} {openvino.__version__} {processor} {has}"
+        self.lower_precision = "bf16" if "BF16" in has else "f16" if "FP16" in has else None
+
+    def engine(self, precision: str) -> Engine:
+        config = {
+            "INFERENCE_PRECISION_HINT": precision,
+            "PERFORMANCE_HINT": "THROUGHPUT",
+            "NUM_STREAMS": core_count(),
+            "INFERENCE_NUM_THREADS": core_count(),
+            "ENABLE_CPU_PINNING": False,
+        }
+        key = f"{self.key} {precision}"
+        if blob := cache.fetch(key):
+            compiled = _core().import_model(io.BytesIO(blob), "CPU", config)
+        else:
+            compiled = _core().compile_model(self._graph, "CPU", config)
+            cache.store(key, compiled.export_model().getvalue())
+        local, dtype = threading.local(), self.recipe.input_dtype
+
+        def run(batch: NDArray[Any]) -> tuple[Floats, ...]:
+            if not hasattr(local, "request"):
+                local.request = compiled.create_infer_request()
+            items = np.ascontiguousarray(batch, dtype)[:, None]
+            outputs = [local.request.infer(item, share_inputs=True).to_tuple() for item in items]
+            return tuple(np.concatenate(output) for output in zip(*outputs, strict=True))
+
+        return run
+
+    @functools.cached_property
+    def _graph(self) -> Any:
+        import openvino
+
+        source, shape = self.recipe.source, [1, *self.recipe.input_shape]
+        if isinstance(source, Path):
+            try:
+                graph = _core().read_model(source)
+                graph.reshape(shape)
+            except RuntimeError as error:
+                raise ModelError(
+                    f"{source} is not a network with one input of shape {shape}; "
+                    "give an ONNX, TFLite or frozen TensorFlow file."
+                ) from error
+            return graph
+        import torch
+
+        sides = [256 if side < 0 else side for side in shape]
+        example = torch.from_numpy(np.zeros(sides, self.recipe.input_dtype))
+        with warnings.catch_warnings(action="ignore"):  # the tracer's notes on fixed shapes
+            return openvino.convert_model(source().eval(), example_input=example, input=shape)
+
+
+class _Gpu:
+    """One copy of the module on the GPU, with a whole batch in each call."""
+
+    lower_precision: str | None = "f16"
+
+    def __init__(self, recipe: Recipe) -> None:
+        import torch
+
+        assert not isinstance(recipe.source, Path)
+        self.device = device()
+        self.dtype = recipe.input_dtype
+        self.module = recipe.source().eval().to(self.device)
+        self.key = f"{recipe.key} {recipe.input_shape} {torch.__version__} {self.device}"
+
+    def engine(self, precision: str) -> Engine:
+        import torch
+
+        def run(batch: NDArray[Any]) -> tuple[Floats, ...]:
+            inputs = torch.from_numpy(np.array(batch, self.dtype))
+            halved = torch.autocast(self.device, torch.float16, enabled=precision == "f16")
+            with _GPU_TURN, torch.inference_mode(), halved:
+                outputs = self.module(inputs.to(self.device))
+                outputs = outputs if isinstance(outputs, tuple) else (outputs,)
+                return tuple(output.float().cpu().numpy() for output in outputs)
+
+        return run
+
+
+_GPU_TURN = threading.Lock()  # Apple's backend is not safe to call from several threads.

@@ -1,0 +1,114 @@
+"""From an ecologist's names to ImageNet's 1,000 classes, and back."""
+
+import difflib
+import functools
+import importlib.util
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from wildsift.errors import ModelError
+
+ANIMAL_COUNT = 398
+"""ImageNet's animals are its first classes."""
+
+_VEHICLES = (
+    "jeep, pickup, minivan, beach wagon, car wheel, tractor, trailer truck, tow truck, snowmobile, "
+    "moped, motor scooter, mountain bike"
+)
+
+# Everyday names that WordNet lacks, and the classes that they stand for.
+_SYNONYMS = {
+    "bobcat, eurasian lynx, canada lynx, canadian lynx, iberian lynx, lynx lynx, lynx rufus, "
+    "lynx canadensis, lynx pardinus": "lynx",
+    "puma concolor": "cougar",
+    "cat, domestic cat, house cat, feral cat": "tabby, tiger cat, persian cat, siamese cat, "
+    "egyptian cat",
+    "wildcat, wild cat": "tabby, tiger cat, egyptian cat, lynx",
+    "cattle, cow, bull": "ox",
+    "horse": "sorrel",
+    "sheep": "ram, bighorn",
+    "buffalo": "water buffalo, bison",
+    "wild pig, feral pig, feral hog": "wild boar, hog",
+    "rabbit": "wood rabbit, angora",
+    "antelope": "hartebeest, impala, gazelle",
+    "striped skunk": "skunk",
+    "grizzly, grizzly bear": "brown bear",
+    "wild dog, african wild dog, painted dog": "african hunting dog",
+    "vehicle, car": _VEHICLES,
+}
+
+# Groups that are unbroken runs of classes, by their first and last WordNet id.
+_RUNS = {
+    "dog, domestic dog": [("n02085620", "n02113978")],
+    "bird": [("n01514668", "n01622779"), ("n01795545", "n01860187"), ("n02002556", "n02058221")],
+    "monkey": [("n02484975", "n02494079")],
+    "snake": [("n01728572", "n01756291")],
+    "lizard": [("n01675722", "n01695060")],
+    "turtle": [("n01664065", "n01669191")],
+}
+
+
+@dataclass(frozen=True)
+class ImageNetClass:
+    wordnet_id: str
+    names: tuple[str, ...]
+
+
+@functools.cache
+def classes() -> tuple[ImageNetClass, ...]:
+    """The classes in the order of a network's outputs."""
+    # Read from timm's data files, because importing timm costs seconds.
+    spec = importlib.util.find_spec("timm")
+    assert spec is not None and spec.origin is not None
+    folder = Path(spec.origin).parent / "data" / "_info"
+    ids = (folder / "imagenet_synsets.txt").read_text("utf-8").split()
+    lines = (folder / "imagenet_synset_to_lemma.txt").read_text("utf-8").splitlines()
+    lemmas = dict(line.split("\t") for line in lines)
+    return tuple(ImageNetClass(each, tuple(lemmas[each].split(", "))) for each in ids)
+
+
+def class_names() -> list[str]:
+    """The usual name of each class."""
+    return [each.names[0] for each in classes()]
+
+
+def class_indices(names: Iterable[str]) -> list[int]:
+    """The classes that common names or WordNet ids stand for, in any letter case or the plural."""
+    known, found = _vocabulary(), set()
+    for name in names:
+        word = " ".join(name.casefold().replace("_", " ").split())
+        forms = (word, word.removesuffix("s"), word.removesuffix("es"), word.replace("ves", "f"))
+        match = next((form for form in forms if form in known), None)
+        if match is None:
+            animals = [each for each, indices in known.items() if min(indices) < ANIMAL_COUNT]
+            nearest = ", ".join(difflib.get_close_matches(word, animals, n=4, cutoff=0))
+            raise ModelError(
+                f"The model does not know '{name}' (nearest known names: {nearest}); pick one, "
+                "or teach it your own species with `wildsift train`."
+            )
+        found |= known[match]
+    return sorted(found)
+
+
+@functools.cache
+def _vocabulary() -> dict[str, set[int]]:
+    known: dict[str, set[int]] = {}
+    kinds: dict[str, set[int]] = {}
+    for index, each in enumerate(classes()):
+        known[each.wordnet_id] = {index}
+        for name in each.names:
+            others = known.setdefault(name.casefold(), set())
+            if index < ANIMAL_COUNT or min(others, default=index) >= ANIMAL_COUNT:
+                others.add(index)  # a crane is the bird
+        if index < ANIMAL_COUNT:
+            kinds.setdefault(each.names[0].casefold().split()[-1], set()).add(index)
+    known = kinds | known  # "fox" is every fox, but "lion" is not the sea lion
+    usual = {name.casefold(): index for index, name in enumerate(class_names())}
+    for words, meant in _SYNONYMS.items():
+        members = {usual[name] for name in meant.split(", ")}
+        known |= dict.fromkeys(words.split(", "), members)
+    for words, runs in _RUNS.items():
+        members = {i for first, last in runs for i in range(*known[first], max(known[last]) + 1)}
+        known |= dict.fromkeys(words.split(", "), members)
+    return known

@@ -1,0 +1,82 @@
+"""A saved model: one safetensors file, with a JSON card in its header."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from wildsift.atomic import replacing
+from wildsift.errors import ModelError
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """`kind` says which code applies it; `card` is its JSON description; `tensors` its weights."""
+
+    kind: str
+    card: dict[str, Any]
+    tensors: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+
+    def digest(self) -> str:
+        """A checksum of the whole model, which also serves as its version."""
+        state = xxhash.xxh3_128(json.dumps([self.kind, self.card]).encode())
+        for name, tensor in sorted(self.tensors.items()):
+            state.update(f"{name} {tensor.dtype} {tensor.shape}".encode())
+            state.update(tensor.tobytes())
+        return state.hexdigest()
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a path where saving would destroy something other than an earlier model."""
+    if path.exists() and not is_saved_model(path):
+        raise ModelError(f"{path} exists and is not a wildsift model; choose another name.")
+
+
+def is_saved_model(path: Path) -> bool:
+    """Whether `path` starts like a saved model, whole or not."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stored:
+        return stored.read(36).endswith(b'{"__metadata__":{"wildsift":')
+
+
+def save_model(model: SavedModel, path: Path) -> None:
+    """Write `model`. An earlier model at `path` stays intact until the new one is whole."""
+    check_destination(path)
+    header = {
+        "format_version": FORMAT_VERSION,
+        "kind": model.kind,
+        "checksum": model.digest(),
+        "card": model.card,
+    }
+    tensors = {name: np.asarray(tensor, order="C") for name, tensor in model.tensors.items()}
+    with replacing(path) as scratch:
+        save_file(tensors, scratch, metadata={"wildsift": json.dumps(header)})
+
+
+def load_model(path: Path) -> SavedModel:
+    """Read a saved model, refusing one that is damaged or from a newer wildsift."""
+    if not path.is_file():
+        raise ModelError(f"There is no model file at {path}; check the path.")
+    damaged = ModelError(f"{path} is damaged or is not a wildsift model; copy or train it again.")
+    try:
+        with safe_open(path, framework="numpy") as stored:
+            header = json.loads(stored.metadata()["wildsift"])
+            if header["format_version"] > FORMAT_VERSION:
+                raise ModelError(f"{path} was saved by a newer wildsift; upgrade to use it.")
+            tensors = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
+        model = SavedModel(header["kind"], header["card"], tensors)
+        if model.digest() != header["checksum"]:
+            raise damaged
+    except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
+        raise damaged from error
+    return model

@@ -1,0 +1,77 @@
+"""Published timm weights: fetched by name on first use, and read from disk ever after."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from wildsift.errors import ModelError
+
+if TYPE_CHECKING:
+    import torch
+
+WEIGHTS_FILE = "model.safetensors"
+
+PINNED_REVISIONS = {
+    "efficientnet_b0.ra_in1k": "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a",
+    "inception_resnet_v2.tf_in1k": "836b07d7d599da247de92f148c7a07fda18afced",
+    "mobilenetv2_100.ra_in1k": "5afa12513b048c79b9147a5d210e9bdc50035481",
+    "mobilenetv3_large_100.ra_in1k": "96f46a1c52932f27492dff66c72378eb99b443a7",
+    "mobilenetv4_conv_small.e2400_r224_in1k": "331fb803779522b685cf942e15f914fb6741c1eb",
+    "resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
+    "tf_efficientnetv2_b0.in1k": "30b1df5883752d711e047538d9b01db797782818",
+    "vit_small_patch14_dinov2.lvd142m": "4610ca143709d58a633b6397a74412c2c3842454",
+}
+
+
+def revision(name: str) -> str:
+    """The revision of a full timm name: pinned for the networks that wildsift relies on."""
+    return PINNED_REVISIONS.get(name, "main")
+
+
+def cached_weights(name: str) -> Path | None:
+    """Where the weights of a full timm name are on disk, if they are. Never uses the network."""
+    from huggingface_hub import try_to_load_from_cache
+
+    path = try_to_load_from_cache(f"timm/{name}", WEIGHTS_FILE, revision=revision(name))
+    return Path(path) if isinstance(path, str) else None
+
+
+def load_timm(name: str, **options: Any) -> "torch.nn.Module":
+    """The timm network `name` with its published weights. `options` go to `timm.create_model`."""
+    import timm
+    from safetensors import SafetensorError
+
+    name = full_name(name)
+    path = cached_weights(name) or _download(name)
+    try:
+        overlay = {"file": str(path), "custom_load": False}
+        return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=overlay, **options)
+    except SafetensorError as error:
+        raise ModelError(
+            f"The cached weights of {name} are damaged; delete {path.parents[2]} and run again."
+        ) from error
+
+
+def full_name(name: str) -> str:
+    """A timm name with the tag of its weights, which is timm's default where none is given."""
+    import timm
+
+    try:
+        config = timm.get_pretrained_cfg(name)
+    except RuntimeError:
+        config = None
+    if config is None or not config.has_weights:
+        raise ModelError(f"timm has no weights named '{name}'; see `wildsift models` for names.")
+    return f"{config.architecture}.{config.tag}"
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(f"timm/{name}", WEIGHTS_FILE, revision=revision(name)))
+    except Exception as error:  # the client's errors, and its HTTP library's, share no base
+        raise ModelError(
+            f"Could not download {name} from huggingface.co ({type(error).__name__}); "
+            "run again with a connection, which only the first use needs."
+        ) from error
