@@ -1,6 +1,7 @@
 """The types that every package shares."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
@@ -98,3 +99,22 @@ class Label:
     file: str
     name: str
     count: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """What a model says of one frame. Fields that it does not judge are None.
+
+    `region_xyxy` is the part of the frame that changed, as shares of its width and height.
+    `vectors` are bulky outputs to keep by name, such as `probabilities`.
+    """
+
+    verdict: Verdict | None = None
+    reason: str | None = None
+    occupied_score: float | None = None
+    target_score: float | None = None
+    label: str | None = None
+    label_score: float | None = None
+    has_person: bool | None = None
+    region_xyxy: tuple[float, float, float, float] | None = None
+    vectors: Mapping[str, Floats] = field(default_factory=dict)

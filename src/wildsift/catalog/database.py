@@ -1,0 +1,89 @@
+"""Open a project's catalog. Queries, in the modules beside this one, take the connection.
+
+They never commit: callers group their writes with `with catalog:`.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from wildsift.errors import ProjectError
+
+Catalog = sqlite3.Connection
+
+CATALOG_FILE = "catalog.sqlite"
+FORMAT_VERSION = 1
+
+_REMEDIES = {
+    sqlite3.SQLITE_FULL: "free some space and run the same command again",
+    sqlite3.SQLITE_IOERR: "check its drive and free space, and run the same command again",
+    sqlite3.SQLITE_BUSY: "wait for the other wildsift command to end",
+    sqlite3.SQLITE_READONLY: "make the folder writable",
+    sqlite3.SQLITE_CANTOPEN: "make the folder writable",
+    sqlite3.SQLITE_CORRUPT: "restore it from a backup or choose another --project",
+    sqlite3.SQLITE_NOTADB: "restore it from a backup or choose another --project",
+}
+
+
+@contextmanager
+def open_catalog(project: Path, *, job: bool = False) -> Iterator[Catalog]:
+    """Yield the catalog of `project`.
+
+    A `job` creates the project if need be, and keeps other jobs out until it ends. Without it
+    the project must exist, and can be read and labelled while a job runs.
+    """
+    path = project / CATALOG_FILE
+    with ExitStack() as stack:
+        if job:
+            project.mkdir(parents=True, exist_ok=True)
+        elif not path.exists():
+            raise ProjectError(
+                f"There is no project at {project}; make one with `wildsift run`, "
+                "or name it with --project."
+            )
+        try:
+            if job:
+                _lock(stack.enter_context(closing(sqlite3.connect(project / "job.lock", 0))))
+            catalog = stack.enter_context(closing(sqlite3.connect(path, timeout=30)))
+            _prepare(catalog, project)
+            yield catalog
+        except sqlite3.Error as error:
+            remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            if remedy is None:
+                raise
+            raise ProjectError(f"Cannot use the project {project} ({error}); {remedy}.") from error
+
+
+def _lock(lock: sqlite3.Connection) -> None:
+    """Take SQLite's own lock, which is portable and dies with the process."""
+    lock.execute("PRAGMA journal_mode = MEMORY")
+    lock.execute("BEGIN EXCLUSIVE")
+
+
+def _prepare(catalog: Catalog, project: Path) -> None:
+    catalog.row_factory = sqlite3.Row
+    (version,) = catalog.execute("PRAGMA user_version").fetchone()
+    if version > FORMAT_VERSION:
+        raise ProjectError(f"{project} was made by a newer wildsift; upgrade to open it.")
+    catalog.execute("PRAGMA foreign_keys = ON")
+    if version == 0:
+        parts = sorted((files(__package__) / "schema").iterdir(), key=lambda part: part.name)
+        schema = "\n".join(part.read_text("utf-8") for part in parts)
+        catalog.execute("PRAGMA page_size = 16384")  # 4 KB pages would hold one vector each
+        catalog.execute("PRAGMA journal_mode = WAL")
+        catalog.executescript(f"BEGIN; {schema}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+
+
+def setting(catalog: Catalog, name: str, default: Any = None) -> Any:
+    """A value that the project remembers between commands."""
+    row = catalog.execute("SELECT value FROM settings WHERE name = ?", (name,)).fetchone()
+    return json.loads(row[0]) if row else default
+
+
+def set_setting(catalog: Catalog, name: str, value: Any) -> None:
+    """Remember a JSON value."""
+    catalog.execute("REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))

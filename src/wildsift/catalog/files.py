@@ -1,0 +1,192 @@
+"""Queries on the source folder, its files, and their deployments."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from wildsift.catalog.database import Catalog
+from wildsift.records import Found, Header, Skipped
+
+
+class File(NamedTuple):
+    """A file that counts: present in the folder, and not a copy."""
+
+    id: int
+    path: str
+    is_video: bool
+    content_hash: str | None
+    problem: str | None
+    camera: str
+    event: str
+    burst: int
+    camera_time: str | None
+    captured_at: str | None
+    width_px: int | None
+    height_px: int | None
+
+
+class Stamp(NamedTuple):
+    """Enough of a stored file to tell whether the one on disk is still the same."""
+
+    id: int
+    size_bytes: int
+    modified_ns: int
+    missing: bool
+
+
+def root(catalog: Catalog) -> Path | None:
+    """The source folder, as last seen."""
+    row = catalog.execute("SELECT path FROM roots WHERE id = 1").fetchone()
+    return Path(row[0]) if row else None
+
+
+def set_root(catalog: Catalog, folder: Path) -> None:
+    catalog.execute(
+        "INSERT INTO roots VALUES (1, ?1) ON CONFLICT DO UPDATE SET path = ?1", (str(folder),)
+    )
+
+
+def originals(catalog: Catalog, deployment_id: int | None = None) -> Iterator[File]:
+    """The files that count, of one deployment or all, by deployment and then in time order."""
+    only = "" if deployment_id is None else "WHERE deployment_id = :id"
+    rows = catalog.execute(
+        f"""SELECT originals.id, {", ".join(File._fields[1:])}
+            FROM originals JOIN deployments ON deployments.id = deployment_id {only}
+            ORDER BY deployments.name, burst, captured_at, path""",
+        {"id": deployment_id},
+    )
+    return map(File._make, rows)
+
+
+def deployments(catalog: Catalog) -> list[sqlite3.Row]:
+    """The deployments that have files, by name, each with its `file_count`."""
+    return catalog.execute(
+        """SELECT deployments.*, count(*) AS file_count
+           FROM deployments JOIN originals ON deployments.id = deployment_id
+           GROUP BY deployments.id ORDER BY name"""
+    ).fetchall()
+
+
+def camera_names(catalog: Catalog) -> set[str]:
+    """Every camera that the project has ever had."""
+    return {row[0] for row in catalog.execute("SELECT camera FROM deployments")}
+
+
+def stamps(catalog: Catalog) -> dict[str, Stamp]:
+    """Every stored file, by path."""
+    rows = catalog.execute(f"SELECT path, {', '.join(Stamp._fields)} FROM files")
+    return {path: Stamp._make(rest) for path, *rest in rows}
+
+
+def hashes(catalog: Catalog, file_id: int) -> tuple[str, str | None]:
+    """A file's head hash and content hash."""
+    query = "SELECT head_hash, content_hash FROM files WHERE id = ?"
+    return tuple(catalog.execute(query, (file_id,)).fetchone())
+
+
+def add(catalog: Catalog, found: Found, header: Header) -> None:
+    """Store a new file in place of any at its path, whose predictions go with it."""
+    catalog.execute("DELETE FROM files WHERE path = ?", (found.path,))
+    catalog.execute(
+        """INSERT INTO files (path, is_video, size_bytes, modified_ns, head_hash, width_px,
+               height_px, camera_time, camera_model, serial, latitude, longitude)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        (
+            *(found.path, found.is_video, found.size_bytes, found.modified_ns),
+            *(header.head_hash, header.width_px, header.height_px, _iso(header.camera_time)),
+            *(header.camera_model, header.serial, header.latitude, header.longitude),
+        ),
+    )
+
+
+def mark_seen(catalog: Catalog, file_id: int, modified_ns: int) -> None:
+    """Note that a stored file is there with the same content."""
+    query = "UPDATE files SET modified_ns = ?, missing = 0 WHERE id = ?"
+    catalog.execute(query, (modified_ns, file_id))
+
+
+def mark_missing(catalog: Catalog, file_ids: Iterable[int]) -> None:
+    catalog.executemany("UPDATE files SET missing = 1 WHERE id = ?", zip(file_ids))
+
+
+def set_content_hash(catalog: Catalog, file_id: int, content_hash: str) -> None:
+    catalog.execute("UPDATE files SET content_hash = ? WHERE id = ?", (content_hash, file_id))
+
+
+def set_decoded(
+    catalog: Catalog,
+    file_id: int,
+    content_hash: str | None,
+    problem: str | None,
+    frame_rate: float | None = None,
+    duration_seconds: float | None = None,
+) -> None:
+    """Store what reading the whole file showed. A `problem` makes it `damaged`."""
+    catalog.execute(
+        """UPDATE files SET content_hash = coalesce(?, content_hash), problem = ?,
+               frame_rate = coalesce(?, frame_rate),
+               duration_seconds = coalesce(?, duration_seconds) WHERE id = ?""",
+        (content_hash, problem, frame_rate, duration_seconds, file_id),
+    )
+
+
+def possible_copies(catalog: Catalog) -> list[sqlite3.Row]:
+    """Pictures that start like another. Files with no picture in them are damaged, not copies."""
+    return catalog.execute(
+        """SELECT id, path, content_hash FROM files WHERE NOT missing AND head_hash IN (
+               SELECT head_hash FROM files WHERE NOT missing AND width_px IS NOT NULL
+               GROUP BY head_hash HAVING count(*) > 1)"""
+    ).fetchall()
+
+
+def present(catalog: Catalog) -> Iterator[sqlite3.Row]:
+    """What grouping needs of every file in the folder, copies included."""
+    return catalog.execute(
+        "SELECT id, path, serial, is_video, camera_time FROM files WHERE NOT missing"
+    )
+
+
+def set_deployment(catalog: Catalog, site: str, camera: str, clock_warning: str | None) -> int:
+    """The id of a camera's deployment, which is made if it is new."""
+    return catalog.execute(
+        """INSERT INTO deployments (name, site, camera, clock_warning) VALUES (?2, ?1, ?2, ?3)
+           ON CONFLICT DO UPDATE SET site = ?1, clock_warning = ?3 RETURNING id""",
+        (site, camera, clock_warning),
+    ).fetchone()[0]
+
+
+class Placing(NamedTuple):
+    """Where grouping put a file. A copy has no event or burst."""
+
+    file_id: int
+    deployment_id: int
+    captured_at: datetime | None
+    event: str | None
+    burst: int | None
+    duplicate_of: int | None = None
+
+
+def place(catalog: Catalog, placings: Iterable[Placing]) -> None:
+    catalog.executemany(
+        """UPDATE files SET deployment_id = ?2, captured_at = ?3, event = ?4, burst = ?5,
+               duplicate_of = ?6 WHERE id = ?1""",
+        ((*each[:2], _iso(each.captured_at), *each[3:]) for each in placings),
+    )
+
+
+def skipped(catalog: Catalog) -> list[Skipped]:
+    """What the last scan passed over, with the unreadable first."""
+    rows = catalog.execute("SELECT * FROM skipped ORDER BY unreadable DESC, path")
+    return [Skipped(path, reason, bool(unreadable)) for path, reason, unreadable in rows]
+
+
+def set_skipped(catalog: Catalog, entries: Iterable[Skipped]) -> None:
+    catalog.execute("DELETE FROM skipped")
+    catalog.executemany("REPLACE INTO skipped VALUES (?, ?, ?)", map(astuple, entries))
+
+
+def _iso(moment: datetime | None) -> str | None:
+    return moment.isoformat(timespec="seconds") if moment else None

@@ -1,0 +1,52 @@
+"""What every report shares: escaping, style, and pictures held in the page itself."""
+
+import base64
+import io
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+from PIL import Image
+
+from wildsift import __version__
+from wildsift.atomic import replacing
+from wildsift.records import Pixels
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("wildsift.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["thousands"] = "{:,}".format
+
+
+def write_page(template: str, path: Path, **context: Any) -> None:
+    """Render a template that extends `base.html` to one file that needs no network."""
+    with replacing(path) as scratch:
+        page = _TEMPLATES.get_template(template).stream(version=__version__, **context)
+        page.dump(str(scratch), encoding="utf-8")
+
+
+def jpeg_bytes(pixels: Pixels, max_side_px: int = 480) -> bytes:
+    """A small JPEG of `pixels`, with none of the original's metadata."""
+    image, encoded = Image.fromarray(pixels), io.BytesIO()
+    image.thumbnail((max_side_px, max_side_px))
+    image.save(encoded, "JPEG", quality=82)
+    return encoded.getvalue()
+
+
+def data_url(content: bytes, media_type: str = "image/jpeg") -> str:
+    """`content` as the `src` of an image."""
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def figure_url(figure: "Figure") -> str:
+    """A Matplotlib figure as the `src` of an image."""
+    encoded = io.BytesIO()
+    figure.savefig(encoded, format="png", dpi=130, bbox_inches="tight")
+    return data_url(encoded.getvalue(), "image/png")

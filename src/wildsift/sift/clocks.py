@@ -1,0 +1,53 @@
+"""Notice a wrong camera clock, and correct it."""
+
+import calendar
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from wildsift.errors import WildsiftError
+
+_SHIFT = re.compile(r"([+-])(?=\d)(?:(\d+)y)?(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?")
+_YEAR = re.compile(r"(?<![\w(])20[0-4]\d(?![^\W_]|\)|\.\w+$)")
+_SERIES = re.compile(r"(.*\D|)(\d+)\.\w+")
+
+
+def shifted(moment: datetime, shift: str) -> datetime:
+    """`moment` moved by a shift such as `+1y` or `-2d3h30m`. Years keep the day of the month."""
+    match = _SHIFT.fullmatch(shift.replace(" ", "").lower())
+    refusal = WildsiftError(f"'{shift}' is not a usable clock shift; write it like +1y or -2d3h.")
+    if match is None:
+        raise refusal
+    years, days, hours, minutes, seconds = (int(match[1] + (n or "0")) for n in match.groups()[1:])
+    try:
+        year = moment.year + years
+        day = min(moment.day, calendar.monthrange(year, moment.month)[1])
+        rest = timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds)
+        return moment.replace(year=year, day=day) + rest
+    except (ValueError, OverflowError) as error:
+        raise refusal from error
+
+
+def clock_warning(dated: Sequence[tuple[str, datetime]], now: datetime) -> str | None:
+    """Why one camera's clock looks wrong, from its files' paths and times in time order."""
+    if not dated:
+        return None
+    first, last = dated[0][1], dated[-1][1]
+    if last > now + timedelta(days=1):
+        return f"its last time, {last:%Y-%m-%d}, is in the future"
+    if first.year <= 2000 or (first.month, first.day, first.hour) == (1, 1, 0):
+        return f"it starts at {first:%Y-%m-%d %H:%M}, like a clock that was reset"
+    by_name = [(_SERIES.fullmatch(path), moment) for path, moment in sorted(dated)]
+    for (one, earlier), (other, later) in pairwise(by_name):
+        in_turn = one and other and one[1] == other[1] and int(other[2]) == int(one[2]) + 1
+        if other and in_turn and earlier - later > timedelta(hours=2):  # summer time is one hour
+            return f"time runs back from {earlier:%Y-%m-%d} to {later:%Y-%m-%d} at {other[0]}"
+    for (_, earlier), (path, later) in pairwise(dated):
+        if later - earlier > timedelta(days=330):
+            return f"time jumps from {earlier:%Y-%m-%d} to {later:%Y-%m-%d} at {path}"
+    for path, moment in dated:
+        named = {int(year) for year in _YEAR.findall(path)}
+        if named and not any(first.year <= year <= last.year for year in named):
+            return f"{path} names the year {max(named)} but is dated {moment.year}"
+    return None

@@ -1,0 +1,42 @@
+"""The seam between the pass over a camera's frames and the model that names what is in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from wildsift.records import Floats, Pixels, Prediction
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    """What the cheap pass knows of a frame.
+
+    `label_free` holds its verdict, reason, `occupied_score` and changed region. `change` is a
+    coarse map of the frame, 0 or more, where 1 is the most that an empty frame may show; it is
+    None with neither a burst nor a background to compare with. `logits` are the cheap network's
+    ImageNet scores for the whole frame.
+    """
+
+    pixels: Pixels
+    label_free: Prediction
+    change: Floats | None
+    logits: Floats
+
+
+class Judge(Protocol):
+    """A model as `run` applies it. Several threads call it at once.
+
+    `version` must change whenever its predictions would. `targets` lists the entries of its
+    `probabilities` vector that sum to the target score: a judge that has them leaves that score to
+    the run, and the names to find out of its version, so that a new search recomputes nothing.
+    Frames are decoded at no less than `min_size_wh`, where they are that large.
+    """
+
+    name: str
+    version: str
+    targets: Sequence[int] | None
+    min_size_wh: tuple[int, int]
+
+    def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
+        """One prediction for each frame of a burst, which may be a single shot."""
+        ...
