@@ -1,0 +1,239 @@
+"""CSV, TSV and xlsx as people save them, and CSV whose cells stay text in a spreadsheet."""
+
+import csv
+import io
+import math
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from wildsift.atomic import replacing
+from wildsift.errors import FormatError
+
+MAX_TABLE_BYTES = 500_000_000  # A season's results.csv is about 50 MB. Unpacked size for xlsx.
+MAX_TITLE_ROWS = 50
+PATH_COLUMN = "file"
+
+_FORMULA = re.compile(r"'*[\s]*[=+\-@]")
+_PROTECTED = re.compile(r"(?:'|\./)(?='*\s*[=+\-@])")
+_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
+
+Names = Mapping[str, Sequence[str]]
+"""Each column's name, with the other headings that it goes by, most telling first."""
+
+_Rows = Iterator[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of trimmed text under the names asked for, and the line that each row is on."""
+
+    path: Path
+    lines: list[int]
+    columns: dict[str, list[str]]
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.columns
+
+    def __getitem__(self, column: str) -> list[str]:
+        """A column's cells: all blank for an optional column that the file lacks."""
+        return self.columns[column] if column in self else [""] * len(self)
+
+    def numbers(self, column: str) -> list[float | None]:
+        """A column of finite numbers, written with decimal points or commas; None for blanks."""
+        cells = self[column]
+        with_comma = [row for row, cell in enumerate(cells) if "," in cell]
+        decimal_comma = any(
+            cells[row].rfind(",") > cells[row].rfind(".")
+            and not _GROUPED[","].fullmatch(cells[row])
+            for row in with_comma
+        )
+        if with_comma and not decimal_comma and not any("." in cell for cell in cells):
+            raise self.fault(with_comma[0], column, "may be thousands or decimals; write it plain")
+        return [self._number(row, column, cell, decimal_comma) for row, cell in enumerate(cells)]
+
+    def counts(self, column: str) -> list[int | None]:
+        """A column of whole numbers from zero up, with or without thousands separators."""
+        counts: list[int | None] = []
+        for row, cell in enumerate(self[column]):
+            if re.fullmatch(r"[1-9]\d{0,2}\.000", cell):
+                raise self.fault(row, column, "may be thousands or decimals; write it plain")
+            if any(grouped.fullmatch(cell) for grouped in _GROUPED.values()):
+                cell = re.sub("[,.]", "", cell)
+            number = self._number(row, column, cell, cell.rfind(",") > cell.rfind("."))
+            if number is not None and not (0 <= number < 2**53 and number.is_integer()):
+                raise self.fault(row, column, "is not a count; write a whole number")
+            counts.append(None if number is None else int(number))
+        return counts
+
+    def fault(self, row: int, column: str, problem: str) -> FormatError:
+        """An error to raise that names a cell's line and value."""
+        cell = self[column][row][:60]
+        return FormatError(f"{self.path}, line {self.lines[row]}: {column} {cell!r} {problem}.")
+
+    def _number(self, row: int, column: str, cell: str, decimal_comma: bool) -> float | None:
+        if cell.casefold() in ("", "na", "n/a", "#n/a", "nan", "null", "-"):
+            return None
+        point, group = ",." if decimal_comma else ".,"
+        whole, _, fraction = cell.replace("\N{MINUS SIGN}", "-").removesuffix("%").partition(point)
+        whole = re.sub(r"[\s'\u2019](?=\d{3})", group, whole.strip())
+        if _GROUPED[group].fullmatch(whole):
+            whole = whole.replace(group, "")
+        try:
+            number = float(f"{whole}.{fraction}" if fraction else whole)
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            raise self.fault(row, column, "is not a number; correct it or leave it blank")
+        return number / 100 if cell.endswith("%") else number
+
+
+def read_table(path: Path, required: Names, optional: Names | None = None) -> Table:
+    """Read the named columns of a CSV, TSV or xlsx file.
+
+    The header is the first row that has every required column, whatever the separator, letter
+    case, spaces and underscores. Titles above it, blank rows and repeated headers are passed over.
+    """
+    if not path.is_file():
+        raise FormatError(f"{path} is not a file; give the path of a CSV, TSV or xlsx table.")
+    _check_size(path, path.stat().st_size)
+    names = {**required, **(optional or {})}
+    readings = _sheets(path) if zipfile.is_zipfile(path) else _separations(path)
+    tables = {}
+    for reading, rows in readings:
+        for _, header in islice((row for row in rows if any(row[1])), MAX_TITLE_ROWS + 1):
+            places = _places(header, names)
+            if places.keys() >= required.keys():
+                tables[reading] = _body(path, header, places, rows)
+                break
+        if "" in tables:
+            break
+    if len(tables) > 1:
+        sheets = " and ".join(map(repr, tables))
+        raise FormatError(f"{path} has the table on sheets {sheets}; save one sheet on its own.")
+    if not tables:
+        raise FormatError(
+            f"{path} has no header row with the columns {', '.join(required)};"
+            " add one, and save it as CSV, TSV or xlsx."
+        )
+    return tables.popitem()[1]
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write UTF-8 CSV, whole or not at all. None is a blank cell.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe, or `./` in the `file`
+    column, so that it is still a path. `read_table` takes both off again.
+    """
+    guards = ["./" if name == PATH_COLUMN else "'" for name in header]
+    risky = _FORMULA.match
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow([f"'{name}" if risky(name) else name for name in header])
+        writer.writerows(
+            [
+                guard + cell if isinstance(cell, str) and risky(cell) else cell
+                for guard, cell in zip(guards, row, strict=True)
+            ]
+            for row in rows
+        )
+
+
+def _check_size(path: Path, size_bytes: int) -> None:
+    if size_bytes > MAX_TABLE_BYTES:
+        raise FormatError(f"{path} holds over {MAX_TABLE_BYTES // 10**6} MB; split it into parts.")
+
+
+def _separations(path: Path) -> Iterator[tuple[str, _Rows]]:
+    """The file's rows under each separator in turn."""
+    from ftfy import guess_bytes
+
+    text = guess_bytes(path.read_bytes())[0].lstrip("\ufeff")
+
+    def rows(separator: str) -> _Rows:
+        stream = io.StringIO(text, newline="")
+        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+        line = 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise FormatError(
+                f"{path}, line {line}: {error}; close its quotes, or save it as CSV or xlsx."
+            ) from error
+
+    for separator in ",;\t|":
+        yield "", rows(separator)
+
+
+def _sheets(path: Path) -> Iterator[tuple[str, _Rows]]:
+    """The rows of each visible sheet of a workbook."""
+    from openpyxl import load_workbook
+
+    def rows(values: Iterable[Sequence[object]]) -> _Rows:
+        for line, cells in enumerate(values, 1):
+            yield line, ["" if cell is None else str(cell) for cell in cells]
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _check_size(path, sum(entry.file_size for entry in archive.infolist()))
+        book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+        sheets = []
+        for sheet in book.worksheets:
+            if sheet.sheet_state == "visible":
+                sheet.reset_dimensions()  # Some programs store a wrong extent, which drops rows.
+                cells = list(rows(sheet.values))
+                width = max((len(row) for _, row in cells), default=0)
+                if cells:
+                    sheets.append((sheet.title, cells, width))
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+        raise FormatError(f"{path} is not a readable workbook; save it as xlsx or CSV.") from error
+    for title, cells, width in sheets:
+        yield title, ((line, row + [""] * (width - len(row))) for line, row in cells)
+
+
+def _heading(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+def _places(header: list[str], names: Names) -> dict[str, list[int]]:
+    """Where each column stands, under the first of its headings that the row has."""
+    headings = [_heading(cell) for cell in header]
+    places = {}
+    for name, others in names.items():
+        for wanted in map(_heading, (name, *others)):
+            if wanted in headings:
+                places[name] = [at for at, heading in enumerate(headings) if heading == wanted]
+                break
+    return places
+
+
+def _body(path: Path, header: list[str], places: dict[str, list[int]], rows: _Rows) -> Table:
+    for name, found in places.items():
+        if len(found) > 1:
+            raise FormatError(f"{path} has {len(found)} columns named {name}; keep only one.")
+    table = Table(path, [], {name: [] for name in places})
+    wanted = [(table.columns[name], found[0]) for name, found in places.items()]
+    width = len(header)
+    for line, cells in rows:
+        if cells == header or not "".join(cells).strip():
+            continue
+        if "".join(cells[width:]).strip():
+            raise FormatError(
+                f"{path}, line {line} has more cells than the header;"
+                " put quotes around text that contains the separator."
+            )
+        cells += [""] * (width - len(cells))
+        table.lines.append(line)
+        for column, at in wanted:
+            cell = cells[at].strip()
+            guard = _PROTECTED.match(cell)
+            column.append(cell[guard.end() :] if guard else cell)
+    return table
