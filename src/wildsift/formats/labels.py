@@ -1,0 +1,189 @@
+"""People's labels from a sheet or from folders named by class, and the files that they mean."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from wildsift.errors import FormatError
+from wildsift.formats.tables import read_table
+from wildsift.media.scan import scan
+from wildsift.records import EMPTY_LABEL, Found, Label
+
+FILE_HEADINGS = ("file path", "path", "file name", "image path", "image name", "image", "photo")
+
+_LABEL_HEADINGS = ("labels", "species", "common name", "class", "category", "scientific name")
+_FURTHER_LABELS = {f"label {n}": (f"species {n}",) for n in range(2, 6)}
+_EMPTY_WORDS = {"blank", "nothing", "no animal", "false trigger"}
+_NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null", "-", "?"}
+_SPLIT_FOLDERS = {"train", "training", "val", "valid", "validation", "test"}
+_LISTED = 10
+
+_Parts = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Matching:
+    """Labels under the paths of the files that they mean, and the rows that were left out.
+
+    `ambiguous` gives, for each such row, the files that it could mean.
+    """
+
+    labels: list[Label]
+    unmatched: list[str]
+    ambiguous: dict[str, list[str]]
+
+    def by_file(self) -> dict[str, list[Label]]:
+        """Each labelled file's labels. A file that is not here is unknown, not a negative."""
+        grouped = defaultdict(list)
+        for label in self.labels:
+            grouped[label.file].append(label)
+        return dict(grouped)
+
+    def problems(self, limit: int | None = _LISTED) -> list[str]:
+        """A line for each row left out, up to `limit` of each kind."""
+        lines = []
+        for kind in (
+            [
+                f"{row} is ambiguous ({', '.join(files[:3])}): give its folder too"
+                for row, files in self.ambiguous.items()
+            ],
+            [f"{row} matches no file" for row in self.unmatched],
+        ):
+            lines += kind[:limit]
+            if limit is not None and len(kind) > limit:
+                lines.append(f"... and {len(kind) - limit:,} more like it")
+        return lines
+
+
+def class_name(text: str) -> str:
+    """A label as it is stored and compared: lower case, single spaces, one word for empty."""
+    name = " ".join(unicodedata.normalize("NFC", text).lower().split())
+    return EMPTY_LABEL if name in _EMPTY_WORDS else name
+
+
+def read_labels(source: Path) -> list[Label]:
+    """The labels in a CSV, TSV or xlsx sheet, or of a folder whose subfolders are classes.
+
+    Files are named as the source names them; `match_files` finds them. Rows with no label are
+    left out. A file has several labels in several rows, in columns `label 2` and on, or in one
+    cell with `;`, `,` or `|` between them.
+    """
+    labels = _from_folders(source) if source.is_dir() else _from_sheet(source)
+    if not labels:
+        remedy = "put photos in a subfolder for each class" if source.is_dir() else "fill it in"
+        raise FormatError(f"{source} holds no labels; {remedy}.")
+    return labels
+
+
+def _from_sheet(path: Path) -> list[Label]:
+    optional = {"count": (), "folder": ("relative path", "directory"), **_FURTHER_LABELS}
+    table = read_table(path, {"file": FILE_HEADINGS, "label": _LABEL_HEADINGS}, optional)
+    columns = [table[name] for name in ("label", *_FURTHER_LABELS) if name in table]
+    rows = zip(table["folder"], table["file"], table.counts("count"), *columns, strict=True)
+    labels = []
+    for line, (folder, file, count, *cells) in zip(table.lines, rows, strict=True):
+        names = map(class_name, re.split(r"[;,|\n]", ";".join(cells)))
+        known = [name for name in names if name not in _NO_LABEL]
+        if folder and file and not re.search(r"[\\/]", file):
+            file = f"{folder}/{file}"
+        file = file or f"(no file on line {line})"
+        labels += [Label(file, name, count if len(known) == 1 else None) for name in known]
+    return labels
+
+
+def _from_folders(root: Path) -> list[Label]:
+    labels = []
+    for entry in scan(root):
+        if isinstance(entry, Found):
+            folders = entry.path.split("/")[:-1]
+            if folders and folders[0].lower() in _SPLIT_FOLDERS:
+                del folders[0]
+            if folders:
+                labels.append(Label(entry.path, class_name(folders[0])))
+        elif entry.unreadable:
+            raise FormatError(f"{root / entry.path}: {entry.reason}; mend or move it.")
+    return labels
+
+
+def match_files(
+    labels: Sequence[Label],
+    files: Iterable[str],
+    *,
+    root_name: str = "",
+    copies: Mapping[str, str] | None = None,
+) -> Matching:
+    """Find the one file among `files` that each label means, or raise if no label has one.
+
+    Letter case and the kind of slash do not matter. A row may give only the end of a path, with
+    or without its extension, or a longer path from another drive. `root_name`, the name of the
+    folder that holds `files`, tells which of such longer paths lead into it. `copies` maps
+    further paths to the file that they duplicate, which takes their labels.
+    """
+    original = {file: file for file in files} | dict(copies or {})
+    rows = list(dict.fromkeys(label.file for label in labels))
+    meant = {row: [row] for row in rows if row in original}
+    if len(meant) < len(rows):
+        meant |= _search([row for row in rows if row not in meant], original, root_name, set(meant))
+    found, ambiguous = {}, {}
+    for row, candidates in meant.items():
+        if len({original.get(each, each) for each in candidates}) == 1:
+            found[row] = original[candidates[0]]
+        else:
+            ambiguous[row] = candidates
+    kept: dict[tuple[str, str], Label] = {}
+    for label in labels:
+        if label.file in found:
+            file = found[label.file]
+            kept.setdefault((file, label.name), replace(label, file=file))
+    matching = Matching(list(kept.values()), [row for row in rows if row not in meant], ambiguous)
+    if not kept:
+        example = f", such as {next(iter(original))}" if original else ""
+        raise FormatError(
+            f"No label could be matched to a file ({'; '.join(matching.problems(1))});"
+            f" name files by their paths below the folder{example}."
+        )
+    return matching
+
+
+def _parts(path: str) -> _Parts:
+    folded = unicodedata.normalize("NFC", path).casefold().replace("\\", "/")
+    return tuple(part for part in map(str.strip, folded.split("/")) if part not in ("", "."))
+
+
+def _search(
+    rows: list[str], files: Iterable[str], root_name: str, taken: set[str]
+) -> dict[str, list[str]]:
+    """The candidates for each row that has any. `taken` files are named exactly by other rows."""
+    whole: dict[_Parts, list[str]] = defaultdict(list)
+    endings: dict[_Parts, list[str]] = defaultdict(list)
+    for file in files:
+        parts = _parts(file)
+        for form in (parts, (*parts[:-1], parts[-1].rpartition(".")[0])):
+            whole[form].append(file)
+            for start in range(1, len(form)):
+                endings[form[start:]].append(file)
+    meant: dict[str, list[str]] = {}
+    longer: dict[str, tuple[_Parts, list[str]]] = {}
+    for row in rows:
+        parts = _parts(row)
+        if candidates := whole.get(parts) or endings.get(parts):
+            meant[row] = candidates
+        elif cut := next((at for at in range(1, len(parts)) if parts[at:] in whole), None):
+            longer[row] = parts[:cut], whole[parts[cut:]]
+
+    # A sheet may cover other cards too, whose files have the same names as these.
+    inside = {row: way for row, way in longer.items() if way[0][-1:] == _parts(root_name)}
+    taken = taken.union(*(each for each in meant.values() if len(each) == 1))
+    claims: dict[str, dict[_Parts, str]] = defaultdict(dict)
+    for row, (prefix, candidates) in (inside or longer).items():
+        claims[candidates[0]][prefix] = row
+    for row, (_, candidates) in (inside or longer).items():
+        rivals = list(claims[candidates[0]].values())
+        if len(rivals) > 1:
+            meant[row] = rivals
+        elif inside or candidates[0] not in taken:
+            meant[row] = candidates
+    return meant
