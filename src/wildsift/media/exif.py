@@ -23,7 +23,7 @@ _GPS_WANTED = frozenset({1, 2, 3, 4})
 _TYPES = {1: "s", 2: "s", 3: "H", 4: "I", 5: "II", 7: "s", 8: "h", 9: "i", 10: "ii", 13: "I"}
 
 _YEAR_FIRST = re.compile(
-    r"(\d{4})\D? ?(\d\d?)\D? ?(\d\d?)\D+(\d\d?)[:.\- ]? ?(\d\d?)(?:[:.\- ]? ?(\d\d?))?"
+    r"(\d{4})\D? ?(\d\d?+)\D? ?(\d\d?+)\D*(\d\d?+)[:.\- ]? ?(\d\d?)(?:[:.\- ]? ?(\d\d?))?"
 )
 _YEAR_LAST = re.compile(r"(\d\d?)\D(\d\d?)\D(\d{4})\D+(\d\d?)\D(\d\d)(?:\D(\d\d))?")
 _EDITORS = re.compile(r"photoshop|lightroom|gimp|picasa|irfanview|acdsee|photo viewer", re.I)

@@ -127,13 +127,14 @@ class _Sampler:
         self._progress = progress
         self._tick_seconds = float(stream.time_base or 0)
         self._first_tick = stream.start_time or 0
+        self._is_avi = container.format.name == "avi"
         self._last_slot = self._last_number = -1
         self._reached_seconds = 0.0
         self.problem: str | None = None
         rates = (stream.guessed_rate, stream.average_rate)
         self.rate = next((float(r) for r in rates if r and 0 < r <= _MAX_FRAME_RATE), None)
         # For a cut-off AVI libav shortens the duration, but leaves the count of ticks.
-        ticks = stream.frames if container.format.name == "avi" else stream.duration
+        ticks = stream.frames if self._is_avi else stream.duration
         self.duration_seconds = ticks * self._tick_seconds if ticks else None
 
     def frames(self) -> Iterator[tuple[av.VideoFrame, int, float]]:
@@ -191,7 +192,10 @@ class _Sampler:
                 self.problem = _CORRUPT
                 continue
             for frame in frames:
-                seconds = self._seconds(frame.dts if frame.pts is None else frame.pts, seconds)
+                tick = frame.pts
+                if self._is_avi or tick is None:  # AVI knows only the order of decoding.
+                    tick = None if frame.dts is None else frame.dts - codec.reorder_depth
+                seconds = self._seconds(tick, seconds)
                 if frame.is_corrupt and seconds >= self._start_seconds:
                     self.problem = _CORRUPT
                 yield frame, seconds
