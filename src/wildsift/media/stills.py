@@ -22,7 +22,7 @@ _TOO_LARGE = f"the picture is larger than the limit of {MAX_PIXELS // 10**6} meg
 _HARMLESS = re.compile(
     r"(\d+) extraneous bytes before marker 0x(?!d[0-7])|Invalid SOS|unknown JFIF|Unknown Adobe"
 )
-# Compressed data never holds a disk sector of zeros, but a file that was not fully written does.
+# A photo's compressed data never holds a disk sector of zeros, but a half-written file does.
 _SECTOR_BYTES = 512
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,

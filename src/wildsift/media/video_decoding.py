@@ -27,6 +27,8 @@ _MAX_FRAME_PIXELS = 2 * 7680 * 4320
 _MAX_FRAME_RATE = 480
 # Headers overstate the length by a few frames, or by the length of a longer sound track.
 _SLACK_SECONDS = 1.0
+# Packets come out of order by up to 16 frames, which is this long at 2 frames a second.
+_MAX_REORDER_SECONDS = 8.0
 _EPSILON_SECONDS = 1e-6
 # An unset clock is stored as zero, counted from the Unix or the QuickTime epoch.
 _EPOCHS = (datetime(1970, 1, 1), datetime(2036, 1, 1))
@@ -159,6 +161,8 @@ class _Sampler:
                 tick = self._first_tick + round(seconds / self._tick_seconds)
                 self._container.seek(tick, stream=self._stream)
             except av.FFmpegError:
+                if lead_seconds:  # Reading goes on from where the last try landed.
+                    self.problem = _CORRUPT
                 break
             frames = self._decode()
             first = next(frames, None)
@@ -181,7 +185,8 @@ class _Sampler:
                 at = self._seconds(packet.dts if packet.pts is None else packet.pts, seconds)
                 end = at + (packet.duration or 0) * self._tick_seconds
                 self._reached_seconds = max(self._reached_seconds, end)
-                if packet.is_corrupt:
+                # Frames whose clock has run backwards would never be sampled.
+                if packet.is_corrupt or at < seconds - _MAX_REORDER_SECONDS:
                     self.problem = _CORRUPT
                 if stands_alone and not self._is_due(at):
                     seconds = at

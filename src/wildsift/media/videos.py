@@ -5,11 +5,13 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from wildsift.parallel import core_count
 from wildsift.records import Frame, Header
 
 # Decoding one packet takes well under a second; a sleeping drive can take twenty to answer.
@@ -17,6 +19,8 @@ STALL_SECONDS = 30.0
 
 _CHILD_COMMAND = [sys.executable, "-P", "-m", "wildsift.media.video_child"]
 _idle_children: list[subprocess.Popen[bytes]] = []
+# Each child takes 60 MB or more, so their number is capped however many threads call.
+_turns = threading.Semaphore(min(core_count(), 6))
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +52,15 @@ def sample_video(
     To bound memory, give `max_frames` and call again from `Clip.next_seconds`: the pieces hold
     the same frames as one pass. Bad content never raises; the drive's `OSError` does.
     """
-    frames, clip = _ask("sample", path, per_second, max_side_px, start_seconds, max_frames)
+    with _turns:
+        frames, clip = _ask("sample", path, per_second, max_side_px, start_seconds, max_frames)
     return replace(clip or Clip(problem="the video made its decoder crash or hang"), frames=frames)
 
 
 def describe_video(path: Path) -> Header:
     """What a video says about itself, with a blank `head_hash`."""
-    return _ask("describe", path)[1] or Header("")
+    with _turns:
+        return _ask("describe", path)[1] or Header("")
 
 
 def _ask(job: str, path: Path, *arguments: object) -> tuple[list[Frame], Any]:
