@@ -4,9 +4,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import spearmanr
 from sklearn import metrics as sk
 
-from wildsift.evaluate.metrics import Counts, Ranking, best_f1_threshold, confusion
+from wildsift.evaluate.metrics import (
+    Counts,
+    Ranking,
+    best_f1_threshold,
+    confusion,
+    rank_correlation,
+)
 
 both_classes = st.lists(st.tuples(st.booleans(), st.integers(0, 6)), min_size=2).filter(
     lambda rows: len({truth for truth, _ in rows}) == 2
@@ -70,3 +77,11 @@ def test_undefined_values_are_none_not_zero():
     ]
     assert Counts(3, 5, 0, 1).row()["dp"] is None
     assert np.isnan(Ranking.of(np.ones(3, bool), np.arange(3)).roc_auc())
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=3))
+def test_rank_correlation_agrees_with_scipy(pairs):
+    one, other = np.array(pairs, float).T
+    with warnings.catch_warnings(action="ignore"):
+        expected = spearmanr(one, other).statistic
+    assert rank_correlation(one, other) == pytest.approx(expected, nan_ok=True)

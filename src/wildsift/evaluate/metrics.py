@@ -137,3 +137,14 @@ def confusion(truth: Sequence[str], predicted: Sequence[str]) -> tuple[list[str]
     cells = codes[: len(truth)] * len(classes) + codes[len(truth) :]
     matrix = np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), len(classes))
     return classes.tolist(), matrix
+
+
+def rank_correlation(one: Values, other: Values) -> Values:
+    """Spearman's coefficient; undefined for fewer than three pairs, where it says nothing."""
+    ranks = []
+    for values in (one, other):
+        ordered = np.sort(values)
+        twice = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
+        ranks.append(twice - float(len(values)))
+    spread = np.sqrt((ranks[0] @ ranks[0]) * (ranks[1] @ ranks[1]))
+    return ratio(ranks[0] @ ranks[1], spread if len(one) > 2 else 0)
