@@ -1,0 +1,91 @@
+"""The survey detector's accuracy on flights and frames that it has not seen.
+
+python benchmarks/survey_accuracy.py AERIAL OUT seals maiden survey
+python benchmarks/survey_accuracy.py AERIAL OUT negatives maiden survey
+python benchmarks/survey_accuracy.py AERIAL OUT elephants
+
+AERIAL holds `seals`, `gps`, `elephants` and `elephants.csv`. Models and projects go in OUT.
+"""
+
+import argparse
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from wildsift.formats.annotations.dataset import write_annotations
+from wildsift.project.survey_detection import detect_survey
+from wildsift.project.survey_evaluation import evaluate_survey
+from wildsift.project.survey_training import SurveyTraining, train_survey
+from wildsift.survey.labelled import image_sizes, join_labels
+
+
+def seals(aerial: Path, out: Path, train: str, test: str, negatives: Path | None = None) -> None:
+    """Train on one flight and test on the other, then count false alarms on the beach frames."""
+    name = train + "-negatives" * bool(negatives)
+    images, labels, model = aerial / "seals/images", aerial / "seals/labels", out / f"{name}.model"
+    started, started_cpu = time.perf_counter(), time.process_time()
+    trained = train_survey(images / train, labels, model, SurveyTraining(negatives=negatives))
+    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - started_cpu
+    print(f"Trained on {train} in {seconds:.0f} s ({cpu_seconds:.0f} s of CPU)")
+    print(trained.card.validation, f"threshold {trained.card.threshold}", trained.chip_filter)
+    detect_survey(images / test, model, out / f"{name}-on-{test}")
+    found = evaluate_survey(labels, out / f"{name}-on-{test}").scores.overall
+    print(
+        f"On {test}: AP50 {found.ap50:.3f}, COCO mAP {found.coco_map:.3f}, recall at precision "
+        f"0.85 {found.recall_at_precision_85:.3f}; at the threshold, precision "
+        f"{found.precision:.3f} and recall {found.recall:.3f}"
+    )
+    project = out / f"{name}-on-gps"
+    detect_survey(aerial / "gps", model, project)
+    rows = (project / "detections.csv").read_text("utf-8")
+    for file, size_wh in image_sizes(aerial / "gps").items():
+        print(f"{file}: {rows.count(file) / np.prod(size_wh) * 1e6:.2f} false alarms a megapixel")
+
+
+def with_negatives(aerial: Path, out: Path, train: str, test: str) -> None:
+    """The same with the first beach frame as a negative. The second overlaps it on the ground."""
+    with TemporaryDirectory() as folder:
+        first = min((aerial / "gps").iterdir())
+        (Path(folder) / first.name).write_bytes(first.read_bytes())
+        seals(aerial, out, train, test, Path(folder))
+
+
+def elephants(aerial: Path, out: Path) -> None:
+    """Leave each frame out in turn, from points."""
+    frames = aerial / "elephants"
+    images = join_labels(frames, image_sizes(frames), aerial / "elephants.csv").images
+    totals = np.zeros(3, int)
+    for left_out in images:
+        with TemporaryDirectory(dir=out) as name:
+            folder = Path(name)
+            others = [image for image in images if image is not left_out]
+            write_annotations(others, folder / "train.csv", "csv")
+            train_survey(frames, folder / "train.csv", folder / "model")
+            (folder / "test").mkdir()
+            (folder / "test" / left_out.file).write_bytes((frames / left_out.file).read_bytes())
+            detect_survey(folder / "test", folder / "model", folder / "project")
+            result = evaluate_survey(aerial / "elephants.csv", folder / "project")
+        found = result.scores.overall
+        counts = found.true_positives, found.animals, found.detections
+        totals += counts
+        print(f"{left_out.file[:8]}: hits, animals, detections {counts}", end=" ")
+        print(f"at {result.confidence[0]}; AP {found.ap50:.2f}", flush=True)
+    hits, animals, detections = totals
+    print(
+        f"F1 {2 * hits / (animals + detections):.2f}, recall {hits / animals:.2f}, "
+        f"{(detections - hits) / len(images):.1f} false alarms a frame"
+    )
+
+
+if __name__ == "__main__":
+    jobs = {"seals": seals, "negatives": with_negatives, "elephants": elephants}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("aerial", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("job", choices=jobs)
+    parser.add_argument("flights", nargs="*")
+    arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    jobs[arguments.job](arguments.aerial, arguments.out, *arguments.flights)

@@ -1,0 +1,224 @@
+"""Faults in one image's boxes, found from the boxes alone or from detections made without them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wildsift.evaluate import overlap
+from wildsift.evaluate.boxes import match
+from wildsift.records import Boxes, Floats
+
+SWAPPED = "Its corners are swapped."
+OUTSIDE = "It lies outside the image."
+
+
+class Kind(StrEnum):
+    DEGENERATE = "degenerate"
+    DUPLICATE = "duplicate"
+    CROWD = "crowd"
+    MISSING = "missing"
+    BLURRY = "blurry"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Where a label becomes a finding. Scores are multiples of the detector's own threshold."""
+
+    min_side_px: float = 2.0  # Anything thinner is a slip of the mouse.
+    duplicate_iou: float = 0.7  # Neighbouring seals reach 0.6; a box drawn twice seldom has less.
+    duplicate_point_share: float = 0.15  # Of an animal's side: two bodies cannot be that close.
+    missing_score: float = 1.0  # What `survey detect` would report.
+    covered_share: float = 0.5  # A detection this far inside a label is that label's animal.
+    crowd_score: float = 0.6  # Animals in a huddle score lower than those alone.
+    crowd_inside_share: float = 0.7  # Detections are looser than labels.
+    crowd_gain_iou: float = 0.05  # The members together must fit better than any one of them.
+    blur_share: float = 0.35  # Of the median sharpness: about two pixels of smear.
+    merge_confused_share: float = 0.2  # Of two classes' animals, taken for each other.
+    rare_count: int = 20  # Fewer examples than this neither train nor validate a class.
+
+
+LIMITS = Limits()
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One finding in an image, with a `severity` from 0 to 1.
+
+    `rows` are the labels concerned. The correction removes the last of them and adds `proposed`.
+    """
+
+    kind: Kind
+    severity: float
+    detail: str
+    rows: tuple[int, ...] = ()
+    proposed: Boxes | None = None
+
+
+def degenerate(
+    labels: Boxes, size_wh: tuple[int, int], point_classes: Collection[str] = ()
+) -> dict[int, str]:
+    """Why each box that cannot be an animal's is not, by row."""
+    xyxy = labels.xyxy_px
+    point = overlap.is_point(xyxy) & np.isin(labels.labels, list(point_classes))
+    visible = overlap.sides(xyxy.clip(0, np.array(size_wh * 2, np.float32)))
+    reasons = np.select(
+        [
+            (overlap.sides(xyxy) < 0).any(1),
+            (xyxy[:, :2] > size_wh).any(1) | (xyxy[:, 2:] < 0).any(1),
+            ~point & (visible < LIMITS.min_side_px).any(1),
+        ],
+        [SWAPPED, OUTSIDE, "It has almost no area."],
+        "",
+    )
+    return {int(row): str(reasons[row]) for row in np.flatnonzero(reasons != "")}
+
+
+def duplicates(labels: Boxes, animal_px: float, found: Boxes | None = None) -> list[Fault]:
+    """Labels that repeat an earlier one. Where classes differ, a detection says which to keep."""
+    xyxy = labels.xyxy_px
+    likeness = overlap.iou(xyxy, xyxy)
+    twins = likeness >= LIMITS.duplicate_iou
+    if (points := overlap.is_point(xyxy)).any():
+        near = overlap.closeness(xyxy, xyxy, LIMITS.duplicate_point_share * animal_px)
+        likeness = np.where(points[:, None] & points, near, likeness)
+        twins |= points[:, None] & points & (near >= 0.5)
+    faults, removed = [], set[int]()
+    for first, second in np.argwhere(np.triu(twins, 1)).tolist():
+        if {first, second} & removed:
+            continue
+        names, alike = labels.labels[[first, second]], float(likeness[first, second])
+        if names[0] == names[1]:
+            detail, severity = f"Two labels on one {names[0]}.", 0.9 * alike
+        else:
+            detail, severity = f"One animal is both {names[0]} and {names[1]}.", alike
+            if found is not None and len(found):
+                nearest = overlap.closeness(xyxy[[first]], found.xyxy_px, animal_px)[0]
+                if nearest.max() >= 0.5 and found.labels[nearest.argmax()] == names[1]:
+                    first, second = second, first
+        faults.append(Fault(Kind.DUPLICATE, severity, detail, (first, second)))
+        removed.add(second)
+    return faults
+
+
+def _strongest(found: Boxes, least_score: float) -> Boxes:
+    return found[found.scores >= least_score]
+
+
+def crowds(labels: Boxes, found: Boxes, threshold: float) -> list[Fault]:
+    """Boxes that hold several detected animals which no other label accounts for."""
+    found = _strongest(found, LIMITS.crowd_score * threshold)
+    likeness = overlap.iou(found.xyxy_px, labels.xyxy_px)
+    owner = match(likeness, found.scores, 0.3)
+    inside = overlap.share_inside(found.xyxy_px, labels.xyxy_px) >= LIMITS.crowd_inside_share
+    faults = []
+    for row in np.flatnonzero(inside.sum(0) >= 2):
+        within = inside[:, row] & ((owner == row) | (owner < 0))
+        members = found[within]
+        if len(members) < 2:
+            continue
+        together = overlap.iou(overlap.bounds(members.xyxy_px)[None], labels.xyxy_px[[row]])[0, 0]
+        if together >= likeness[within, row].max() + LIMITS.crowd_gain_iou:
+            severity = _severity(np.sort(members.scores)[-2], threshold)
+            named = Boxes(
+                members.xyxy_px, np.full(len(members), labels.labels[row]), members.scores
+            )
+            detail = f"One box holds about {len(members)} animals."
+            faults.append(Fault(Kind.CROWD, severity, detail, (int(row),), named))
+    return faults
+
+
+def missing(labels: Boxes, found: Boxes, threshold: float, radius_px: float | None) -> list[Fault]:
+    """Confident detections that no label accounts for. Points match within `radius_px`."""
+    found = _strongest(found, LIMITS.missing_score * threshold)
+    if radius_px is None:
+        unlabelled = match(overlap.iou(found.xyxy_px, labels.xyxy_px), found.scores, 0.2) < 0
+        inside = overlap.share_inside(found.xyxy_px, labels.xyxy_px).max(1, initial=0)
+        unlabelled &= inside < LIMITS.covered_share
+    else:
+        nearness = overlap.closeness(found.xyxy_px, labels.xyxy_px, radius_px)
+        unlabelled = match(nearness, found.scores) < 0
+    return [
+        Fault(
+            Kind.MISSING,
+            _severity(found.scores[row], threshold),
+            f"Probably a {found.labels[row]}, with no label.",
+            proposed=found[row : row + 1],
+        )
+        for row in np.flatnonzero(unlabelled)
+    ]
+
+
+def _severity(score: float, threshold: float) -> float:
+    """A half at the threshold, rising towards one."""
+    return float(score**2 / (score**2 + threshold**2))
+
+
+def sharpness(grey: NDArray[np.uint8], block_px: int = 64) -> float:
+    """Fine detail over coarse contrast, in the blurrier direction, where the picture has contrast.
+
+    As a ratio it does not depend on exposure, and calm water or bare sand is not called blurred.
+    """
+    rows, columns = (max(side // block_px, 1) for side in grey.shape)
+    height, width = grey.shape[0] // rows, grey.shape[1] // columns
+    blocks = grey[: rows * height, : columns * width].reshape(rows, height, columns, width)
+    blocks = blocks.swapaxes(1, 2).reshape(-1, height, width)[:: max(rows * columns // 400, 1)]
+    busiest = blocks[np.argsort(blocks.std((1, 2)))[len(blocks) // 2 :]].astype(np.float32)
+    ratios = []
+    for lines in (busiest, busiest.swapaxes(1, 2)):
+        fine = np.abs(np.diff(lines, 2)).sum((1, 2))
+        coarse = np.abs(lines[..., 6:] - lines[..., :-6]).sum((1, 2))
+        ratios.append(np.median(fine / (coarse + 1)))
+    return float(min(ratios))
+
+
+def blurry(sharpnesses: Floats) -> dict[int, Fault]:
+    """The images that are far less sharp than is usual in their survey, by position."""
+    shares = sharpnesses / max(float(np.median(sharpnesses)), 1e-6)
+    return {
+        int(row): Fault(
+            Kind.BLURRY,
+            0.5 * float(1 - shares[row]),
+            f"It is {shares[row]:.0%} as sharp as the median image.",
+        )
+        for row in np.flatnonzero(shares < LIMITS.blur_share)
+    }
+
+
+@dataclass(frozen=True)
+class Merge:
+    """A class that might be merged `into` another, or dropped when that is None."""
+
+    name: str
+    into: str | None
+    reason: str
+
+
+def suggest_merges(
+    classes: Sequence[str], groups: Sequence[str], confusion: NDArray[np.int64]
+) -> list[Merge]:
+    """Merge a class into a commoner one of its group, if they are confused or it is rare.
+
+    `confusion` has truth in rows, and a last row and column for nothing.
+    """
+    counts = confusion[:-1].sum(1)
+    swaps = confusion[:-1, :-1] + confusion[:-1, :-1].T
+    merges = []
+    order = np.argsort(-counts, kind="stable").tolist()
+    kept = order[:1]
+    for row in order[1:]:
+        kin = [other for other in kept if groups[other] == groups[row]]
+        into = max(kin, key=lambda other: swaps[row, other], default=None)
+        if into is not None and swaps[row, into] >= max(
+            LIMITS.merge_confused_share * counts[row], 3
+        ):
+            reason = f"they were taken for each other {swaps[row, into]} times"
+        elif counts[row] < LIMITS.rare_count <= counts[order[0]]:
+            reason = f"it has only {counts[row]} labels"
+        else:
+            kept.append(row)
+            continue
+        merges.append(Merge(classes[row], None if into is None else classes[into], reason))
+    return merges

@@ -1,0 +1,204 @@
+"""Detections against ground truth: outcomes, confusion, precision and recall, AP, count error."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wildsift.evaluate import overlap
+from wildsift.records import Boxes, Floats
+
+MIN_IOU = 0.5
+COCO_IOUS = np.linspace(0.5, 0.95, 10)
+COCO_RECALLS = np.linspace(0, 1, 101)
+CONFIDENCES = np.arange(1, 100) / 100
+NOTHING = ""
+"""The label of the missing half of a false positive or a false negative."""
+
+
+class Outcome(StrEnum):
+    TRUE_POSITIVE = "true positive"
+    MISIDENTIFICATION = "misidentification"
+    FALSE_POSITIVE = "false positive"
+    FALSE_NEGATIVE = "false negative"
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One image's detections and truth.
+
+    As in COCO, a detection inside one of its class's `crowds` is neither right nor wrong.
+    """
+
+    found: Boxes
+    truth: Boxes
+    crowds: Boxes = field(default_factory=lambda: overlap.joined([]))
+
+    def above(self, confidence: float) -> "Scene":
+        kept = self.found.scores >= np.float32(confidence)
+        return Scene(self.found[kept], self.truth, self.crowds)
+
+    def likeness(self, radius_px: float | None) -> NDArray[np.float64]:
+        """IoU of each detection with each truth or, given a radius, the closeness of centres."""
+        if radius_px is None:
+            return overlap.iou(self.found.xyxy_px, self.truth.xyxy_px)
+        return overlap.closeness(self.found.xyxy_px, self.truth.xyxy_px, radius_px)
+
+    def share_in_crowds(self) -> NDArray[np.float64]:
+        inside = overlap.share_inside(self.found.xyxy_px, self.crowds.xyxy_px)
+        return (inside * (self.found.labels[:, None] == self.crowds.labels)).max(1, initial=0)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Every detection and truth, once, as columns. A row lacking one of them has `NOTHING`."""
+
+    scene: NDArray[np.intp]
+    true_label: NDArray[np.str_]
+    found_label: NDArray[np.str_]
+    score: Floats
+    xyxy_px: Floats  # The detection's, or the truth's for a false negative.
+
+    def outcomes(self) -> NDArray[np.str_]:
+        true, found = self.true_label, self.found_label
+        return np.select(
+            [true == NOTHING, found == NOTHING, true == found],
+            [Outcome.FALSE_POSITIVE, Outcome.FALSE_NEGATIVE, Outcome.TRUE_POSITIVE],
+            Outcome.MISIDENTIFICATION,
+        )
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Precision, recall and F1 at each of some confidences; NaN where undefined."""
+
+    confidence: NDArray[np.float64]
+    precision: NDArray[np.float64]
+    recall: NDArray[np.float64]
+    f1: NDArray[np.float64]
+
+    def best_confidence(self) -> float:
+        """The middle of the confidences whose F1 is within 0.01 of the best: a peak is noisy."""
+        f1 = np.nan_to_num(self.f1)
+        return float(np.quantile(self.confidence[f1 >= f1.max() - 0.01], 0.5, method="lower"))
+
+    def recall_at_precision(self, precision: float) -> float:
+        return float(np.nan_to_num(self.recall)[self.precision >= precision].max(initial=0))
+
+
+def match(
+    likeness: NDArray[np.float64],
+    scores: Floats,
+    least: float = MIN_IOU,
+    preferred: NDArray[np.bool_] | None = None,
+) -> NDArray[np.intp]:
+    """For each detection, the truth that it takes, or -1. The most confident chooses first.
+
+    It takes the free truth most like it, and a `preferred` one before any other.
+    """
+    taken = np.full(len(scores), -1, np.intp)
+    merit = np.where(likeness >= least, likeness + (0 if preferred is None else preferred), 0)
+    order = np.argsort(-scores, kind="stable")
+    for row in order[merit[order].any(1)]:
+        best = merit.shape[1] - 1 - merit[row, ::-1].argmax()  # COCO gives a tie to the last.
+        if merit[row, best] > 0:
+            taken[row] = best
+            merit[:, best] = 0
+    return taken
+
+
+def pair(scenes: Sequence[Scene], radius_px: float | None = None) -> Pairs:
+    """Match each scene's boxes whatever their class, at IoU 0.5 or within `radius_px`."""
+    rows, true_labels, numbers = [], [np.zeros(0, np.str_)], [np.zeros(0, np.intp)]
+    for number, scene in enumerate(scenes):
+        found, truth = scene.found, scene.truth
+        agree = found.labels[:, None] == truth.labels
+        taken = match(scene.likeness(radius_px), found.scores, preferred=agree)
+        counted = (taken >= 0) | (scene.share_in_crowds() < MIN_IOU)
+        missed = truth[~np.isin(np.arange(len(truth)), taken)]
+        unseen = np.full(len(missed), NOTHING), np.zeros(len(missed), np.float32)
+        rows += [found[counted], Boxes(missed.xyxy_px, *unseen)]
+        true_labels += [np.append(truth.labels, NOTHING)[taken[counted]], missed.labels]
+        numbers.append(np.full(counted.sum() + len(missed), number))
+    boxes = overlap.joined(rows)
+    return Pairs(
+        np.concatenate(numbers),
+        np.concatenate(true_labels),
+        boxes.labels,
+        boxes.scores,
+        boxes.xyxy_px,
+    )
+
+
+def confusion(pairs: Pairs, classes: Sequence[str]) -> NDArray[np.int64]:
+    """Counts with truth in rows and detections in columns; the last of each is "nothing"."""
+    numbers = {name: number for number, name in enumerate([*classes, NOTHING])}
+    counts = np.zeros((len(numbers), len(numbers)), np.int64)
+    for true, found in zip(pairs.true_label, pairs.found_label, strict=True):
+        counts[numbers[true], numbers[found]] += 1
+    return counts
+
+
+def curve(
+    pairs: Pairs, name: str | None = None, confidences: NDArray[np.float64] = CONFIDENCES
+) -> Curve:
+    """One class's curve, or that of all together. A misidentification counts against both."""
+    found, true = pairs.found_label != NOTHING, pairs.true_label != NOTHING
+    if name is not None:
+        found, true = pairs.found_label == name, pairs.true_label == name
+
+    def reaching(rows: NDArray[np.bool_]) -> NDArray[np.intp]:
+        scores = np.sort(pairs.score[rows])
+        return len(scores) - np.searchsorted(scores, confidences.astype(np.float32))
+
+    hits, claims = reaching(found & (pairs.found_label == pairs.true_label)), reaching(found)
+    with np.errstate(invalid="ignore"):
+        return Curve(
+            confidences, hits / claims, hits / true.sum(), 2 * hits / (claims + true.sum())
+        )
+
+
+def average_precisions(
+    scenes: Sequence[Scene], radius_px: float | None = None
+) -> dict[str, NDArray[np.float64]]:
+    """COCO's AP for each class in the truth, at each of `COCO_IOUS`; for points, at the radius.
+
+    COCO's cap of 100 detections an image is not applied, as herds are larger.
+    """
+    leasts = COCO_IOUS if radius_px is None else COCO_IOUS[:1]
+    hits, excused = [], []
+    for scene in scenes:
+        likeness = scene.likeness(radius_px) * (scene.found.labels[:, None] == scene.truth.labels)
+        hits.append([match(likeness, scene.found.scores, least) >= 0 for least in leasts])
+        excused.append(scene.share_in_crowds() >= leasts[:, None])
+    found = overlap.joined([scene.found for scene in scenes])
+    truth = overlap.joined([scene.truth for scene in scenes])
+    if not len(truth):
+        return {}
+    order = np.argsort(-found.scores, kind="stable")
+    hit = np.concatenate(hits, axis=1)[:, order]
+    counted = hit | ~np.concatenate(excused, axis=1)[:, order]
+    precisions = {}
+    for name, total in zip(*np.unique(truth.labels, return_counts=True), strict=True):
+        rows = counted & (found.labels[order] == name)
+        ranked = (hit[level, rows[level]] for level in range(len(leasts)))
+        precisions[str(name)] = np.array([_area_under(each, total) for each in ranked])
+    return precisions
+
+
+def _area_under(ranked_hits: NDArray[np.bool_], truths: int) -> float:
+    hits = ranked_hits.cumsum()
+    precision = np.append(hits / np.arange(1, len(hits) + 1), 0)
+    envelope = np.maximum.accumulate(precision[::-1])[::-1]
+    return float(envelope[np.searchsorted(hits / truths, COCO_RECALLS)].mean())
+
+
+def count_errors(pairs: Pairs, scenes: int, name: str | None = None) -> NDArray[np.intp]:
+    """Detections minus animals in each scene, for one class or all."""
+    found, true = (
+        np.bincount(pairs.scene[labels == name if name else labels != NOTHING], minlength=scenes)
+        for labels in (pairs.found_label, pairs.true_label)
+    )
+    return found - true

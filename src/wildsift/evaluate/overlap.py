@@ -1,0 +1,68 @@
+"""Geometry of boxes given as rows of left, top, right, bottom."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wildsift.records import Boxes, Floats
+
+
+def centres(xyxy: Floats) -> Floats:
+    return (xyxy[:, :2] + xyxy[:, 2:]) / 2
+
+
+def sides(xyxy: Floats) -> Floats:
+    """Width and height, negative for a box that is inside out."""
+    return xyxy[:, 2:] - xyxy[:, :2]
+
+
+def areas(xyxy: Floats) -> NDArray[np.float64]:
+    return np.prod(sides(xyxy).clip(0), axis=1, dtype=np.float64)
+
+
+def is_point(xyxy: Floats) -> NDArray[np.bool_]:
+    return np.all(sides(xyxy) == 0, axis=1)
+
+
+def squares_around_points(boxes: Boxes, side_px: float) -> Boxes:
+    """The same boxes, with each point grown into a square."""
+    growth = np.array([-1, -1, 1, 1], np.float32) * np.float32(side_px / 2)
+    grown = boxes.xyxy_px + growth * is_point(boxes.xyxy_px)[:, None]
+    return Boxes(grown, boxes.labels, boxes.scores)
+
+
+def _shared_areas(first: Floats, second: Floats) -> NDArray[np.float64]:
+    start = np.maximum(first[:, None, :2], second[None, :, :2])
+    end = np.minimum(first[:, None, 2:], second[None, :, 2:])
+    return np.prod((end - start).clip(0), axis=2, dtype=np.float64)
+
+
+def iou(first: Floats, second: Floats) -> NDArray[np.float64]:
+    """Intersection over union, for every pair."""
+    shared = _shared_areas(first, second)
+    return shared / (areas(first)[:, None] + areas(second) - shared).clip(1e-12)
+
+
+def share_inside(first: Floats, second: Floats) -> NDArray[np.float64]:
+    """How much of each box of `first` lies in each box of `second`."""
+    return _shared_areas(first, second) / areas(first)[:, None].clip(1e-12)
+
+
+def closeness(first: Floats, second: Floats, radius_px: float) -> NDArray[np.float64]:
+    """What stands in for IoU between points: 1 at the same centre, 0.5 at `radius_px` apart."""
+    apart_px = np.linalg.norm(centres(first)[:, None] - centres(second), axis=2).astype(np.float64)
+    return (1 - apart_px / (2 * radius_px)).clip(0)
+
+
+def joined(parts: list[Boxes]) -> Boxes:
+    """All the boxes in one, in order."""
+    return Boxes(
+        np.concatenate([np.zeros((0, 4), np.float32), *(part.xyxy_px for part in parts)]),
+        np.concatenate([np.zeros(0, np.str_), *(part.labels for part in parts)]),
+        np.concatenate([np.zeros(0, np.float32), *(part.scores for part in parts)]),
+    )
+
+
+def bounds(xyxy: Floats) -> Floats:
+    """The one box that holds them all, whichever way round their corners are."""
+    corners = xyxy.reshape(-1, 2)
+    return np.concatenate([corners.min(0), corners.max(0)])

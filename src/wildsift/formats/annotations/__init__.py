@@ -1,0 +1,1 @@
+"""Boxes, polygons and points in the formats of annotation tools, one module for each."""

@@ -1,0 +1,105 @@
+"""Judge a project's detections against annotations."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from wildsift.catalog.database import open_catalog
+from wildsift.evaluate import overlap
+from wildsift.evaluate.boxes import Scene
+from wildsift.formats.classes import Classes, class_key, read_classes
+from wildsift.report.survey_evaluation import write_evaluation_report
+from wildsift.survey.card import HASH_CHARACTERS
+from wildsift.survey.evaluation import Scores, relabelled, score
+from wildsift.survey.examples import point_classes
+from wildsift.survey.labelled import counted, join_labels
+from wildsift.survey.results import Survey
+
+REPORT_FILE = "evaluation.html"
+
+
+@dataclass(frozen=True)
+class SurveyEvaluation:
+    """`scores` is by class; `merged` follows a class file's renames, and `groups` its groups.
+
+    `radius_px` is set when centres were matched by distance instead of boxes by IoU.
+    """
+
+    images: int
+    confidence: list[float]
+    radius_px: float | None
+    scores: Scores
+    merged: Scores | None
+    groups: Scores | None
+    notes: list[str]
+
+
+def evaluate_survey(
+    truth: Path,
+    project: Path,
+    *,
+    confidence: float | None = None,
+    classes: Path | str | None = None,
+    radius_px: float | None = None,
+    unlisted_empty: bool = False,
+) -> SurveyEvaluation:
+    """Score the last `detect_survey` on the frames that `truth` lists, and write a report.
+
+    Points, in the truth or from the model, match within one animal's length unless told otherwise.
+    """
+    merges = read_classes(classes)
+    with open_catalog(project) as catalog:
+        survey = Survey(catalog)
+        every = {frame.file: frame for frame in survey.frames(0)}
+        reported = {frame.file: frame.boxes for frame in survey.frames(confidence)}
+    cards = list(survey.cards.values())
+    sizes = {file: frame.size_wh for file, frame in every.items()}
+    labelled = join_labels(survey.root, sizes, truth, unlisted_empty=unlisted_empty)
+    images = labelled.images
+    if radius_px is None and (point_classes(images) or any(card.from_points for card in cards)):
+        radius_px = max(card.animal_px for card in cards)
+    own_names = {class_key(name): name for name in survey.groups}
+
+    def as_trained(label: str) -> str | None:
+        """What the models' class files made of a label; None if they all dropped it."""
+        names = [name for card in cards if (name := Classes(card.becomes).name(label))]
+        known = [own_names[class_key(name)] for name in names if class_key(name) in own_names]
+        return next(iter(known + names), None)
+
+    nothing = overlap.joined([])
+    truths = relabelled([Scene(nothing, each.boxes, each.crowds) for each in images], as_trained)
+    rows = list(zip(images, truths, strict=True))
+    scenes = [Scene(every[image.file].boxes, each.truth, each.crowds) for image, each in rows]
+    chosen = [Scene(reported[image.file], each.truth, each.crowds) for image, each in rows]
+    scores, pairs = score(scenes, chosen, radius_px)
+
+    def group(label: str) -> str | None:
+        name = merges.name(label)
+        return name and (
+            merges.groups.get(class_key(name)) or survey.groups.get(label) or merges.group(name)
+        )
+
+    merged, groups = (
+        score(relabelled(scenes, name), relabelled(chosen, name), radius_px)[0] if wanted else None
+        for name, wanted in (
+            (merges.name, any(merges.name(label) != label for label in scores.classes)),
+            (group, len(scores.classes) > 1),
+        )
+    )
+    trained_on = {start for card in cards for start in card.trained_on}
+    frames = [every[image.file] for image in images]
+    seen = [
+        each.file for each in frames if (each.content_hash or "")[:HASH_CHARACTERS] in trained_on
+    ]
+    unknown = [name for name in scores.classes if name not in survey.groups]
+    notes = [
+        *counted(seen, "Images that the model was trained on, which flatter it"),
+        *counted(unknown, "Classes that the model does not know (merge them with --classes)"),
+        *counted([each.file for each in frames if each.problem], "Images not fully searched"),
+        *labelled.notes,
+    ]
+    confidences = [card.threshold for card in cards] if confidence is None else [confidence]
+    result = SurveyEvaluation(len(images), confidences, radius_px, scores, merged, groups, notes)
+    write_evaluation_report(
+        project / REPORT_FILE, vars(result), survey.root, frames, scenes=chosen, pairs=pairs
+    )
+    return result

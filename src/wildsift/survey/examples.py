@@ -1,0 +1,117 @@
+"""Labelled frames made ready to learn from: sound boxes, and the scale at which to look."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from wildsift.errors import FormatError
+from wildsift.evaluate import audit, overlap
+from wildsift.formats.annotations.shapes import Annotated
+from wildsift.media.header import content_hash
+from wildsift.parallel import ordered_map
+from wildsift.records import Boxes, Pixels
+from wildsift.survey.card import Architecture, Card
+from wildsift.survey.frames import decode_at, frames_at_once, scale_of, scaled
+
+Result = TypeVar("Result")
+
+ANIMAL_PX_TO_NETWORK = 32.0  # Eight cells across: enough to tell a pup from its mother.
+SCALES = np.array([1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 1, 2])  # Free in a JPEG decoder.
+MIN_ANIMAL_PX_TO_NETWORK = 12.0  # Frames are enlarged, at four times the cost, only below this.
+MAX_OUTSIDE_SHARE = 0.2  # More boxes than this off their images were drawn on larger copies.
+
+
+@dataclass(frozen=True)
+class Example:
+    """One frame to learn from. Its `boxes` all have area; `crowds` are hidden from training."""
+
+    path: Path
+    file: str
+    size_wh: tuple[int, int]
+    boxes: Boxes
+    crowds: Boxes
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """An example's pixels and boxes at the network's scale."""
+
+    pixels: Pixels
+    boxes: Boxes
+    content_hash: str
+
+
+def point_classes(images: Sequence[Annotated]) -> list[str]:
+    """The classes that are mostly marked by points. In the others, a point is a stray click."""
+    boxes = overlap.joined([image.boxes for image in images])
+    points = Counter(boxes.labels[overlap.is_point(boxes.xyxy_px)].tolist())
+    return [name for name, count in points.items() if 2 * count > np.sum(boxes.labels == name)]
+
+
+def prepare(
+    root: Path, images: Sequence[Annotated], architecture: Architecture, animal_px: float
+) -> tuple[list[Example], Card]:
+    """Examples without degenerate boxes, and a card for them. Points become squares."""
+    pointed = point_classes(images)
+    examples, outside = [], []
+    for image in images:
+        size = np.array(image.known_size_wh * 2, np.float32)
+        faults = audit.degenerate(image.boxes, image.known_size_wh, pointed)
+        outside += [image.singles[row] for row, why in faults.items() if why == audit.OUTSIDE]
+        sound = image.boxes[~np.isin(np.arange(len(image.boxes)), list(faults))]
+        clipped = Boxes(sound.xyxy_px.clip(0, size), sound.labels, sound.scores)
+        boxes = overlap.squares_around_points(clipped, animal_px)
+        examples.append(
+            Example(root / image.file, image.file, image.known_size_wh, boxes, image.crowds)
+        )
+    boxes = overlap.joined([example.boxes for example in examples])
+    if len(outside) > MAX_OUTSIDE_SHARE * (len(boxes) + len(outside)):
+        raise FormatError(
+            f"{len(outside):,} annotations lie outside their images, such as {outside[0].origin}; "
+            "use the images that were annotated, or state their size in the annotations."
+        )
+    if not len(boxes):
+        raise FormatError("The annotations mark no animal to learn from; check them and --classes.")
+    classes = sorted(set(boxes.labels.tolist()))
+    sides_px = np.sqrt(overlap.areas(boxes.xyxy_px))
+    longest_px = overlap.sides(boxes.xyxy_px).max(1)
+    card = Card(
+        architecture,
+        classes,
+        _scale(min(float(np.median(sides_px[boxes.labels == name])) for name in classes)),
+        animal_px=round(float(np.median(sides_px)), 1),
+        largest_px=max(float(np.quantile(longest_px[boxes.labels == n], 0.98)) for n in classes),
+        from_points=len(pointed) == len(classes),
+    )
+    return examples, card
+
+
+def _scale(smallest_class_px: float) -> float:
+    if smallest_class_px < MIN_ANIMAL_PX_TO_NETWORK:
+        return float(SCALES[-1])
+    misfit = np.abs(np.log(SCALES[:-1] * smallest_class_px / ANIMAL_PX_TO_NETWORK))
+    return float(SCALES[misfit.argmin()])
+
+
+def each_loaded(
+    examples: Sequence[Example], scale: float, work: Callable[[Example, Loaded], Result]
+) -> Iterator[Result | None]:
+    """Do `work` on each example, in threads and in order. A damaged frame gives None."""
+
+    def load(example: Example) -> Result | None:
+        data = example.path.read_bytes()
+        still = decode_at(data, scale)
+        if still.pixels is None or still.problem:
+            return None
+        factor = scale_of(still)
+        for left, top, right, bottom in (example.crowds.xyxy_px * factor).clip(0).astype(int):
+            still.pixels[top:bottom, left:right] = 0
+        return work(
+            example, Loaded(still.pixels, scaled(example.boxes, factor), content_hash(data))
+        )
+
+    return ordered_map(load, examples, frames_at_once((each.size_wh for each in examples), scale))

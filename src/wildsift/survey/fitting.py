@@ -1,0 +1,120 @@
+"""The detector's training loop, with hard negatives and early stopping. Imports PyTorch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import cos, pi, sqrt
+from typing import Any, cast
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.optim.swa_utils import AveragedModel
+
+from wildsift.errors import ModelError
+from wildsift.evaluate import boxes as evaluation
+from wildsift.evaluate import overlap
+from wildsift.models.device import device
+from wildsift.progress import Progress
+from wildsift.records import Boxes
+from wildsift.survey import heatmap
+from wildsift.survey.card import Card
+from wildsift.survey.crops import Chip, Crops, Site
+from wildsift.survey.detector import Find, plan_tiles, search
+from wildsift.survey.networks import build
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How a run's steps are spent."""
+
+    checks: int = 8  # Validations in a run: together they cost under a tenth of it.
+    mining_checks: tuple[int, ...] = (2, 4, 6)  # Before these, false alarms are anywhere at all.
+    patience: int = 2  # Checks in a row that are clearly worse than the best end the run.
+    warm_up_share: float = 0.08  # The new layers would otherwise wreck the pretrained ones.
+    averaged_share: float = 0.05  # Weights are averaged over about this share of the steps.
+    weight_decay: float = 0.02  # AdamW's usual value for small convolutional networks.
+    max_gradient: float = 5.0  # Several times the usual norm, so it only stops spikes.
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The weights that validated best, the step they are from, and each check's step and AP50."""
+
+    weights: dict[str, NDArray[Any]]
+    step: int
+    history: list[tuple[int, float]]
+
+
+def fit(
+    card: Card,
+    crops: Crops,
+    held_out: Sequence[Chip],
+    mine: Callable[[Find], list[Site]],
+    steps: int,
+    progress: Progress,
+) -> Fitted:
+    """Train a detector. `mine` is given the detector so far, and returns its false alarms."""
+    schedule = Schedule()
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        network = build(card.architecture, len(card.classes), pretrained=True).to(device())
+    rate = min(1.0, 1 / (schedule.averaged_share * steps))
+
+    def blend(old: torch.Tensor, new: torch.Tensor, count: Any) -> torch.Tensor:
+        return old.lerp(new, rate) if old.is_floating_point() else new
+
+    def pace(step: int) -> float:
+        warming = (step + 1) / (schedule.warm_up_share * steps)
+        return min(warming, 1) * (1 + cos(pi * step / steps)) / 2
+
+    averaged = AveragedModel(network, avg_fn=blend, use_buffers=True).eval()
+    find = cast(Find, averaged.module.find)
+    optimiser = torch.optim.AdamW(
+        network.parameter_groups(), weight_decay=schedule.weight_decay, fused=True
+    )
+    scheduler = torch.optim.lr_scheduler.LambdaLR(optimiser, pace)
+    checks = {round(steps * n / schedule.checks): n for n in range(1, schedule.checks + 1)}
+    # The standard error of an AP50 near 0.9: a smaller fall is no reason to stop.
+    noise = sqrt(0.09 / max(sum(len(chip.boxes) for chip in held_out), 1))
+    history: list[tuple[int, float]] = []
+    weights, kept_step, setbacks = {}, 0, 0
+    for step in range(1, steps + 1):
+        pixels, boxes = zip(*(crops.draw() for _ in range(network.batch_size)), strict=True)
+        truths = [(each.xyxy_px, np.searchsorted(card.classes, each.labels)) for each in boxes]
+        loss = network.loss(np.stack(pixels), truths)
+        if not loss.isfinite():
+            raise ModelError("Training diverged; check the labels with `wildsift survey audit`.")
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), schedule.max_gradient)
+        optimiser.step()
+        scheduler.step()
+        averaged.update_parameters(network)
+        progress("Training", step, steps)
+        if step not in checks:
+            continue
+        if held_out:
+            history.append((step, _ap50(held_out, find, card)))
+        if not history or history[-1][1] >= max(ap50 for _, ap50 in history) - noise:
+            state = averaged.module.state_dict()
+            weights = {name: tensor.cpu().numpy().copy() for name, tensor in state.items()}
+            kept_step, setbacks = step, 0
+        elif (setbacks := setbacks + 1) >= schedule.patience:
+            break
+        if checks[step] in schedule.mining_checks:
+            crops.hard = crops.hard[::2] + mine(find)
+    return Fitted(weights, kept_step, history)
+
+
+def _ap50(chips: Sequence[Chip], find: Find, card: Card) -> float:
+    scenes = []
+    for chip in chips:
+        pixels = chip.pixels()
+        clipped = chip.boxes.xyxy_px.clip(0, np.array(pixels.shape[1::-1] * 2, np.float32))
+        seen = overlap.areas(clipped) >= heatmap.MIN_VISIBLE * overlap.areas(chip.boxes.xyxy_px)
+        truth = Boxes(clipped, chip.boxes.labels, chip.boxes.scores)
+        found = search(pixels, plan_tiles(pixels, card), find, card)
+        scenes.append(evaluation.Scene(found, truth[seen], truth[~seen]))
+    radius_px = card.animal_px * card.scale if card.from_points else None
+    precisions = evaluation.average_precisions(scenes, radius_px)
+    return float(np.mean([each[0] for each in precisions.values()] or [0]))

@@ -1,0 +1,56 @@
+"""Survey frames, decoded at the scale at which a network looks at them."""
+
+import io
+from collections.abc import Iterable
+from contextlib import suppress
+from math import ceil
+
+import cv2
+import numpy as np
+import simplejpeg
+from numpy.typing import NDArray
+
+from wildsift.media.stills import Still, decode_still, open_image
+from wildsift.parallel import core_count
+from wildsift.records import Boxes, Floats, Pixels
+
+FRAMES_IN_MEMORY_PIXELS = 400_000_000  # 1.2 GB, which a laptop with 8 GB can spare.
+
+
+def decode_at(data: bytes, scale: float) -> Still:
+    """Decode a still to `scale` times its size. JPEG decodes straight to eighths of its size."""
+    least = None
+    with suppress(Exception):  # `decode_still` says what is wrong with the file.
+        least = (ceil(min(open_image(io.BytesIO(data)).size) * scale),) * 2
+    still = decode_still(data, least)
+    if still.pixels is None or still.width_px is None or still.height_px is None:
+        return still
+    size_wh = ceil(still.width_px * scale), ceil(still.height_px * scale)
+    if still.pixels.shape[1::-1] == size_wh:
+        return still
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    pixels = cv2.resize(still.pixels, size_wh, interpolation=method)
+    return Still(pixels, still.width_px, still.height_px, still.problem)
+
+
+def encode_chip(pixels: Pixels) -> bytes:
+    """A JPEG that loses nothing an annotator or a network would notice."""
+    return simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), 97, colorsubsampling="444")
+
+
+def scale_of(still: Still) -> Floats:
+    """What a box's four coordinates are multiplied by, from the source frame to its pixels."""
+    assert still.pixels is not None
+    ratio = np.array(still.pixels.shape[1::-1]) / np.array([still.width_px, still.height_px])
+    return np.tile(ratio, 2).astype(np.float32)
+
+
+def scaled(boxes: Boxes, factor: NDArray[np.floating]) -> Boxes:
+    return Boxes((boxes.xyxy_px * factor).astype(np.float32), boxes.labels, boxes.scores)
+
+
+def frames_at_once(sizes_wh: Iterable[tuple[int, int] | None], scale: float = 1.0) -> int:
+    """How many frames may be worked on together, so that memory stays bounded."""
+    largest = max((size[0] * size[1] for size in sizes_wh if size), default=1)
+    fitting = FRAMES_IN_MEMORY_PIXELS / (largest * max(scale, 1) ** 2)
+    return max(1, min(core_count() + 1, int(fitting)))

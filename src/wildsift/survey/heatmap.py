@@ -1,0 +1,79 @@
+"""Boxes to and from the maps that the centre detector draws.
+
+The detector's output has one cell for every `STRIDE_PX` pixels, and these channels: the logit that
+an animal's centre is here; the logarithms of the distances to its left, top, right and bottom; one
+logit for each class. All classes share the centres, so an animal of doubtful class is found once.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from wildsift.records import Floats
+
+STRIDE_PX = 4
+UNIT_PX = 16.0  # An untrained network draws boxes twice this size: that of a usual animal.
+MAX_LOG_UNITS = 4.0  # No box is wider than about 1,700 pixels.
+SIDES_PER_SIGMA = 11.0  # At 6, a seal and her pup made one bump, which cost 0.06 of AP50.
+MIN_SIGMA_PX = 2.0  # Any narrower, and a centre between four cells would light none of them.
+MIN_VISIBLE = 0.3  # Annotators differ on whether to box less of an animal than this.
+
+
+Found = tuple[Floats, NDArray[np.intp], Floats]
+"""Boxes, their class numbers and their scores."""
+
+
+def cell_centres_px(cells: int) -> Floats:
+    """Where the cells along one axis lie in the picture."""
+    return (np.arange(cells, dtype=np.float32) + 0.5) * np.float32(STRIDE_PX)
+
+
+def clip_to_crop(xyxy_px: Floats, crop_px: int) -> tuple[Floats, Floats]:
+    """Boxes cut to a square crop, and the share of each that is left."""
+    clipped = xyxy_px.clip(0, crop_px)
+    whole = (xyxy_px[:, 2:] - xyxy_px[:, :2]).prod(1)
+    return clipped, (clipped[:, 2:] - clipped[:, :2]).prod(1) / whole
+
+
+def encode(xyxy_px: Floats, classes: NDArray[np.intp], crop_px: int) -> Floats:
+    """The training target for one crop, as (8, rows, columns).
+
+    Channels: centre score; four distances; class number; the cell's weight in the box and class
+    losses, which sums to at most one for each animal; its weight in the centre loss.
+    """
+    along = cell_centres_px(crop_px // STRIDE_PX)
+    x, y = np.meshgrid(along, along)
+    target = np.zeros((8, *x.shape), np.float32)
+    target[1:5] = target[7] = 1
+    clipped, visible = clip_to_crop(xyxy_px, crop_px)
+    for row in np.flatnonzero(visible > 0):
+        left, top, right, bottom = clipped[row]
+        distances = np.stack([x - left, y - top, right - x, bottom - y])
+        if visible[row] < MIN_VISIBLE:
+            target[7][distances.min(0) > -STRIDE_PX] = 0
+            continue
+        sigma_x = max((right - left) / SIDES_PER_SIGMA, MIN_SIGMA_PX)
+        sigma_y = max((bottom - top) / SIDES_PER_SIGMA, MIN_SIGMA_PX)
+        squared = ((x - (left + right) / 2) / sigma_x) ** 2
+        squared += ((y - (top + bottom) / 2) / sigma_y) ** 2
+        bump = np.exp((squared.min() - squared) / 2)
+        owned = (bump > target[0]) & (bump > 0.1)
+        target[0] = np.maximum(target[0], bump)
+        target[1:5, owned] = distances[:, owned].clip(0.5)
+        target[5, owned] = classes[row]
+        target[6, owned] = bump[owned] / bump.sum()
+    target[7][target[6] > 0] = 1
+    return target
+
+
+def decode(maps: Floats, min_score: float) -> Found:
+    """The box, class number and score at each peak of one picture's maps."""
+    centres = np.ascontiguousarray(maps[0])
+    peaks = (centres >= np.log(min_score / (1 - min_score))) & (
+        centres == cv2.dilate(centres, None)
+    )
+    rows, columns = np.nonzero(peaks)
+    x, y = cell_centres_px(maps.shape[2])[columns], cell_centres_px(maps.shape[1])[rows]
+    left, top, right, bottom = np.exp(maps[1:5, rows, columns].clip(max=MAX_LOG_UNITS)) * UNIT_PX
+    xyxy_px = np.stack([x - left, y - top, x + right, y + bottom], axis=1)
+    return xyxy_px, maps[5:, rows, columns].argmax(0), 1 / (1 + np.exp(-centres[peaks]))

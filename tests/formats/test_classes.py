@@ -1,0 +1,31 @@
+import pytest
+
+from wildsift.errors import FormatError
+from wildsift.formats.classes import read_classes
+
+
+def classes_from(tmp_path, rows):
+    (tmp_path / "c.csv").write_text(f"Class,Becomes,Group\n{rows}", "utf-8")
+    return read_classes(tmp_path / "c.csv")
+
+
+def test_a_class_file_merges_drops_and_groups(tmp_path):
+    classes = classes_from(
+        tmp_path, "Sheep,shoats,Livestock\ngoat,Shoats,\nbird,DROP,\ncamp,,Human_Activity"
+    )
+    names = ["sheep", "GOAT", "bird", "camp", "zebra"]
+    assert [classes.name(name) for name in names] == ["shoats", "shoats", None, "camp", "zebra"]
+    assert [classes.group(name) for name in ("shoats", "camp")] == ["livestock", "human activity"]
+
+
+def test_the_preset_has_aiaias_seventeen_classes_in_three_groups():
+    classes = read_classes("AIAIA")
+    groups = list(classes.groups.values())
+    assert [groups.count(name) for name in ("wildlife", "livestock", "human activity")] == [9, 3, 5]
+    assert classes.name("Charcoal_Mound") == "charcoal mound"
+
+
+@pytest.mark.parametrize("rows", ["a,b,\na,c,", "a,c,x\nb,c,y", "b,c,\na,b,"])
+def test_a_contradiction_is_refused_by_line(tmp_path, rows):
+    with pytest.raises(FormatError, match="line 3"):
+        classes_from(tmp_path, rows)

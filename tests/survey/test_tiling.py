@@ -1,0 +1,68 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.survey.herds import boxes
+from wildsift.evaluate import overlap
+from wildsift.survey import heatmap, tiling
+from wildsift.survey.crops import Crops, sites_at
+
+sides = st.integers(1, 3000)
+
+
+@given(sides, sides, st.sampled_from([(256, 64), (384, 96), (1024, 64)]))
+def test_cores_cover_the_frame_once_within_windows_of_one_size(width, height, lengths):
+    tiles = tiling.plan((width, height), *lengths)
+    cores = np.array([tile.core for tile in tiles], np.float32)
+    windows = np.array([tile.window for tile in tiles], np.float32)
+    assert overlap.areas(cores).sum() == width * height
+    assert np.array_equal(overlap.iou(cores, cores), np.eye(len(tiles)))
+    assert np.diag(overlap.share_inside(cores, windows)).min() == 1
+    assert len(np.unique(overlap.sides(windows), axis=0)) == 1
+    assert overlap.sides(windows).max() <= lengths[0]
+    assert not (windows % tiling.GRID_PX).any()
+
+
+@given(st.integers(0, 1000))
+def test_a_dense_herd_across_seams_is_counted_once_despite_cut_and_jittered_boxes(seed):
+    random = np.random.default_rng(seed)
+    centres = np.mgrid[30:670:24, 30:470:24].reshape(2, -1).T + random.uniform(0, 4, 2)
+    halves = random.uniform(12, 17, centres.shape)  # Neighbours overlap.
+    herd = boxes(
+        np.hstack([centres - halves, centres + halves]), random.choice(["a", "b"], len(centres))
+    )
+    tiles = tiling.plan((700, 500), 256, tiling.overlap_for(34))
+    found = []
+    for tile in tiles:
+        window = np.float32(tile.window)
+        seen = herd.xyxy_px.clip(np.tile(window[:2], 2), np.tile(window[2:], 2))
+        moved = seen - np.tile(window[:2], 2) + random.uniform(-2, 2, seen.shape)
+        found.append(boxes(moved, herd.labels, random.random(len(seen)))[overlap.areas(seen) > 0])
+    joined = tiling.join(tiles, found)
+    likeness = overlap.iou(joined.xyxy_px, herd.xyxy_px)
+    assert sorted(likeness.argmax(1)) == list(range(len(herd)))
+    assert likeness.max(1).min() > 0.65
+    assert (joined.labels == herd.labels[likeness.argmax(1)]).all()
+
+
+def test_a_perfect_map_decodes_to_the_boxes_that_were_encoded():
+    xyxy = np.float32([[10, 12, 45, 41], [31, 20, 58, 51], [90, 90, 101, 119]])
+    target = heatmap.encode(xyxy, np.array([1, 0, 1]), 128)
+    centre = target[0].clip(1e-4, 0.99)
+    maps = [np.log(centre / (1 - centre)), *np.log(target[1:5] / heatmap.UNIT_PX)]
+    found, classes, _ = heatmap.decode(np.array([*maps, target[5] == 0, target[5] == 1]), 0.5)
+    assert np.allclose(found, xyxy, atol=1e-3)
+    assert classes.tolist() == [1, 0, 1]
+
+
+def test_boxes_follow_the_animal_through_every_augmentation():
+    pixels = np.zeros((900, 900, 3), np.uint8)
+    pixels[600:620, 300:350] = 200
+    crops = Crops(128, seed=1)
+    sites = sites_at(pixels, boxes([300, 600, 350, 620]), np.float32([[325, 610]]), 320)
+    crops.animals["seal"], crops.background = sites, sites
+    for _ in range(30):
+        crop, moved = crops.draw()
+        rows, columns = np.nonzero(crop.mean(2) > 85)
+        bright = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
+        assert np.allclose(moved.xyxy_px[0].clip(0, 128), bright, atol=1.1)
