@@ -64,6 +64,17 @@ def class_name(text: str) -> str:
     return EMPTY_LABEL if name in _EMPTY_WORDS else name
 
 
+def positive_names(positive: Iterable[str], labels: Iterable[Label]) -> set[str]:
+    """The labels that count as a hit, each of which some file must have."""
+    wanted, known = set(map(class_name, positive)), {label.name for label in labels}
+    if missing := wanted - known:
+        raise FormatError(
+            f"No file is labelled {', '.join(map(repr, sorted(missing)))};"
+            f" choose --positive from {', '.join(sorted(known)[:40])}."
+        )
+    return wanted
+
+
 def read_labels(source: Path) -> list[Label]:
     """The labels in a CSV, TSV or xlsx sheet, or of a folder whose subfolders are classes.
 

@@ -1,0 +1,76 @@
+"""Any model's results as a table, and tables of bare counts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from wildsift.errors import FormatError
+from wildsift.evaluate.metrics import COUNTS, Counts
+from wildsift.formats.labels import FILE_HEADINGS, class_name
+from wildsift.formats.tables import read_table
+from wildsift.records import Status, Verdict
+
+_JUDGEMENTS = {
+    "target_score": ("score", "probability"),
+    "occupied_score": (),
+    "verdict": (),
+    "label": ("prediction", "predicted label", "predicted", "species", "class"),
+}
+_CONTEXT = {"event": ("event id", "sequence", "sequence id"), "status": (), "label_source": ()}
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """What a model said of one file. Text that the table leaves blank is empty."""
+
+    event: str
+    status: str
+    verdict: str
+    label: str
+    label_is_a_persons: bool
+    target_score: float | None
+    occupied_score: float | None
+
+
+def read_results(path: Path) -> dict[str, Result]:
+    """The rows of `results.csv`, or of any table with a file and a score, verdict or label.
+
+    A file with no event is an event of its own.
+    """
+    table = read_table(path, {"file": FILE_HEADINGS}, _JUDGEMENTS | _CONTEXT)
+    if not any(column in table for column in _JUDGEMENTS):
+        raise FormatError(f"{path} holds no results; add a column {' or '.join(_JUDGEMENTS)}.")
+    texts = [
+        table[name] for name in ("file", "event", "status", "verdict", "label", "label_source")
+    ]
+    rows = zip(*texts, table.numbers("target_score"), table.numbers("occupied_score"), strict=True)
+    results: dict[str, Result] = {}
+    verdicts = {"", *Verdict}
+    for row, (file, event, status, verdict, label, source, target, occupied) in enumerate(rows):
+        if verdict.lower() not in verdicts:
+            raise table.fault(row, "verdict", f"is unknown; write {', '.join(Verdict)} or nothing")
+        if file in results:
+            raise table.fault(row, "file", "has a second row; keep one row for each file")
+        if file:
+            results[file] = Result(
+                event or f"file {file}",
+                status.lower() or Status.OK,
+                verdict.lower(),
+                class_name(label),
+                source.lower() == "person",
+                target,
+                occupied,
+            )
+    return results
+
+
+def read_counts(path: Path) -> list[tuple[str, Counts]]:
+    """Each model's name and counts, from the columns `model,tp,tn,fp,fn`."""
+    table = read_table(path, dict.fromkeys(COUNTS, ()), {"model": ("name",)})
+    if not len(table):
+        raise FormatError(f"{path} has no rows below its header; add one for each model.")
+    columns = {name: table.counts(name) for name in COUNTS}
+    for name, counts in columns.items():
+        if None in counts:
+            raise table.fault(counts.index(None), name, "is missing; give all four counts")
+    rows = zip(table["model"], *columns.values(), strict=True)
+    return [(name, Counts(*counts)) for name, *counts in rows]

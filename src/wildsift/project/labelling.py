@@ -1,0 +1,78 @@
+"""Bring people's labels into a project."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from wildsift.catalog import files, identity, labels
+from wildsift.catalog.database import Catalog, open_catalog
+from wildsift.errors import FormatError, ProjectError
+from wildsift.formats.labels import Matching, match_files, read_labels
+from wildsift.media.header import hash_file
+from wildsift.parallel import ordered_map
+from wildsift.progress import Progress, silent
+from wildsift.project.ingest import hash_files
+from wildsift.project.results import write_results
+from wildsift.records import Label
+
+
+def import_labels(source: Path, project: Path, progress: Progress = silent) -> Matching:
+    """Store the labels of a sheet, or of folders named by class, and update `results.csv`.
+
+    They replace the earlier labels of the files that they name; other files keep theirs.
+    """
+    with open_catalog(project) as catalog:
+        matching = match_labels(catalog, source, progress)
+        by_file = matching.by_file()
+        unread = [row[:2] for row in identity.unhashed_sizes(catalog) if row[1] in by_file]
+        hash_files(catalog, _root(catalog), unread, progress)
+        with catalog:
+            for file in list(files.originals(catalog)):
+                if file.content_hash and file.path in by_file:
+                    labels.set_labels(catalog, file.content_hash, by_file[file.path], source.name)
+        write_results(catalog, project)
+    return matching
+
+
+def match_labels(catalog: Catalog, source: Path, progress: Progress = silent) -> Matching:
+    """The labels of a sheet or of class folders, under the paths of the catalog's files.
+
+    Class folders outside the source folder hold copies, which are recognised by their content.
+    """
+    root, given = _root(catalog), read_labels(source)
+    if source.is_dir():
+        if not source.resolve().is_relative_to(root):
+            return _match_content(catalog, source, given, progress)
+        below = source.resolve().relative_to(root)
+        given = [replace(label, file=(below / label.file).as_posix()) for label in given]
+    paths = (file.path for file in files.originals(catalog))
+    return match_files(given, paths, root_name=root.name, copies=identity.copies(catalog))
+
+
+def _match_content(
+    catalog: Catalog, folder: Path, given: list[Label], progress: Progress
+) -> Matching:
+    sizes = {(folder / label.file).stat().st_size for label in given}
+    unread = [row[:2] for row in identity.unhashed_sizes(catalog) if row[2] in sizes]
+    hash_files(catalog, _root(catalog), unread, progress)
+    paths = {file.content_hash: file.path for file in files.originals(catalog)}
+    hashes = ordered_map(hash_file, (folder / label.file for label in given))
+    found, unmatched = [], []
+    for done, (label, content_hash) in enumerate(zip(given, hashes, strict=True), 1):
+        if content_hash in paths:
+            found.append(replace(label, file=paths[content_hash]))
+        else:
+            unmatched.append(label.file)
+        progress("Matching", done, len(given))
+    if not found:
+        raise FormatError(
+            f"No file in {folder} is an unaltered copy of one in {_root(catalog)};"
+            " give a sheet of files and labels instead."
+        )
+    return Matching(list(dict.fromkeys(found)), unmatched, {})
+
+
+def _root(catalog: Catalog) -> Path:
+    root = files.root(catalog)
+    if root is None:
+        raise ProjectError("The project has no files yet; fill it with `wildsift run` first.")
+    return root
