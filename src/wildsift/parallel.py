@@ -1,6 +1,8 @@
 """Work spread over the cores. Threads suffice: decoders and engines release the interpreter."""
 
+import functools
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -37,3 +39,14 @@ def ordered_map(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def once(make: Callable[[], Result]) -> Callable[[], Result]:
+    """`make`, run on first use only, however many threads ask at that moment."""
+    lock, cached = threading.Lock(), functools.cache(make)
+
+    def get() -> Result:
+        with lock:
+            return cached()
+
+    return get

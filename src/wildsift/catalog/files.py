@@ -133,6 +133,17 @@ def set_decoded(
     )
 
 
+def mark_unread(catalog: Catalog, file_id: int) -> None:
+    """Have the next job take up a file afresh, because the drive would not give it."""
+    catalog.execute("UPDATE files SET modified_ns = -1, head_hash = '' WHERE id = ?", (file_id,))
+
+
+def sample_of_stills(catalog: Catalog, count: int) -> list[str]:
+    """The paths of a repeatable random sample."""
+    query = "SELECT path FROM originals WHERE NOT is_video ORDER BY head_hash LIMIT ?"
+    return [row[0] for row in catalog.execute(query, (count,))]
+
+
 def possible_copies(catalog: Catalog) -> list[sqlite3.Row]:
     """Pictures that start like another. Files with no picture in them are damaged, not copies."""
     return catalog.execute(

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from wildsift.cli import comparing, surveying, training
+from wildsift.cli import comparing, running, surveying, training
 from wildsift.errors import WildsiftError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(running.app)
 app.add_typer(comparing.app)
 app.add_typer(training.app)
 app.add_typer(surveying.app, name="survey")

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 Engine = Callable[[NDArray[Any]], tuple[Floats, ...]]
 """Takes a batch and returns each of the network's outputs for it. Threads may share one."""
 
+# OpenVINO's bindings set up static tables on first use, and deadlock if two threads do so at once.
+_FIRST_CALL = threading.Lock()
+_GPU_TURN = threading.Lock()  # Apple's backend is not safe to call from several threads.
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -110,9 +114,17 @@ class _Cpu:
         else:
             compiled = _core().compile_model(self._graph, "CPU", config)
             cache.store(key, compiled.export_model().getvalue())
-        local, dtype = threading.local(), self.recipe.input_dtype
+        local, dtype, used = threading.local(), self.recipe.input_dtype, threading.Event()
 
         def run(batch: NDArray[Any]) -> tuple[Floats, ...]:
+            if used.is_set():
+                return infer(batch)
+            with _FIRST_CALL:
+                outputs = infer(batch)
+            used.set()
+            return outputs
+
+        def infer(batch: NDArray[Any]) -> tuple[Floats, ...]:
             if not hasattr(local, "request"):
                 local.request = compiled.create_infer_request()
             items = np.ascontiguousarray(batch, dtype)[:, None]
@@ -170,6 +182,3 @@ class _Gpu:
                 return tuple(output.float().cpu().numpy() for output in outputs)
 
         return run
-
-
-_GPU_TURN = threading.Lock()  # Apple's backend is not safe to call from several threads.

@@ -1,6 +1,7 @@
-"""The first layer of every network that engines run. Importing this imports PyTorch."""
+"""Networks that take raw pixels, as engines run them. Importing this imports PyTorch."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -22,3 +23,19 @@ class PixelInput(torch.nn.Module):
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std
+
+
+class PixelClassifier(torch.nn.Module):
+    """A timm classifier on raw pixels: its logits, then the feature map of a stage if asked."""
+
+    def __init__(self, network: Any, feature_stage: int | None = None) -> None:
+        super().__init__()
+        self.input = PixelInput(network.pretrained_cfg["mean"], network.pretrained_cfg["std"])
+        self.network = network
+        self.feature_stage = feature_stage
+
+    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        if self.feature_stage is None:
+            return (self.network(self.input(pixels)),)
+        last, stages = self.network.forward_intermediates(self.input(pixels))
+        return self.network.forward_head(last), stages[self.feature_stage]

@@ -13,6 +13,7 @@ WEIGHTS_FILE = "model.safetensors"
 PINNED_REVISIONS = {
     "efficientnet_b0.ra_in1k": "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a",
     "inception_resnet_v2.tf_in1k": "836b07d7d599da247de92f148c7a07fda18afced",
+    "inception_v4.tf_in1k": "ad5d294cda312745a9afa433e45d9ccd956a1548",
     "mobilenetv2_100.ra_in1k": "5afa12513b048c79b9147a5d210e9bdc50035481",
     "mobilenetv3_large_100.ra_in1k": "96f46a1c52932f27492dff66c72378eb99b443a7",
     "mobilenetv4_conv_small.e2400_r224_in1k": "331fb803779522b685cf942e15f914fb6741c1eb",

@@ -120,7 +120,7 @@ def _read_headers(
     stored: dict[str, files.Stamp],
     progress: Progress,
 ) -> list[Skipped]:
-    """Store new and altered files, and return those that could not be read."""
+    """Store new and altered files, and return the known ones that can no longer be read."""
     unreadable = []
     starts = range(0, len(changed), HEADERS_PER_TASK)
     tasks = (changed[start : start + HEADERS_PER_TASK] for start in starts)
@@ -130,8 +130,10 @@ def _read_headers(
             set_setting(catalog, "grouped", False)
             for found, header in headers:
                 stamp = stored.get(found.path)
-                if isinstance(header, Skipped):
+                if isinstance(header, Skipped) and stamp:
                     unreadable.append(header)
+                elif isinstance(header, Skipped):  # it gets a row, and is damaged until it reads
+                    files.add(catalog, found, Header(head_hash=""))
                 elif stamp and _same_content(catalog, stamp.id, folder / found.path, header):
                     files.mark_seen(catalog, stamp.id, found.modified_ns)
                 else:

@@ -12,15 +12,17 @@ class Look:
     """What the cheap pass knows of a frame.
 
     `label_free` holds its verdict, reason, `occupied_score` and changed region. `change` is a
-    coarse map of the frame, 0 or more, where 1 is the most that an empty frame may show; it is
-    None with neither a burst nor a background to compare with. `logits` are the cheap network's
-    ImageNet scores for the whole frame.
+    square map of how much each place differs, 0 or more; it is None with neither a burst nor a
+    background to compare with. `logits` are the cheap network's
+    ImageNet scores for the whole frame. The frames of a burst that have not `moved` all show the
+    same scene.
     """
 
     pixels: Pixels
     label_free: Prediction
     change: Floats | None
     logits: Floats
+    moved: bool = True
 
 
 class Judge(Protocol):

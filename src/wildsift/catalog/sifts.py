@@ -1,0 +1,78 @@
+"""Queries on how far a model has got with each deployment."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from wildsift.catalog.database import Catalog
+
+_FRAMES_OF_DEPLOYMENT = """SELECT frames.id FROM frames JOIN files ON files.id = file_id
+                           WHERE deployment_id = :deployment"""
+
+
+def state(catalog: Catalog, model: int, deployment: int) -> tuple[str | None, bool]:
+    """The fingerprint that the predictions came from, and whether they are complete."""
+    row = catalog.execute(
+        "SELECT fingerprint, finished FROM sifts WHERE model_id = ? AND deployment_id = ?",
+        (model, deployment),
+    ).fetchone()
+    return (row[0], bool(row[1])) if row else (None, False)
+
+
+def restart(
+    catalog: Catalog, model: int, deployment: int, fingerprint: str, background: Sequence[int]
+) -> None:
+    """Drop a model's outdated predictions for a deployment."""
+    for table in ("predictions", "vectors", "boxes"):
+        catalog.execute(
+            f"""DELETE FROM {table}
+                WHERE model_id = :model AND frame_id IN ({_FRAMES_OF_DEPLOYMENT})""",
+            {"model": model, "deployment": deployment},
+        )
+    catalog.execute(
+        "REPLACE INTO sifts VALUES (?, ?, ?, ?, 0)",
+        (model, deployment, fingerprint, json.dumps(background)),
+    )
+
+
+def forget_absent(catalog: Catalog) -> None:
+    """Forget deployments that have no files now, in case their files come back changed."""
+    catalog.execute(
+        "DELETE FROM sifts WHERE deployment_id NOT IN (SELECT deployment_id FROM originals)"
+    )
+
+
+def finish(catalog: Catalog, model: int, deployment: int) -> None:
+    """Mark a deployment complete, keeping one frame of each day that would have none kept.
+
+    An animal that never leaves is part of the background, and no comparison can find it.
+    """
+    names = {"model": model, "deployment": deployment}
+    catalog.execute(
+        """UPDATE predictions SET verdict = 'unsure',
+               reason = 'kept as the one look at this day, in case an animal is resting in view'
+           WHERE model_id = :model AND frame_id IN (
+               SELECT frame_id FROM (
+                   SELECT frame_id, verdict, row_number() OVER (
+                       PARTITION BY date(camera_time)
+                       ORDER BY verdict = 'empty', occupied_score DESC, path, number) AS place
+                   FROM originals JOIN frames ON originals.id = file_id
+                   JOIN predictions ON frames.id = frame_id AND model_id = :model
+                   WHERE deployment_id = :deployment AND camera_time IS NOT NULL
+                       AND occupied_score IS NOT NULL)
+               WHERE place = 1 AND verdict = 'empty')""",
+        names,
+    )
+    catalog.execute(
+        "UPDATE sifts SET finished = 1 WHERE model_id = :model AND deployment_id = :deployment",
+        names,
+    )
+
+
+def set_target_scores(
+    catalog: Catalog, model: int, scores: Iterable[tuple[int, float | None]]
+) -> None:
+    """Store the target score of each (frame id, score)."""
+    catalog.executemany(
+        "UPDATE predictions SET target_score = ? WHERE model_id = ? AND frame_id = ?",
+        ((score, model, frame) for frame, score in scores),
+    )

@@ -1,0 +1,92 @@
+"""`wildsift run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, names, progress_bar
+from wildsift.errors import WildsiftError
+
+if TYPE_CHECKING:
+    from wildsift.project import RunSummary
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Photos and videos.")],
+    find: Annotated[
+        str | None, typer.Option(metavar="NAME[,NAME...]", help="What to rank first.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", metavar="MODEL", help="A saved model, or a network's name."),
+    ] = None,
+    project: ProjectOption = DEFAULT_PROJECT,
+    camera_level: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The first N folder levels name a camera; -1: automatic."),
+    ] = None,
+    event_gap: Annotated[
+        float | None,
+        typer.Option(metavar="MINUTES", help="A longer gap starts a new event.  [default: 5]"),
+    ] = None,
+    clock: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CAMERA=SHIFT", help="Correct a camera's clock, as in ridge=+1y."),
+    ] = None,
+    video_rate: Annotated[
+        float, typer.Option(metavar="N", help="Frames to judge in each second of video.")
+    ] = 2.0,
+) -> None:
+    """Rank a species first and set the clear empties aside.
+
+    Run it again to resume, to add cards or to find something else.
+
+    Example: wildsift run /cards --find lynx
+    """
+    from wildsift import project as api
+
+    with progress_bar() as progress:
+        summary = api.run(
+            folder,
+            names(find),
+            model=model,
+            project=project,
+            camera_level=camera_level,
+            event_gap_seconds=None if event_gap is None else 60 * event_gap,
+            clock_shifts=dict(map(_camera_and_shift, clock or [])),
+            frames_per_second=video_rate,
+            progress=progress,
+        )
+    _show(summary, names(find))
+
+
+def _camera_and_shift(text: str) -> tuple[str, str]:
+    camera, _, shift = text.rpartition("=")
+    if not camera:
+        raise WildsiftError(f"'{text}' names no camera; write --clock like ridge=+1y.")
+    return camera, shift
+
+
+def _show(summary: "RunSummary", find: list[str]) -> None:
+    for entry in summary.skipped:
+        if entry.unreadable:
+            typer.echo(f"Warning: {entry.path}: {entry.reason}.", err=True)
+    for camera, warning in summary.clock_warnings.items():
+        typer.echo(f"Warning: the clock of {camera} may be wrong: {warning}.", err=True)
+    verdicts, statuses = summary.verdicts, summary.statuses
+    typer.echo(
+        f"{sum(statuses.values()):,} files: {verdicts['occupied']:,} occupied, "
+        f"{verdicts['unsure']:,} unsure, {verdicts['empty']:,} empty, "
+        f"{statuses['duplicate']:,} duplicate ({statuses['damaged']:,} damaged, "
+        f"{len(summary.skipped):,} others skipped).\n"
+        f"{summary.events_to_review:,} of {summary.event_count:,} events to review."
+    )
+    if find and summary.top:
+        typer.echo(f"Most like {', '.join(find)}:")
+        for result in summary.top:
+            typer.echo(f"  {result.target_score or 0:.2f}  {result.file}")
+    typer.echo(f"Report:  {summary.report_html}\nResults: {summary.results_csv}")

@@ -1,0 +1,45 @@
+"""The two ImageNet networks of a label-free run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from wildsift.models.engine import Engine, Recipe, load_engine
+from wildsift.models.weights import load_timm, revision
+from wildsift.records import Pixels
+
+if TYPE_CHECKING:
+    import torch
+
+
+@dataclass(frozen=True)
+class Sifter:
+    """A timm classifier on square pictures.
+
+    It returns its logits and then, if it has a `feature_stage`, that stage's feature map.
+    """
+
+    name: str
+    side_px: int
+    feature_stage: int | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self} {revision(self.name)}"
+
+    def engine(self, real_inputs: Callable[[], Pixels] | None = None) -> Engine:
+        return load_engine(
+            Recipe(self.key, self._build, (self.side_px, self.side_px, 3)), real_inputs
+        )
+
+    def _build(self) -> "torch.nn.Module":
+        from wildsift.models.pixel_input import PixelClassifier
+
+        return PixelClassifier(load_timm(self.name), self.feature_stage)
+
+
+FRAME_NETWORK = Sifter("mobilenetv3_large_100.ra_in1k", 256, feature_stage=-2)
+"""Sees whole frames. Its stride-16 features find change as well as ResNet-18's, 5 times faster."""
+
+CROP_NETWORK = Sifter("tf_efficientnetv2_b0.in1k", 224)
+"""Sees what changed. It ranks cats as well as ResNet-50, 4 times faster."""

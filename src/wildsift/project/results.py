@@ -1,0 +1,45 @@
+"""Write a project's `results.csv` and `report.html` from its catalog."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from wildsift.catalog import files, results
+from wildsift.catalog.database import Catalog, open_catalog, setting
+from wildsift.catalog.results import Result
+from wildsift.errors import ProjectError
+from wildsift.formats.tables import write_csv
+from wildsift.report.run_page import write_run_page
+from wildsift.report.tally import Tally
+
+RESULTS_FILE = "results.csv"
+REPORT_FILE = "report.html"
+
+_COLUMNS = Result._fields[: Result._fields.index("is_video")]
+
+
+def read_results(project: Path | str = "wildsift-project") -> Iterator[Result]:
+    """The results of a project's last run, in the order of `results.csv`."""
+    with open_catalog(Path(project)) as catalog:
+        model = setting(catalog, "run_model")
+        if model is None:
+            raise ProjectError(f"{project} has no results yet; make them with `wildsift run`.")
+        yield from results.results(catalog, model)
+
+
+def write_results(catalog: Catalog, project: Path) -> Tally:
+    """Write both files as the catalog now stands. Before any run there is nothing to write."""
+    model, tally = setting(catalog, "run_model"), Tally()
+    if model is not None:
+        rows = map(_cells, map(tally.add, results.results(catalog, model)))
+        write_csv(project / RESULTS_FILE, _COLUMNS, rows)
+        root = files.root(catalog)
+        assert root is not None
+        write_run_page(catalog, model, root, tally, project / REPORT_FILE)
+    return tally
+
+
+def _cells(result: Result) -> list[object]:
+    cells: list[object] = [float(f"{c:.6g}") if isinstance(c, float) else c for c in result]
+    if result.has_person is not None:
+        cells[_COLUMNS.index("has_person")] = "true" if result.has_person else "false"
+    return cells[: len(_COLUMNS)]

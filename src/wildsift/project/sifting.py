@@ -1,0 +1,168 @@
+"""Bring a model's predictions up to date with the catalog, committing as they come."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+
+from wildsift import __version__
+from wildsift.catalog import files, predictions, sifts
+from wildsift.catalog.database import Catalog, set_setting, setting
+from wildsift.models.sifters import FRAME_NETWORK
+from wildsift.parallel import ordered_map
+from wildsift.progress import Progress
+from wildsift.records import Floats, Pixels
+from wildsift.sift.deployment import Pass, reference_files
+from wildsift.sift.judge import Judge
+from wildsift.sift.reading import Outcome, Reader
+from wildsift.sift.regions import resized
+from wildsift.sift.verdicts import RULE
+
+COMMIT_EVERY_SECONDS = 1.0
+
+
+class _Pending(NamedTuple):
+    deployment: int
+    file_count: int
+
+
+def sift(
+    catalog: Catalog,
+    reader: Reader,
+    judge: Judge,
+    real_frames: Callable[[], list[Pixels]],
+    progress: Progress,
+) -> tuple[int, int]:
+    """Judge what is new or outdated. Returns the model's id and how many files were read."""
+    version = _digest([__version__, FRAME_NETWORK.key, RULE, judge.version])
+    with catalog:
+        model = predictions.model_id(catalog, judge.name, version)
+        _retarget(catalog, model, judge.targets)
+        pending = list(_plan(catalog, model, reader.frames_per_second))
+    total = sum(each.file_count for each in pending)
+    if total:
+        progress("Sifting", 0, total)
+        side = FRAME_NETWORK.side_px
+        engine = FRAME_NETWORK.engine(lambda: np.array([resized(f, side) for f in real_frames()]))
+        work = Pass(reader, engine, judge)
+        tasks = chain.from_iterable(
+            work.tasks(
+                list(files.originals(catalog, deployment)),
+                predictions.predicted_file_ids(catalog, model, deployment),
+            )
+            for deployment, _ in pending
+        )
+        with _one_thread_each():
+            _commit(catalog, model, judge, ordered_map(lambda task: task(), tasks), total, progress)
+    with catalog:
+        for deployment, _ in pending:
+            sifts.finish(catalog, model, deployment)
+        set_setting(catalog, "run_model", model)
+    return model, total
+
+
+def _plan(catalog: Catalog, model: int, frames_per_second: float) -> Iterator[_Pending]:
+    """The unfinished deployments, with outdated predictions dropped."""
+    hidden = tuple(f"{entry.path}/" for entry in files.skipped(catalog) if entry.unreadable)
+    sifts.forget_absent(catalog)
+    for deployment in [row["id"] for row in files.deployments(catalog)]:
+        members = list(files.originals(catalog, deployment))
+        events = {event: n for n, event in enumerate(dict.fromkeys(f.event for f in members))}
+        fingerprint = _digest(
+            [(f.id, f.burst, events[f.event], f.is_video and frames_per_second) for f in members]
+        )
+        stored, finished = sifts.state(catalog, model, deployment)
+        if stored == fingerprint and finished:
+            continue
+        if any(file.content_hash and f"{file.path}/".startswith(hidden) for file in members):
+            continue  # redoing it now would trade good results for files that cannot be read
+        if stored != fingerprint:
+            background = [file.id for file in reference_files(members)]
+            sifts.restart(catalog, model, deployment, fingerprint, background)
+        done = predictions.predicted_file_ids(catalog, model, deployment)
+        yield _Pending(deployment, sum(file.id not in done for file in members))
+
+
+def _commit(
+    catalog: Catalog,
+    model: int,
+    judge: Judge,
+    results: Iterator[list[Outcome]],
+    total: int,
+    progress: Progress,
+) -> None:
+    """Store whole bursts in short transactions, so that labelling can go on beside a run."""
+    waiting: list[Outcome] = []
+    done, committed_at = 0, time.monotonic()
+
+    def flush() -> None:
+        outcomes, waiting[:] = list(waiting), []
+        with catalog:
+            for outcome in outcomes:
+                _store(catalog, model, outcome, judge.targets)
+
+    try:
+        for outcomes in results:
+            waiting += outcomes
+            done += len(outcomes)
+            progress("Sifting", done, total)
+            if time.monotonic() - committed_at > COMMIT_EVERY_SECONDS:
+                flush()
+                committed_at = time.monotonic()
+    finally:
+        flush()
+
+
+def _store(catalog: Catalog, model: int, outcome: Outcome, targets: Sequence[int] | None) -> None:
+    file_id = outcome.file.id
+    timing = outcome.frame_rate, outcome.duration_seconds
+    files.set_decoded(catalog, file_id, outcome.content_hash, outcome.problem, *timing)
+    if outcome.unread:
+        files.mark_unread(catalog, file_id)
+    for number, offset_seconds, prediction in outcome.predictions:
+        if targets and "probabilities" in prediction.vectors:
+            (score,) = _target_scores(prediction.vectors["probabilities"][None], targets)
+            prediction = replace(prediction, target_score=score)
+        frame = predictions.frame_id(catalog, file_id, number, offset_seconds)
+        predictions.add(catalog, model, frame, prediction)
+
+
+def _retarget(catalog: Catalog, model: int, targets: Sequence[int] | None) -> None:
+    """Answer a new search from the stored probabilities."""
+    name = f"targets of model {model}"
+    if targets is None or list(targets) == setting(catalog, name):
+        return
+    for frames, block in predictions.vectors(catalog, model, "probabilities"):
+        scores = _target_scores(block, targets) if targets else [None] * len(frames)
+        sifts.set_target_scores(catalog, model, zip(frames, scores, strict=True))
+    set_setting(catalog, name, list(targets))
+
+
+def _target_scores(probabilities: Floats, targets: Sequence[int]) -> list[float]:
+    """Summed at the precision that is stored, so that a later search equals a fresh run."""
+    stored = probabilities[:, list(targets)].astype(np.float16)
+    return np.minimum(stored.sum(axis=1, dtype=np.float64), 1).tolist()
+
+
+@contextmanager
+def _one_thread_each() -> Iterator[None]:
+    """Bursts already fill the cores, so libraries' own thread pools would only contend."""
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        cv2.setNumThreads(before)
+
+
+def _digest(parts: object) -> str:
+    return xxhash.xxh3_128_hexdigest(repr(parts).encode())

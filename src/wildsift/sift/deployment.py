@@ -1,0 +1,143 @@
+"""The pass over one deployment: learn its background, then judge it burst by burst."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from wildsift.catalog.files import File
+from wildsift.models.engine import Engine
+from wildsift.models.sifters import FRAME_NETWORK
+from wildsift.parallel import ordered_map
+from wildsift.records import EMPTY_LABEL, Pixels, Prediction, Verdict
+from wildsift.sift.background import Background, choose_references
+from wildsift.sift.banner import banner_mask
+from wildsift.sift.judge import Judge
+from wildsift.sift.looking import Glance, View, masked_square
+from wildsift.sift.reading import Outcome, Reader
+
+Task = Callable[[], list[Outcome]]
+"""Judges one burst or video, on any thread and in any order."""
+
+
+@dataclass(frozen=True)
+class _Shot:
+    outcome: Outcome
+    pixels: Pixels | None
+    glance: Glance | None = None
+
+
+@dataclass(frozen=True)
+class Pass:
+    reader: Reader
+    engine: Engine
+    judge: Judge
+
+    def tasks(self, files: Sequence[File], done: Collection[int]) -> Iterator[Task]:
+        """The work left in a deployment whose files are in time order.
+
+        A burst's result depends only on it and on the reference frames, so a pass that resumes
+        gives what an unbroken one would.
+        """
+        for members in _views(files):
+            bursts = [list(burst) for _, burst in groupby(members, lambda file: file.burst)]
+            bursts = [burst for burst in bursts if any(file.id not in done for file in burst)]
+            if not bursts:
+                continue
+            view, shots = self._learn(_references(members))
+            for burst in bursts:
+                if burst[0].is_video:
+                    yield partial(self._video, view, burst[0])
+                else:
+                    yield partial(self._burst, view, [shots.pop(f.id, f) for f in burst])
+
+    def _learn(self, references: Sequence[File]) -> tuple[View, dict[int, _Shot]]:
+        """The view, and its reference frames by file id so that none is read twice."""
+        shots = {shot.outcome.file.id: shot for shot in ordered_map(self._shot, references)}
+        whole = [(s, s.pixels) for s in shots.values() if s.pixels is not None]
+        whole = [(shot, pixels) for shot, pixels in whole if not shot.outcome.problem]
+        banner = banner_mask([pixels for _, pixels in whole], FRAME_NETWORK.side_px)
+        if not whole:
+            return View(self.engine, banner, None), shots
+        outputs = ordered_map(lambda each: self.engine(masked_square(each[1], banner)[None]), whole)
+        glances = [(logits[0], features[0]) for logits, features in outputs]
+        files = [shot.outcome.file for shot, _ in whole]
+        for file, glance in zip(files, glances, strict=True):
+            shots[file.id] = replace(shots[file.id], glance=glance)
+        features = np.stack([features for _, features in glances])
+        background = Background(features, [file.event for file in files], _seconds(files))
+        return View(self.engine, banner, background), shots
+
+    def _shot(self, file: File) -> _Shot:
+        if file.is_video:  # its start is cheap to reach, though its end is more often empty
+            return _Shot(Outcome(file), self.reader.video_frame(file.path, 0.0))
+        return _Shot(*self.reader.still(file))
+
+    def _burst(self, view: View, members: Sequence[_Shot | File]) -> list[Outcome]:
+        shots = [each if isinstance(each, _Shot) else self._shot(each) for each in members]
+        whole = [shot for shot in shots if not shot.outcome.problem]
+        # The missing part of a damaged frame would pass for movement in its burst.
+        for together in [whole, *([shot] for shot in shots if shot.outcome.problem)]:
+            if frames := [shot.pixels for shot in together if shot.pixels is not None]:
+                glanced = {row: shot.glance for row, shot in enumerate(together) if shot.glance}
+                judged = self._judged(view, together[0].outcome.file, frames, glanced)
+                for shot, prediction in zip(together, judged, strict=True):
+                    shot.outcome.predictions.append((0, 0.0, prediction))
+        return [_never_empty_if_damaged(shot.outcome) for shot in shots]
+
+    def _video(self, view: View, file: File) -> list[Outcome]:
+        outcome = Outcome(file)
+        for frames in self.reader.video(outcome):
+            judged = self._judged(view, file, [frame.pixels for frame in frames], {})
+            for frame, prediction in zip(frames, judged, strict=True):
+                outcome.predictions.append((frame.number, frame.offset_seconds, prediction))
+        return [_never_empty_if_damaged(outcome)]
+
+    def _judged(
+        self, view: View, first: File, frames: list[Pixels], glanced: dict[int, Glance]
+    ) -> list[Prediction]:
+        return self.judge(view.look(frames, first.event, _seconds([first])[0], glanced))
+
+
+def reference_files(files: Sequence[File]) -> list[File]:
+    """The files that stand for a deployment's background."""
+    return [file for members in _views(files) for file in _references(members)]
+
+
+def _views(files: Sequence[File]) -> list[list[File]]:
+    """Stills and videos, and frames of another shape, see the scene differently."""
+    views: dict[tuple[bool, float], list[File]] = {}
+    for file in files:
+        aspect = round((file.width_px or 0) / (file.height_px or 1), 1)
+        views.setdefault((file.is_video, aspect), []).append(file)
+    return list(views.values())
+
+
+def _references(view: Sequence[File]) -> list[File]:
+    return [view[row] for row in choose_references([f.event for f in view], _seconds(view))]
+
+
+def _seconds(files: Sequence[File]) -> np.ndarray:
+    """The camera's own times: correcting its clock moves them all alike."""
+    times = (file.camera_time and datetime.fromisoformat(file.camera_time) for file in files)
+    return np.array([(t - datetime.min).total_seconds() if t else np.nan for t in times])
+
+
+def _never_empty_if_damaged(outcome: Outcome) -> Outcome:
+    if not outcome.predictions:
+        outcome.problem = outcome.problem or "nothing in it decodes"
+        outcome.predictions.append((0, 0.0, Prediction(Verdict.UNSURE, "nothing to judge")))
+    elif outcome.problem:
+        outcome.predictions = [(n, at, _doubted(each)) for n, at, each in outcome.predictions]
+    return outcome
+
+
+def _doubted(prediction: Prediction) -> Prediction:
+    if prediction.label == EMPTY_LABEL:
+        prediction = replace(prediction, label=None, label_score=None)
+    if prediction.verdict is Verdict.OCCUPIED:
+        return prediction
+    return replace(prediction, verdict=Verdict.UNSURE, reason="only part of the file decodes")

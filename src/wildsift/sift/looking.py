@@ -1,0 +1,129 @@
+"""The cheap pass: compare each frame with its burst and with the camera's background."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from wildsift.models.engine import Engine
+from wildsift.models.sifters import FRAME_NETWORK
+from wildsift.records import Floats, Pixels, Prediction
+from wildsift.sift.background import Background, Novelty, standout
+from wildsift.sift.judge import Look
+from wildsift.sift.motion import Motion, log_brightness, motion_maps
+from wildsift.sift.regions import changed_region, resized
+from wildsift.sift.verdicts import RULE, Evidence, decide, occupied_score
+
+Glance = tuple[Floats, Floats]
+"""The frame network's logits and feature map for one frame."""
+
+
+@dataclass(frozen=True)
+class Vacating:
+    """How a still frame shows that the animal in the rest of its burst is not in it."""
+
+    gain: float = 0.1  # where another frame moved, that frame is this much more novel
+    loss: float = 0.2  # and nowhere this much less, as it would be had the animal left from there
+
+
+def masked_square(pixels: Pixels, banner: NDArray[np.bool_]) -> Pixels:
+    """The frame as the frame network sees it, with its banner painted out."""
+    square = resized(pixels, FRAME_NETWORK.side_px)
+    square[banner] = 0
+    return square
+
+
+@dataclass(frozen=True)
+class View:
+    """One camera's stills, or its videos: frames that share a banner and a background."""
+
+    engine: Engine
+    banner: NDArray[np.bool_]
+    background: Background | None
+
+    def look(
+        self,
+        frames: Sequence[Pixels],
+        event: str,
+        seconds: float,
+        glanced: Mapping[int, Glance] | None = None,
+    ) -> list[Look]:
+        """Judge a burst without labels. `glanced` has network outputs already known, by row."""
+        squares = [masked_square(pixels, self.banner) for pixels in frames]
+        brightness = log_brightness(squares)
+        motion = motion_maps(brightness) if len(frames) > 1 else None
+        still = [
+            row for row, each in enumerate(() if motion is None else motion) if _is_still(each)
+        ]
+        # Frames in which nothing moved show the same scene, so one of them stands for all.
+        stand_in = [still[-1] if row in still else row for row in range(len(frames))]
+        glances = dict(glanced or {})
+        if unseen := sorted(set(stand_in) - glances.keys()):
+            outputs = self.engine(np.stack([squares[row] for row in unseen]))
+            glances.update(zip(unseen, zip(*outputs, strict=True), strict=True))
+        compared = {
+            row: self.background and self.background.novelty(glances[row][1], event, seconds)
+            for row in set(stand_in)
+        }
+        novelties = [compared[row] for row in stand_in]
+        others_moved = 0 < len(still) < len(frames)
+        vacated = others_moved and motion is not None and _vacated(still, motion, novelties)
+        margin = brightness.shape[1] // 8  # leaves the banner out
+        looks = []
+        for row, novelty in enumerate(novelties):
+            moved = None if motion is None else motion[row]
+            lasting = novelty and novelty.lasting
+            evidence = Evidence(
+                detail=float(brightness[row, margin:-margin].std()),
+                dated=not np.isnan(seconds),
+                motion=None if moved is None else float(moved.max()),
+                unfamiliarity=float(np.median(novelty.cells)) if novelty else None,
+                standout=float(standout(novelty.cells).max()) if novelty else None,
+                lasting_standout=None if lasting is None else float(standout(lasting).max()),
+                independent=bool(novelty and novelty.independent),
+                others_moved=others_moved,
+                vacated=vacated and row in still,
+            )
+            change = _change(moved, novelty)
+            region = None if change is None else changed_region(change)
+            label_free = Prediction(*decide(evidence), occupied_score(evidence), region_xyxy=region)
+            logits = glances[stand_in[row]][0]
+            looks.append(Look(frames[row], label_free, change, logits, row not in still))
+        return looks
+
+
+def _is_still(motion: Floats) -> bool:
+    return bool(motion.max() < RULE.still)
+
+
+def _vacated(still: list[int], motion: Floats, novelties: Sequence[Novelty | None]) -> bool:
+    """Whether the still frames, and not the ones that differ from them, show the background.
+
+    An animal that stands still for most of a burst is part of the burst's median.
+    """
+    own, gain, loss = novelties[still[0]], 0.0, 0.0
+    for moved, other in zip(motion, novelties, strict=True):
+        if own is None or other is None or _is_still(moved):
+            continue
+        side = len(own.cells)
+        block = len(moved) // side
+        peaks = moved.reshape(side, block, side, block).max(axis=(1, 3))
+        difference = (other.cells - own.cells)[peaks >= max(RULE.still, peaks.max() / 2)]
+        gain, loss = max(gain, difference.mean()), max(loss, -difference.min())
+    return bool(gain > Vacating.gain and loss < Vacating.loss)
+
+
+def _change(motion: Floats | None, novelty: Novelty | None) -> Floats | None:
+    """Where the frame is novel, and more so where it also moved."""
+    moved = None if motion is None else np.minimum(motion / np.float32(RULE.moving), 1)
+    if novelty is None or np.median(novelty.cells) >= RULE.no_background:
+        if motion is None or moved is None or _is_still(motion):
+            return None
+        change = moved
+    else:
+        change = np.maximum(novelty.cells - np.median(novelty.cells), 0)
+        change = cv2.resize(change, (Motion.side_px, Motion.side_px))
+        change = change if moved is None else change * (1 + 2 * moved) + moved / 10
+    return cv2.GaussianBlur(change, (0, 0), 2)
