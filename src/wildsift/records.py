@@ -106,6 +106,8 @@ class Prediction:
     """What a model says of one frame. Fields that it does not judge are None.
 
     `region_xyxy` is the part of the frame that changed, as shares of its width and height.
+    `settled` says that no animal can have been resting in view for days; without it, one frame a
+    day is kept for review.
     `vectors` are bulky outputs to keep by name, such as `probabilities`.
     """
 
@@ -117,4 +119,5 @@ class Prediction:
     label_score: float | None = None
     has_person: bool | None = None
     region_xyxy: tuple[float, float, float, float] | None = None
+    settled: bool = False
     vectors: Mapping[str, Floats] = field(default_factory=dict)

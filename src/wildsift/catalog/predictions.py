@@ -36,11 +36,11 @@ def frame_id(catalog: Catalog, file_id: int, number: int = 0, offset_seconds: fl
 def add(catalog: Catalog, model: int, frame: int, prediction: Prediction) -> None:
     """Store a prediction and its vectors, in place of any by the same model."""
     catalog.execute(
-        "REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(model, frame, prediction.verdict, prediction.reason, prediction.occupied_score),
             *(prediction.target_score, prediction.label, prediction.label_score),
-            prediction.has_person,
+            *(prediction.has_person, prediction.settled),
         ),
     )
     for name, vector in prediction.vectors.items():

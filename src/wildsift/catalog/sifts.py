@@ -42,26 +42,29 @@ def forget_absent(catalog: Catalog) -> None:
 
 
 def finish(catalog: Catalog, model: int, deployment: int) -> None:
-    """Mark a deployment complete, keeping one frame of each day that would have none kept.
+    """Mark a deployment complete, and keep a frame of each period that would have none kept.
 
-    An animal that never leaves is part of the background, and no comparison can find it.
+    An animal that never leaves is part of the background, and no comparison can find it. The
+    period is a day unless its frames are `settled`, and a week in any case.
     """
     names = {"model": model, "deployment": deployment}
-    catalog.execute(
-        """UPDATE predictions SET verdict = 'unsure',
-               reason = 'kept as the one look at this day, in case an animal is resting in view'
-           WHERE model_id = :model AND frame_id IN (
-               SELECT frame_id FROM (
-                   SELECT frame_id, verdict, row_number() OVER (
-                       PARTITION BY date(camera_time)
-                       ORDER BY verdict = 'empty', occupied_score DESC, path, number) AS place
-                   FROM originals JOIN frames ON originals.id = file_id
-                   JOIN predictions ON frames.id = frame_id AND model_id = :model
-                   WHERE deployment_id = :deployment AND camera_time IS NOT NULL
-                       AND occupied_score IS NOT NULL)
-               WHERE place = 1 AND verdict = 'empty')""",
-        names,
-    )
+    for period, pattern, exempt in (("day", "%Y-%j", "min(settled)"), ("week", "%Y-%W", "min(0)")):
+        catalog.execute(
+            f"""UPDATE predictions SET verdict = 'unsure',
+                   reason = 'the one look at this {period}, in case an animal is resting in view'
+               WHERE model_id = :model AND frame_id IN (
+                   SELECT frame_id FROM (
+                       SELECT frame_id, verdict, {exempt} OVER period AS exempt, row_number() OVER (
+                           period ORDER BY verdict = 'empty', occupied_score DESC, path, number
+                       ) AS place
+                       FROM originals JOIN frames ON originals.id = file_id
+                       JOIN predictions ON frames.id = frame_id AND model_id = :model
+                       WHERE deployment_id = :deployment AND camera_time IS NOT NULL
+                           AND occupied_score IS NOT NULL
+                       WINDOW period AS (PARTITION BY strftime('{pattern}', camera_time)))
+                   WHERE place = 1 AND verdict = 'empty' AND NOT exempt)""",
+            names,
+        )
     catalog.execute(
         "UPDATE sifts SET finished = 1 WHERE model_id = :model AND deployment_id = :deployment",
         names,

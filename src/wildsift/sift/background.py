@@ -38,18 +38,21 @@ class Novelty:
     """For each cell of a frame, one minus its cosine with the best-matching references.
 
     `independent` says that there were enough references from other days. `lasting` uses only
-    those from far enough away that an animal which stays for days is not in them.
+    those more than `lasting_days` away, so that an animal which stays that long is not in them.
     """
 
     cells: Floats
     lasting: Floats | None
     independent: bool
+    lasting_days: float
 
 
 class Background:
     """The features of a camera's reference frames."""
 
-    def __init__(self, features: Floats, events: Sequence[str], seconds: NDArray[np.float64]):
+    def __init__(
+        self, features: Floats, events: Sequence[str], seconds: NDArray[np.float64]
+    ) -> None:
         self._cells = np.ascontiguousarray(_unit_cells(features).swapaxes(0, 1))
         self._events = np.array(events)
         self._seconds = seconds
@@ -72,7 +75,8 @@ class Background:
             return (1 - best.mean(axis=1)).reshape(features.shape[1:])
 
         lasting = distance(far) if far.sum() >= References.matches else None
-        return Novelty(distance(other_day if independent else other_event), lasting, independent)
+        cells = distance(other_day if independent else other_event)
+        return Novelty(cells, lasting, independent, self._stay_days)
 
 
 def _unit_cells(features: Floats) -> Floats:

@@ -14,7 +14,7 @@ from wildsift.sift.background import Background, Novelty, standout
 from wildsift.sift.judge import Look
 from wildsift.sift.motion import Motion, log_brightness, motion_maps
 from wildsift.sift.regions import changed_region, resized
-from wildsift.sift.verdicts import RULE, Evidence, decide, occupied_score
+from wildsift.sift.verdicts import RULE, Evidence, decide, is_settled, occupied_score
 
 Glance = tuple[Floats, Floats]
 """The frame network's logits and feature map for one frame."""
@@ -82,13 +82,19 @@ class View:
                 unfamiliarity=float(np.median(novelty.cells)) if novelty else None,
                 standout=float(standout(novelty.cells).max()) if novelty else None,
                 lasting_standout=None if lasting is None else float(standout(lasting).max()),
+                lasting_days=novelty.lasting_days if novelty else 0,
                 independent=bool(novelty and novelty.independent),
                 others_moved=others_moved,
                 vacated=vacated and row in still,
             )
             change = _change(moved, novelty)
             region = None if change is None else changed_region(change)
-            label_free = Prediction(*decide(evidence), occupied_score(evidence), region_xyxy=region)
+            label_free = Prediction(
+                *decide(evidence),
+                occupied_score(evidence),
+                region_xyxy=region,
+                settled=is_settled(evidence),
+            )
             logits = glances[stand_in[row]][0]
             looks.append(Look(frames[row], label_free, change, logits, row not in still))
         return looks

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from wildsift.records import Verdict
+from wildsift.sift.background import References
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Evidence:
     unfamiliarity: float | None  # median novelty against the camera's other events
     standout: float | None  # peak novelty above its surroundings
     lasting_standout: float | None  # the same, against events long before or after
+    lasting_days: float  # how long
     independent: bool  # the background comes from enough other days
     others_moved: bool = False  # some other frame of the burst differs from this one
     vacated: bool = False  # ...and those show an animal where this one shows background
@@ -31,6 +33,7 @@ class Rule:
     familiar: float = 0.4  # nine in ten empty frames are below; an animal at the lens is above
     plain: float = 0.24  # 99% of motionless animals pasted at 0.25-2% of the frame are above
     plain_lasting: float = 0.28  # 95% of them are, against references 10 days away
+    settled: float = 0.2  # all of them are
     plain_vacated: float = 0.31  # looser: the frames that are kept show the same scene
     striking: float = 0.4  # few empty frames are above
     no_background: float = 0.6  # other events say nothing of a frame this unlike them
@@ -75,6 +78,13 @@ def _doubt(evidence: Evidence, rule: Rule) -> str | None:
     if evidence.lasting_standout is None or evidence.lasting_standout >= rule.plain_lasting:
         return "something may have been resting here for days"
     return None
+
+
+def is_settled(evidence: Evidence, rule: Rule = RULE) -> bool:
+    """Whether the frame plainly holds no animal that has been resting there for days."""
+    far_enough = evidence.lasting_days >= References.long_stay_days
+    lasting = evidence.lasting_standout
+    return far_enough and lasting is not None and lasting < rule.settled
 
 
 def occupied_score(evidence: Evidence) -> float:

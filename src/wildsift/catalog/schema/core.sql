@@ -85,6 +85,7 @@ CREATE TABLE predictions (
     label TEXT,
     label_score REAL,
     has_person INTEGER,
+    settled INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (frame_id, model_id)
 ) WITHOUT ROWID;
 
