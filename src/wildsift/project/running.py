@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from wildsift.catalog import files
 from wildsift.catalog.database import set_setting
 from wildsift.catalog.results import Result
-from wildsift.errors import WildsiftError
+from wildsift.errors import ModelError, WildsiftError
 from wildsift.media.stills import decode_still
 from wildsift.models.saved import is_saved_model, load_model
 from wildsift.progress import Progress, silent
@@ -22,6 +23,12 @@ from wildsift.sift.reading import Reader
 
 MAX_FRAMES_PER_SECOND = 60
 PARITY_FRAMES = 32
+JUDGE_MODULES = {
+    "ensemble": "wildsift.compare.judge",
+    "probe": "wildsift.learn.probe.judge",
+    "finetune": "wildsift.learn.finetune.judge",
+    "patches": "wildsift.learn.patches.judge",
+}
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,11 @@ def _judge(
 ) -> Judge:
     if model is None:
         return ImageNetJudge(find, real_frames)
-    from wildsift.compare.judge import load_judge
-
     chosen = load_model(Path(model)) if is_saved_model(Path(model)) else str(model)
-    return load_judge(chosen, find, real_frames)
+    kind = "ensemble" if isinstance(chosen, str) else chosen.kind
+    if kind not in JUDGE_MODULES:
+        raise ModelError(
+            f"{model} is a model of the kind '{kind}', which `run` cannot apply; "
+            "for aerial images use `wildsift survey detect`."
+        )
+    return import_module(JUDGE_MODULES[kind]).load_judge(chosen, find, real_frames)
