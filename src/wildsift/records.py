@@ -108,6 +108,7 @@ class Prediction:
     `region_xyxy` is the part of the frame that changed, as shares of its width and height.
     `settled` says that no animal can have been resting in view for days; without it, one frame a
     day is kept for review.
+    `boxes` are a detector's, if one saw the frame, also as shares of its width and height.
     `vectors` are bulky outputs to keep by name, such as `probabilities`.
     """
 
@@ -120,4 +121,6 @@ class Prediction:
     has_person: bool | None = None
     region_xyxy: tuple[float, float, float, float] | None = None
     settled: bool = False
+    has_vehicle: bool | None = None
+    boxes: Boxes | None = None
     vectors: Mapping[str, Floats] = field(default_factory=dict)

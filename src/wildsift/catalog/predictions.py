@@ -36,22 +36,29 @@ def frame_id(catalog: Catalog, file_id: int, number: int = 0, offset_seconds: fl
 def add(catalog: Catalog, model: int, frame: int, prediction: Prediction) -> None:
     """Store a prediction and its vectors, in place of any by the same model."""
     catalog.execute(
-        "REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(model, frame, prediction.verdict, prediction.reason, prediction.occupied_score),
             *(prediction.target_score, prediction.label, prediction.label_score),
-            *(prediction.has_person, prediction.settled),
+            *(prediction.has_person, prediction.settled, prediction.has_vehicle),
         ),
     )
     for name, vector in prediction.vectors.items():
         add_vector(catalog, model, frame, name, vector)
+    shares = []
     if prediction.region_xyxy is not None:
-        catalog.execute(
+        shares.append((CHANGED_REGION, prediction.occupied_score or 0, prediction.region_xyxy))
+    if (boxes := prediction.boxes) is not None:
+        shares += zip(
+            boxes.labels.tolist(), boxes.scores.tolist(), boxes.xyxy_px.tolist(), strict=True
+        )
+    if shares:
+        catalog.executemany(
             """INSERT INTO boxes (model_id, frame_id, label, score, x_min, y_min, x_max, y_max)
                SELECT ?, frames.id, ?, ?, ? * width_px, ? * height_px, ? * width_px, ? * height_px
                FROM frames JOIN files ON files.id = file_id
                WHERE frames.id = ? AND width_px IS NOT NULL""",
-            (model, CHANGED_REGION, prediction.occupied_score or 0, *prediction.region_xyxy, frame),
+            ((model, label, score, *xyxy, frame) for label, score, xyxy in shares),
         )
 
 

@@ -1,10 +1,12 @@
 """One result for each file, joining a model's predictions with people's labels."""
 
+import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.predictions import CHANGED_REGION
+from wildsift.formats.traps.subjects import Subject, subject
 from wildsift.records import EMPTY_LABEL
 
 
@@ -23,6 +25,7 @@ class Result(NamedTuple):
     label_score: float | None
     label_source: str | None
     has_person: bool | None
+    has_vehicle: bool | None
     site: str
     reason: str | None
     camera_time: str | None
@@ -32,19 +35,29 @@ class Result(NamedTuple):
 
 
 # A video takes the verdict and label of its most telling frame, and the highest of each score.
-_QUERY = """
+# Any model can flag a file, but only one that saw all its frames can clear it.
+QUERY = """
 WITH best AS (
     SELECT file_id, frame_id, offset_seconds, verdict, reason, label, label_score, max(
         CASE verdict WHEN 'occupied' THEN 4 WHEN 'unsure' THEN 2 ELSE 0 END
         + coalesce(target_score, label_score, 0))
     FROM predictions JOIN frames ON frames.id = frame_id WHERE model_id = :model GROUP BY file_id
 ), highest AS (
-    SELECT file_id, max(occupied_score) AS occupied, max(target_score) AS target,
-        max(has_person) AS has_person
+    SELECT file_id, max(occupied_score) AS occupied, max(target_score) AS target
     FROM predictions JOIN frames ON frames.id = frame_id WHERE model_id = :model GROUP BY file_id
+), flags AS (
+    SELECT file_id, max(person) AS has_person, max(vehicle) AS has_vehicle FROM (
+        SELECT file_id,
+            CASE WHEN max(has_person) THEN 1 WHEN min(has_person NOTNULL) THEN 0 END AS person,
+            CASE WHEN max(has_vehicle) THEN 1 WHEN min(has_vehicle NOTNULL) THEN 0 END AS vehicle
+        FROM predictions JOIN frames ON frames.id = frame_id
+        WHERE model_id IN (SELECT model_id FROM predictions WHERE has_person NOTNULL)
+        GROUP BY file_id, model_id)
+    GROUP BY file_id
 ), said AS (
     SELECT content_hash, group_concat(name, '; ') AS names, min(name = :empty) AS empty,
-        max(name IN ('person', 'human', 'people', 'homo sapiens')) AS person
+        max(name IN (SELECT value FROM json_each(:person))) AS person,
+        max(name IN (SELECT value FROM json_each(:vehicle))) AS vehicle
     FROM (SELECT DISTINCT content_hash, name FROM labels WHERE retracted_at IS NULL ORDER BY name)
     GROUP BY content_hash
 )
@@ -56,7 +69,9 @@ SELECT files.path, camera, files.event, files.captured_at, files.status,
     occupied, target, coalesce(said.names, label),
     CASE WHEN said.names IS NULL THEN label_score ELSE 1.0 END,
     CASE WHEN said.names IS NOT NULL THEN 'person' WHEN label IS NOT NULL THEN 'model' END,
-    CASE WHEN said.person THEN 1 ELSE has_person END, site,
+    CASE WHEN said.person THEN 1 WHEN said.empty AND has_person THEN 0 ELSE has_person END,
+    CASE WHEN said.vehicle THEN 1 WHEN said.empty AND has_vehicle THEN 0 ELSE has_vehicle END,
+    site,
     coalesce('a copy of ' || original.path, files.problem,
              CASE WHEN said.names IS NOT NULL THEN 'labelled by a person' END, reason,
              'not judged yet'),
@@ -65,14 +80,25 @@ FROM files JOIN deployments ON deployments.id = files.deployment_id
 LEFT JOIN files AS original ON original.id = files.duplicate_of
 LEFT JOIN best ON best.file_id = files.id AND original.id IS NULL
 LEFT JOIN highest ON highest.file_id = files.id AND original.id IS NULL
+LEFT JOIN flags ON flags.file_id = files.id AND original.id IS NULL
 LEFT JOIN said ON said.content_hash = files.content_hash AND original.id IS NULL
-WHERE NOT files.missing ORDER BY target DESC, files.path
+WHERE NOT files.missing
 """
+
+
+def parameters(catalog: Catalog, model: int | None) -> dict[str, object]:
+    """The values that `QUERY` needs."""
+    names = [row[0] for row in catalog.execute("SELECT DISTINCT name FROM labels")]
+    return {"model": model, "empty": EMPTY_LABEL} | {
+        kind.value: json.dumps([name for name in names if subject(name) is kind])
+        for kind in (Subject.PERSON, Subject.VEHICLE)
+    }
 
 
 def results(catalog: Catalog, model: int) -> Iterator[Result]:
     """Every file in the folder, with the likeliest targets first, and otherwise by path."""
-    return map(Result._make, catalog.execute(_QUERY, {"model": model, "empty": EMPTY_LABEL}))
+    query = f"{QUERY} ORDER BY target DESC, files.path"
+    return map(Result._make, catalog.execute(query, parameters(catalog, model)))
 
 
 def region(catalog: Catalog, model: int, frame: int) -> tuple[float, float, float, float] | None:

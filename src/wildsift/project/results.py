@@ -15,6 +15,7 @@ RESULTS_FILE = "results.csv"
 REPORT_FILE = "report.html"
 
 _COLUMNS = Result._fields[: Result._fields.index("is_video")]
+_FLAGS = _COLUMNS.index("has_person"), _COLUMNS.index("has_vehicle")
 
 
 def read_results(project: Path | str = "wildsift-project") -> Iterator[Result]:
@@ -40,6 +41,7 @@ def write_results(catalog: Catalog, project: Path) -> Tally:
 
 def _cells(result: Result) -> list[object]:
     cells: list[object] = [float(f"{c:.6g}") if isinstance(c, float) else c for c in result]
-    if result.has_person is not None:
-        cells[_COLUMNS.index("has_person")] = "true" if result.has_person else "false"
+    for at in _FLAGS:
+        if cells[at] is not None:
+            cells[at] = "true" if cells[at] else "false"
     return cells[: len(_COLUMNS)]

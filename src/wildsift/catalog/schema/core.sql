@@ -10,12 +10,7 @@ CREATE TABLE deployments (
     name TEXT NOT NULL UNIQUE,
     site TEXT NOT NULL,
     camera TEXT NOT NULL,
-    clock_warning TEXT,
-    starts_at TEXT,
-    ends_at TEXT,
-    time_zone TEXT,
-    latitude REAL,
-    longitude REAL
+    clock_warning TEXT
 );
 
 -- A file whose content changes gets a new row, and ids are never used again.
@@ -86,6 +81,7 @@ CREATE TABLE predictions (
     label_score REAL,
     has_person INTEGER,
     settled INTEGER NOT NULL DEFAULT 0,
+    has_vehicle INTEGER,
     PRIMARY KEY (frame_id, model_id)
 ) WITHOUT ROWID;
 

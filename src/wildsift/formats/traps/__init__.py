@@ -1,0 +1,1 @@
+"""The formats of camera-trap tools: their labels, results and deployments."""
