@@ -28,3 +28,12 @@ def wildsift():
         return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
 
     return call
+
+
+@pytest.fixture(scope="session")
+def practice(tmp_path_factory):
+    """A synthetic card and its labels by file. Tests that change it work on a copy."""
+    from practice_card import make_card
+
+    folder = tmp_path_factory.mktemp("practice") / "card"
+    return folder, make_card(folder, events_per_camera=16)

@@ -14,12 +14,13 @@ from wildsift.report.page import data_url, jpeg_bytes, write_page
 from wildsift.report.tally import Tally
 
 TOP_EVENTS = 36
+DOUBTFUL_EMPTIES = 16
 THUMBNAIL_PX = 400
 
 
 def write_run_page(catalog: Catalog, model: int, root: Path, tally: Tally, path: Path) -> None:
     """Write the report. Pictures that cannot be read now are left out of it."""
-    top, empties = tally.top_events(TOP_EVENTS), tally.doubtful_empties()
+    top, empties = tally.top_events(TOP_EVENTS), tally.doubtful_empties(DOUBTFUL_EMPTIES)
     shown = [event.best for event in top] + empties
     pictures = ordered_map(lambda result: _thumbnail(root, result), shown)
     occupied = (event for event in tally.events if event.verdict == Verdict.OCCUPIED)

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from wildsift.catalog.results import Result
 from wildsift.records import Status, Verdict
 
-DOUBTFUL_EMPTIES = 24
-
 _CAUTION = {Verdict.EMPTY.value: 0, Verdict.UNSURE.value: 1, Verdict.OCCUPIED.value: 2}
 
 
@@ -20,6 +18,7 @@ class Event:
     verdict: str
     starts_at: str | None
     file_count: int = 0
+    doubtful_empty: Result | None = None
 
 
 @dataclass
@@ -52,7 +51,6 @@ class Tally:
     verdicts: Counter[str] = field(default_factory=Counter)
     cameras: defaultdict[str, Camera] = field(default_factory=lambda: defaultdict(Camera))
     damaged: list[Result] = field(default_factory=list)
-    _empties: list[tuple[float, str, Result]] = field(default_factory=list)
 
     def add(self, result: Result) -> Result:
         """Count `result`, and hand it on."""
@@ -72,9 +70,7 @@ class Tally:
         if result.status == Status.DAMAGED:
             self.damaged.append(result)
         if result.verdict == Verdict.EMPTY and result.label_source != "person":
-            full = len(self._empties) == DOUBTFUL_EMPTIES
-            keep = heapq.heappushpop if full else heapq.heappush
-            keep(self._empties, (result.occupied_score or 0, result.file, result))
+            event.doubtful_empty = max(event.doubtful_empty or result, result, key=_occupancy)
         return result
 
     @property
@@ -86,8 +82,14 @@ class Tally:
         kept = (event for event in self.events if event.verdict != Verdict.EMPTY)
         return heapq.nlargest(count, kept, key=lambda event: _interest(event.best))
 
-    def doubtful_empties(self) -> list[Result]:
-        return [result for *_, result in sorted(self._empties, reverse=True)]
+    def doubtful_empties(self, count: int) -> list[Result]:
+        """The files called empty that came closest to being kept, one from an event at most."""
+        empties = (event.doubtful_empty for event in self.events if event.doubtful_empty)
+        return heapq.nlargest(count, empties, key=_occupancy)
+
+
+def _occupancy(result: Result) -> float:
+    return result.occupied_score or 0
 
 
 def _interest(result: Result) -> tuple[float, float]:

@@ -131,13 +131,17 @@ def _never_empty_if_damaged(outcome: Outcome) -> Outcome:
         outcome.problem = outcome.problem or "nothing in it decodes"
         outcome.predictions.append((0, 0.0, Prediction(Verdict.UNSURE, "nothing to judge")))
     elif outcome.problem:
-        outcome.predictions = [(n, at, _doubted(each)) for n, at, each in outcome.predictions]
+        is_video = outcome.file.is_video
+        outcome.predictions = [
+            (n, at, _doubted(each, is_video)) for n, at, each in outcome.predictions
+        ]
     return outcome
 
 
-def _doubted(prediction: Prediction) -> Prediction:
+def _doubted(prediction: Prediction, is_video: bool) -> Prediction:
+    """A damaged video's frames are whole, but the blank part of a photo passes for an animal."""
     if prediction.label == EMPTY_LABEL:
         prediction = replace(prediction, label=None, label_score=None)
-    if prediction.verdict is Verdict.OCCUPIED:
+    if is_video and prediction.verdict is Verdict.OCCUPIED:
         return prediction
     return replace(prediction, verdict=Verdict.UNSURE, reason="only part of the file decodes")

@@ -1,0 +1,49 @@
+import pytest
+
+from wildsift.catalog import labels
+from wildsift.catalog.database import CATALOG_FILE, open_catalog, set_setting, setting
+from wildsift.errors import ProjectError
+from wildsift.records import Label
+
+
+def test_a_second_job_is_refused_while_reading_goes_on(tmp_path):
+    with open_catalog(tmp_path, job=True) as catalog:
+        with catalog:
+            set_setting(catalog, "find", ["lynx"])
+        with pytest.raises(ProjectError, match="other wildsift"), open_catalog(tmp_path, job=True):
+            pass
+        with open_catalog(tmp_path) as reader:
+            assert setting(reader, "find") == ["lynx"]
+
+
+def test_a_newer_project_is_refused_untouched(tmp_path):
+    with open_catalog(tmp_path, job=True) as catalog:
+        catalog.execute("PRAGMA user_version = 99")
+    before = (tmp_path / CATALOG_FILE).read_bytes()
+    with pytest.raises(ProjectError, match="newer"), open_catalog(tmp_path, job=True):
+        pass
+    assert (tmp_path / CATALOG_FILE).read_bytes() == before
+
+
+def test_a_file_that_is_no_catalog_is_refused(tmp_path):
+    (tmp_path / CATALOG_FILE).write_text("not a database " * 100)
+    with pytest.raises(ProjectError, match="backup"), open_catalog(tmp_path):
+        pass
+
+
+def test_a_full_disk_is_named_and_loses_nothing_committed(tmp_path):
+    with pytest.raises(ProjectError, match="free some"), open_catalog(tmp_path, job=True) as full:
+        with full:
+            set_setting(full, "kept", 1)
+        full.execute("PRAGMA max_page_count = 1")
+        set_setting(full, "lost", "x" * 100_000)
+    with open_catalog(tmp_path) as catalog:
+        assert (setting(catalog, "kept"), setting(catalog, "lost")) == (1, None)
+
+
+def test_changed_labels_keep_their_history(tmp_path):
+    with open_catalog(tmp_path, job=True) as catalog:
+        for name in ("fox", "fox", "lynx"):
+            labels.set_labels(catalog, "hash", [Label("a.jpg", name)], "test")
+        rows = catalog.execute("SELECT name, retracted_at IS NULL FROM labels ORDER BY id")
+        assert [tuple(row) for row in rows] == [("fox", 0), ("lynx", 1)]

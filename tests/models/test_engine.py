@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+import torch
+
+from wildsift.errors import ModelError
+from wildsift.models import engine, weights
+from wildsift.models.engine import Recipe, load_engine
+from wildsift.models.pixel_input import PixelInput
+from wildsift.models.sifters import FRAME_NETWORK
+from wildsift.parallel import ordered_map
+
+PIXELS = np.random.default_rng(0).integers(0, 256, (20, 8, 8, 3), dtype=np.uint8)
+
+
+def tiny():
+    torch.manual_seed(0)
+    return torch.nn.Sequential(PixelInput([0.5] * 3, [0.2] * 3), torch.nn.Conv2d(3, 4, 3))
+
+
+EXACT = tiny()(torch.from_numpy(PIXELS)).detach().numpy()
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("WILDSIFT_CACHE", str(tmp_path))
+    monkeypatch.setenv("WILDSIFT_DEVICE", "cpu")
+    return tmp_path
+
+
+def test_a_network_is_built_once_and_again_if_its_cache_is_damaged(own_cache):
+    builds = []
+    recipe = Recipe("tiny", lambda: builds.append(1) or tiny(), (8, 8, 3))
+    load_engine(recipe)
+    assert load_engine(recipe)(PIXELS)[0] == pytest.approx(EXACT, abs=1e-4)
+    assert len(builds) == 1
+    (blob,) = own_cache.iterdir()
+    blob.write_bytes(blob.read_bytes()[:-64] + b"\xff" * 64)
+    outputs = ordered_map(load_engine(recipe), PIXELS[:, None], threads=4)
+    assert np.concatenate([each[0] for each in outputs]) == pytest.approx(EXACT, abs=1e-4)
+    assert len(builds) == 2
+
+
+@pytest.mark.parametrize(
+    ("error", "frames", "used"), [(0.005, 20, True), (0.1, 20, False), (0.005, 3, False)]
+)
+def test_lower_precision_is_used_only_after_parity(own_cache, monkeypatch, error, frames, used):
+    class Hardware:
+        key, lower_precision = "hardware", "bf16"
+
+        def __init__(self, recipe):
+            pass
+
+        def engine(self, precision):
+            return lambda batch: (batch * (1.0 + error * (precision == "bf16")),)
+
+    monkeypatch.setattr(engine, "_Cpu", Hardware)
+    for _ in range(2):
+        chosen = load_engine(Recipe("tiny", tiny, (8, 8, 3)), lambda: PIXELS[:frames])
+        assert (chosen(np.ones(1))[0][0] != 1) == used
+
+
+def test_the_pytorch_engine_gives_the_same_answers(own_cache):
+    run = engine._Gpu(Recipe("tiny", tiny, (8, 8, 3))).engine("f32")
+    assert run(PIXELS)[0] == pytest.approx(EXACT, abs=1e-5)
+
+
+def test_the_compiled_frame_network_agrees_with_timm():
+    from skimage import data
+
+    cat = np.ascontiguousarray(data.chelsea()[None, 20:276, 100:356])
+    network = weights.load_timm(FRAME_NETWORK.name).eval()
+    planes = (cat / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
+    expected = network(torch.from_numpy(planes).float().permute(0, 3, 1, 2)).detach().numpy()
+    logits, features = FRAME_NETWORK.engine()(cat)
+    assert logits == pytest.approx(expected, abs=0.02)
+    assert 281 <= logits.argmax() <= 285 and features.shape[2:] == (16, 16)
+
+
+def test_a_failed_download_names_the_remedy(monkeypatch):
+    def offline(*arguments, **options):
+        raise ConnectionError
+
+    monkeypatch.setattr(weights, "cached_weights", lambda name: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    with pytest.raises(ModelError, match="with a connection"):
+        weights.load_timm("resnet18")

@@ -1,0 +1,47 @@
+"""The promises of a label-free run, on real cameras."""
+
+import pytest
+
+from benchmarks.run_accuracy import Trial
+from wildsift.project import run
+
+
+@pytest.fixture(scope="module")
+def trial(shared, tmp_path_factory):
+    return Trial(shared / "data/trap", tmp_path_factory.mktemp("trial"))
+
+
+def test_california_is_ranked_and_sifted(trial):
+    scores = trial.california_scores()
+    assert scores["cat AP"] >= 0.93
+    assert scores["occupied AUC"] >= 0.96
+    assert scores["empties set aside"] >= 0.4
+
+
+def test_the_jura_lynx_come_first_and_the_clock_is_flagged(trial):
+    assert max(trial.lynx_ranks()) <= 6
+    summary = run(trial.trap / "jura", project=trial.scratch / "jura-project")
+    assert "2017" in summary.clock_warnings["8.2 G"]
+
+
+@pytest.mark.parametrize("name", ["california", "jura", "deer", "caribou", "singles"])
+def test_animals_are_not_called_empty(trial, name):
+    lost, occupied, events_lost = trial.losses(name)
+    assert lost <= 0.01 * occupied and events_lost == 0
+
+
+@pytest.mark.parametrize("name", ["california", "norway"])
+def test_small_pasted_animals_are_not_called_empty(trial, name):
+    lost = [empty for _, empty in trial.pasted(name, [(0.0025, 0.02)])]
+    assert len(lost) > 20 and sum(lost) <= 0.01 * len(lost)
+
+
+def test_an_animal_that_rests_for_eight_days_is_seen_each_day(trial):
+    *_, days_kept, days = trial.resting(0.005)
+    assert days_kept == days > 3
+
+
+def test_real_videos_are_judged_and_never_empty_without_a_background(trial):
+    rows = trial.results(trial.trap / "videos")
+    assert len(rows) == 6
+    assert all(row.verdict != "empty" and row.occupied_score is not None for row in rows)
