@@ -2,10 +2,24 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from wildsift.catalog.database import Catalog
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from wildsift.catalog.database import Catalog, set_setting, setting
+
+BLOCK_FRAMES = 2048  # written in under 10 ms, so that a label being saved hardly waits
+
+
+class Block(NamedTuple):
+    """Frames, whether their files are damaged, and their vectors as stored."""
+
+    frame_ids: list[int]
+    damaged: NDArray[np.bool_]
+    vectors: NDArray[np.float16]
 
 
 def file_count(catalog: Catalog) -> int:
@@ -24,13 +38,118 @@ def sound_files(catalog: Catalog, paths: Sequence[str]) -> list[sqlite3.Row]:
     ).fetchall()
 
 
-def forget_if_replaced(catalog: Catalog, folder: Path) -> None:
-    """Empty a folder's own cache if none of its files is left as it was."""
-    for path, size_bytes in catalog.execute("SELECT path, size_bytes FROM files").fetchall():
-        if (
-            size_bytes
-            and (folder / path).is_file()
-            and (folder / path).stat().st_size == size_bytes
-        ):
-            return
+def forget_files(catalog: Catalog) -> None:
     catalog.execute("DELETE FROM files")
+
+
+def deployments_of(catalog: Catalog, file_ids: Collection[int]) -> list[int]:
+    query = "SELECT DISTINCT deployment_id FROM files WHERE id IN (SELECT value FROM json_each(?))"
+    return [row[0] for row in catalog.execute(query, (json.dumps(list(file_ids)),))]
+
+
+def of_files(
+    catalog: Catalog, model: int, name: str, file_ids: Collection[int], ranked_by: int
+) -> dict[int, NDArray[np.float16] | None]:
+    """The vector of each file that has been judged, or None if it proved damaged.
+
+    Of a video's vectors, it is the one that is highest in column `ranked_by`.
+    """
+    rows = catalog.execute(
+        """SELECT file_id, problem, content FROM json_each(:files) AS wanted
+           CROSS JOIN files ON files.id = wanted.value CROSS JOIN frames ON files.id = file_id
+           CROSS JOIN predictions ON predictions.frame_id = frames.id
+           LEFT JOIN vectors ON vectors.frame_id = frames.id AND vectors.model_id = :model
+               AND name = :name
+           WHERE predictions.model_id = :model""",
+        {"files": json.dumps(list(file_ids)), "model": model, "name": name},
+    )
+    found: dict[int, list[NDArray[np.float16]]] = {}
+    for file_id, problem, content in rows:
+        found.setdefault(file_id, []).extend([] if problem else [np.frombuffer(content, "<f2")])
+    return {
+        file_id: max(vectors, key=lambda vector: vector[ranked_by], default=None)
+        for file_id, vectors in found.items()
+    }
+
+
+def blocks(catalog: Catalog, model: int, name: str) -> Iterator[Block]:
+    """A model's vectors in the order of frame ids. No query is open between blocks."""
+    last = -1
+    while rows := _plain(
+        catalog,
+        """SELECT frame_id, problem IS NOT NULL, content FROM vectors
+           CROSS JOIN frames ON frames.id = frame_id CROSS JOIN files ON files.id = file_id
+           WHERE frame_id > ? AND model_id = ? AND name = ? ORDER BY frame_id LIMIT ?""",
+        (last, model, name, BLOCK_FRAMES),
+    ):
+        frame_ids, damaged, contents = zip(*rows, strict=True)
+        vectors = np.frombuffer(b"".join(contents), "<f2").reshape(len(rows), -1)
+        yield Block(list(frame_ids), np.array(damaged, bool), vectors)
+        last = frame_ids[-1]
+
+
+def set_scores(catalog: Catalog, model: int, rows: Iterable[Sequence[Any]]) -> None:
+    """Replace the verdicts, scores and labels of predictions.
+
+    A row is verdict, reason, occupied score, label, label score, has person, target score, frame.
+    """
+    catalog.executemany(
+        f"""UPDATE predictions SET verdict = ?, reason = ?, occupied_score = ?, label = ?,
+               label_score = ?, has_person = ?, target_score = ?
+            WHERE frame_id = ? AND model_id = {model:d}""",
+        rows,
+    )
+
+
+def is_complete(catalog: Catalog, model: int) -> bool:
+    """Whether a model has a prediction for every file."""
+    return not catalog.execute(
+        """SELECT 1 FROM originals WHERE NOT EXISTS (
+               SELECT 1 FROM frames JOIN predictions ON frames.id = frame_id
+               WHERE file_id = originals.id AND model_id = ?) LIMIT 1""",
+        (model,),
+    ).fetchone()
+
+
+def set_head(catalog: Catalog, model: int, digest: str | None) -> None:
+    """Note which probe gave the verdicts beside a model's embeddings; None while they change."""
+    set_setting(catalog, f"head of model {model}", digest)
+
+
+def verdicts_version(catalog: Catalog) -> str | None:
+    """Names the model and cards behind the project's verdicts; None unless those are finished."""
+    model = setting(catalog, "run_model")
+    head = setting(catalog, f"head of model {model}", "")
+    query = "SELECT finished, fingerprint FROM sifts WHERE model_id = ? ORDER BY deployment_id"
+    sifted = _plain(catalog, query, (model,))
+    if head is None or not sifted or not all(finished for finished, _ in sifted):
+        return None
+    return xxhash.xxh3_64_hexdigest(repr((model, head, sifted)).encode())
+
+
+def scored_frames(catalog: Catalog, model: int) -> list[tuple[int, int, str, float, float | None]]:
+    """The id, file id, event, occupied score and target score of a model's frames, by id."""
+    return _plain(
+        catalog,
+        """SELECT frame_id, file_id, event, coalesce(occupied_score, 0), target_score
+           FROM predictions CROSS JOIN frames ON frames.id = frame_id
+           CROSS JOIN originals ON originals.id = file_id WHERE model_id = ? ORDER BY frame_id""",
+        (model,),
+    )
+
+
+def labelled_files(catalog: Catalog) -> list[tuple[int, str]]:
+    """The id and event of each file that has a label."""
+    return _plain(
+        catalog,
+        """SELECT id, event FROM originals
+           WHERE content_hash IN (SELECT content_hash FROM labels WHERE retracted_at IS NULL)""",
+        (),
+    )
+
+
+def _plain(catalog: Catalog, query: str, parameters: Sequence[Any]) -> list[Any]:
+    """Rows as tuples, which are much quicker to make and take apart than named ones."""
+    cursor = catalog.cursor()
+    cursor.row_factory = None
+    return cursor.execute(query, parameters).fetchall()

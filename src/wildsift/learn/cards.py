@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wildsift import __version__
 from wildsift.evaluate.metrics import Counts, Flags, Ranking, defined
@@ -21,6 +22,12 @@ def occupied_scores(probabilities: Floats, classes: Sequence[str]) -> Floats:
     return np.minimum(probabilities @ (np.array(classes) != EMPTY_LABEL).astype(np.float32), 1)
 
 
+def guesses(probabilities: Floats, classes: Sequence[str]) -> NDArray[np.intp]:
+    """The likeliest class of each row, where `empty` must beat all the others together."""
+    doubted = (np.array(classes) == EMPTY_LABEL) & (probabilities <= 1 - Caution.occupied)
+    return np.where(doubted, -1, probabilities).argmax(1)
+
+
 def validation(
     dataset: Dataset,
     probabilities: Floats,
@@ -33,7 +40,8 @@ def validation(
     """
     held = np.ones(len(dataset), bool) if held is None else held
     truth, occupied, events = dataset.truth[held], dataset.occupied[held], dataset.events[held]
-    guessed = probabilities.argmax(1)[:, None] == np.arange(truth.shape[1])
+    guessed = guesses(probabilities, dataset.classes)[:, None] == np.arange(truth.shape[1])
+    confusion = (truth.T.astype(np.float32) @ guessed).astype(int)
     right = (guessed & truth).any(1)
     guessed |= truth & right[:, None]  # naming one of two species is no miss of the other
     classes = {
@@ -41,7 +49,6 @@ def validation(
         | {"events": len(set(events[truth[:, column]]))}
         for column, name in enumerate(dataset.classes)
     }
-    confusion = truth.T.astype(int) @ np.eye(truth.shape[1], dtype=int)[probabilities.argmax(1)]
     scores: Card = {
         "examples": len(truth),
         "events": len(set(events)),
@@ -73,6 +80,22 @@ def card(dataset: Dataset, unit: Unit, scores: Card, backbone: str, licence: str
         "licence": licence,
         "wildsift_version": __version__,
     }
+
+
+def caveats(dataset: Dataset, card: Card) -> list[str]:
+    """What the scores on a card do not show, as sentences."""
+    notes, threshold = [], card["validation"]["threshold"]
+    if card["split"] == Unit.EVENT:
+        notes.append("No camera could be held out, so expect lower scores on other cameras.")
+    events = (len(set(dataset.events[has])) for has in dataset.truth.T)
+    if lone := [name for name, count in zip(dataset.classes, events, strict=True) if count < 2]:
+        notes.append(f"One event cannot both teach and test a class: {', '.join(lone)}.")
+    if threshold and not threshold["score"]:
+        notes.append(
+            f"Nothing will be called empty until {Caution.fewest_events} occupied events are "
+            f"validated; there are {threshold['events']}."
+        )
+    return notes
 
 
 def _scores(truth: Flags, hits: Flags) -> Card:

@@ -4,13 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from wildsift.errors import WildsiftError
 from wildsift.evaluate.metrics import Flags
 from wildsift.records import Floats, Verdict
 
 DEFAULT_RECALL = 0.98
+RULINGS = (
+    (Verdict.UNSURE, "unlike the frames that the model was validated on"),
+    (Verdict.OCCUPIED, "the model sees something"),
+    (Verdict.EMPTY, "the model sees nothing, in a view like those it was validated on"),
+    (Verdict.UNSURE, "too few labelled events to call anything empty"),
+    (Verdict.UNSURE, "the model cannot rule an animal out"),
+)
 
 
 @dataclass(frozen=True)
@@ -85,12 +92,13 @@ class Guard:
 
     @classmethod
     def fit(cls, features: Floats, folds: NDArray[np.intp]) -> "Guard":
-        """`folds` numbers the rows, at least two ways, as validation kept them apart."""
+        """`folds` numbers the rows as validation kept them apart. One fold vouches for nothing."""
         centre = features.mean(0) / 2  # all of it would leave one camera's views nothing in common
         units = unit_rows(features - centre)
         rows = np.random.default_rng(0).permutation(len(units))[: Caution.exemplars]
         cosines = np.where(folds[:, None] != folds[rows], units @ units[rows].T, -1).max(1)
-        floor = np.quantile(cosines[cosines > -1], 1 - Caution.familiar_share, method="higher")
+        cosines = cosines[cosines > -1] if (cosines > -1).any() else np.array([np.inf])
+        floor = np.quantile(cosines, 1 - Caution.familiar_share, method="higher")
         return cls(centre, units[rows], float(floor))
 
     def familiar(self, features: Floats) -> Flags:
@@ -110,14 +118,17 @@ def unit_rows(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-6))
 
 
+def rulings(scores: Floats, familiar: Flags, thresholds: ArrayLike) -> NDArray[np.intp]:
+    """For each occupied score, the place in `RULINGS` of its verdict and the reason for it."""
+    cases = [
+        ~familiar,
+        scores >= Caution.occupied,
+        np.less(scores, thresholds),
+        np.equal(thresholds, 0),
+    ]
+    return np.select(cases, list(range(len(cases))), len(cases))
+
+
 def decide(score: float, familiar: bool, threshold: Threshold) -> tuple[Verdict, str]:
-    """The verdict for an occupied score, and the reason for it."""
-    if not familiar:
-        return Verdict.UNSURE, "unlike the frames that the model was validated on"
-    if score >= Caution.occupied:
-        return Verdict.OCCUPIED, "the model sees something"
-    if score < threshold.score:
-        return Verdict.EMPTY, "the model sees nothing, in a view like those it was validated on"
-    if not threshold.score:
-        return Verdict.UNSURE, "too few labelled events to call anything empty"
-    return Verdict.UNSURE, "the model cannot rule an animal out"
+    """The verdict for one occupied score, and the reason for it."""
+    return RULINGS[rulings(np.array([score]), np.array([familiar]), threshold.score)[0]]

@@ -2,18 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from wildsift.errors import ModelError
+from wildsift.evaluate.metrics import Flags
 from wildsift.formats.labels import class_name
-from wildsift.learn.cards import Card
-from wildsift.learn.caution import Threshold, decide
+from wildsift.learn.cards import Card, guesses, occupied_scores
+from wildsift.learn.caution import RULINGS, Threshold, rulings
 from wildsift.records import EMPTY_LABEL, Floats, Prediction, Verdict
 
 PERSON_LABELS = ("person", "human", "people", "homo sapiens")
 PERSON_PROBABILITY = 0.2  # well under a half: the dog may take the rest, and privacy comes first
+
+_LABEL_FREE = "the verdict without labels, since the model has no class for empty frames"
+_UNCHECKED = np.array(None)
+_RULINGS = np.array([(verdict.value, reason) for verdict, reason in RULINGS], object)
 
 
 def target_columns(classes: Sequence[str], find: Sequence[str]) -> list[int]:
@@ -25,6 +31,31 @@ def target_columns(classes: Sequence[str], find: Sequence[str]) -> list[int]:
             f"choose --find from {', '.join(classes[:40])}."
         )
     return [column for column, name in enumerate(classes) if name in wanted]
+
+
+class Named(NamedTuple):
+    """Fields of `Prediction`, as columns."""
+
+    verdict: list[str]
+    reason: list[str]
+    occupied_score: list[float]
+    label: list[str]
+    label_score: list[float]
+    has_person: list[bool | None]
+
+    def prediction(self, row: int, label_free: Prediction, probabilities: Floats) -> Prediction:
+        """One row, on top of what was known of its frame."""
+        person, reason = self.has_person[row], self.reason[row]
+        return replace(
+            label_free,
+            verdict=Verdict(self.verdict[row]),
+            reason=label_free.reason if reason == _LABEL_FREE else reason,
+            occupied_score=self.occupied_score[row],
+            label=self.label[row],
+            label_score=self.label_score[row],
+            has_person=label_free.has_person if person is None else label_free.has_person or person,
+            vectors={"probabilities": probabilities},
+        )
 
 
 @dataclass(frozen=True)
@@ -40,24 +71,32 @@ class Namer:
         return cls(classes, validation["threshold"] and Threshold(**validation["threshold"]))
 
     def __call__(self, label_free: Prediction, probabilities: Floats, familiar: bool) -> Prediction:
-        best = int(probabilities.argmax())
-        person = probabilities[self._people].sum() >= PERSON_PROBABILITY
-        prediction = replace(
-            label_free,
-            label=self.classes[best],
-            label_score=float(probabilities[best]),
-            has_person=bool(person) if self._people.any() else None,
-            vectors={"probabilities": probabilities},
-        )
-        if self.threshold is None:
-            if prediction.verdict is Verdict.EMPTY:
-                nothing = 1 - (prediction.occupied_score or 0)
-                return replace(prediction, label=EMPTY_LABEL, label_score=nothing)
-            return prediction
-        score = max(0.0, 1 - float(probabilities[self.classes.index(EMPTY_LABEL)]))
-        verdict, reason = decide(score, familiar, self.threshold)
-        return replace(prediction, verdict=verdict, reason=reason, occupied_score=score)
+        limit = self.threshold.score if self.threshold else 0
+        verdicts = np.array([label_free.verdict or Verdict.UNSURE])
+        scores = np.array([label_free.occupied_score or 0])
+        named = self.columns(probabilities[None], np.array([familiar]), limit, verdicts, scores)
+        return named.prediction(0, label_free, probabilities)
 
-    @cached_property
-    def _people(self) -> np.ndarray:
-        return np.isin(self.classes, PERSON_LABELS)
+    def columns(
+        self,
+        probabilities: Floats,
+        familiar: Flags,
+        thresholds: ArrayLike,
+        label_free_verdicts: NDArray[np.str_],
+        label_free_scores: Floats,
+    ) -> Named:
+        """The same for many frames at once, each of which may have its own threshold."""
+        best = guesses(probabilities, self.classes)
+        labels = np.array(self.classes, object)[best]
+        chances = probabilities[np.arange(len(best)), best]
+        people = np.isin(self.classes, PERSON_LABELS)
+        person = np.where(people.any(), probabilities @ people >= PERSON_PROBABILITY, _UNCHECKED)
+        if self.threshold is None:
+            scores, blank = label_free_scores, label_free_verdicts == Verdict.EMPTY
+            labels[blank], chances[blank] = EMPTY_LABEL, 1 - scores[blank]
+            verdicts, reasons = label_free_verdicts, np.full(len(best), _LABEL_FREE, object)
+        else:
+            scores = occupied_scores(probabilities, self.classes)
+            verdicts, reasons = _RULINGS[rulings(scores, familiar, thresholds)].T
+        columns = verdicts, reasons, scores, labels, chances, person
+        return Named(*(column.tolist() for column in columns))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import xxhash
 
+from wildsift import __version__
 from wildsift.catalog import embeddings, files, identity, labels
 from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog
 from wildsift.errors import SourceError
@@ -30,20 +31,24 @@ class Source(NamedTuple):
 
 @contextmanager
 def labelled(
-    source: Path, given: Path | Sequence[Label] | None = None, progress: Progress = silent
+    source: Path,
+    given: Path | Sequence[Label] | None = None,
+    progress: Progress = silent,
+    *,
+    job: bool = True,
 ) -> Iterator[Source]:
     """The examples of a project, or of a folder of photos, checked to be enough to train on.
 
     Labels are those `given`, as a sheet or a list, else the project's or the subfolders' names.
     A folder gets a catalog in the user's cache. So does a project whose folders are classes,
-    because it takes them for cameras.
+    because it takes them for cameras. As a `job`, it keeps other jobs out of the project.
     """
     if not source.is_dir():
         raise SourceError(f"{source} is not a folder; give a project or a folder of photos.")
     with ExitStack() as stack:
         pooled = False
         if (source / CATALOG_FILE).is_file():
-            catalog = stack.enter_context(open_catalog(source, job=True))
+            catalog = stack.enter_context(open_catalog(source, job=job))
         else:
             pooled, given = given is None, source if given is None else given
             if isinstance(given, Path):
@@ -74,13 +79,18 @@ def _matching(
 
 @contextmanager
 def _cached(folder: Path, pooled: bool, progress: Progress) -> Iterator[Catalog]:
-    name = xxhash.xxh3_64_hexdigest(repr((str(folder.resolve()), pooled)).encode())
+    name = xxhash.xxh3_64_hexdigest(repr((str(folder.resolve()), pooled, __version__)).encode())
     project = cache_folder() / "folders" / name
     if (project / CATALOG_FILE).exists():
         with open_catalog(project, job=True) as catalog, catalog:
-            embeddings.forget_if_replaced(catalog, folder)
+            if not any(_as_it_was(folder / path, s) for path, s in files.stamps(catalog).items()):
+                embeddings.forget_files(catalog)  # a project would refuse such a folder
     with ingested(folder, project, progress, camera_level=0 if pooled else None) as catalog:
         yield catalog
+
+
+def _as_it_was(path: Path, stamp: files.Stamp) -> bool:
+    return stamp.size_bytes > 0 and path.is_file() and path.stat().st_mtime_ns == stamp.modified_ns
 
 
 def folders_are_classes(catalog: Catalog, given: Sequence[Label]) -> bool:
@@ -107,7 +117,9 @@ def dataset_of(
     examples = list(_examples(catalog, names, pooled))
     notes = given.problems()
     if len(examples) < len(names):
-        notes.append(f"{len(names) - len(examples):,} labelled files are damaged, and left out")
+        notes.append(
+            f"{len(names) - len(examples):,} labelled files are damaged, and are left out."
+        )
     # In the order of their content, so that no result depends on what files are called.
     dataset = Dataset(root, sorted(examples, key=lambda each: each.content_hash), notes)
     dataset.check()

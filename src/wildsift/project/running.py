@@ -1,7 +1,6 @@
 """The main job: sift a folder of camera-trap files."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -10,22 +9,25 @@ from wildsift.catalog import files
 from wildsift.catalog.database import set_setting
 from wildsift.catalog.results import Result
 from wildsift.errors import ModelError, WildsiftError
-from wildsift.media.stills import decode_still
-from wildsift.models.saved import is_saved_model, load_model
+from wildsift.learn.naming import target_columns
+from wildsift.learn.probe.embedding import KIND as PROBE
+from wildsift.learn.probe.embedding import EmbeddingJudge
+from wildsift.learn.probe.model import Probe
+from wildsift.models.saved import SavedModel, is_saved_model, load_model
 from wildsift.progress import Progress, silent
+from wildsift.project.embedding import rescore
 from wildsift.project.ingest import ingested
 from wildsift.project.results import REPORT_FILE, RESULTS_FILE, write_results
-from wildsift.project.sifting import sift
+from wildsift.project.sifting import parity_frames, sift
 from wildsift.records import Pixels, Skipped, Verdict
 from wildsift.sift.judge import Judge
 from wildsift.sift.naming import ImageNetJudge
 from wildsift.sift.reading import Reader
 
 MAX_FRAMES_PER_SECOND = 60
-PARITY_FRAMES = 32
 JUDGE_MODULES = {
     "ensemble": "wildsift.compare.judge",
-    "probe": "wildsift.learn.probe.judge",
+    PROBE: "wildsift.learn.probe.judge",
     "finetune": "wildsift.learn.finetune.judge",
     "patches": "wildsift.learn.patches.judge",
 }
@@ -72,16 +74,13 @@ def run(
         )
     folder, project = Path(folder), Path(project)
     names = [find] if isinstance(find, str) else list(find)
-    sample: list[str] = []
-
-    def real_frames() -> list[Pixels]:
-        frames = []
-        for path in sample:
-            with suppress(OSError):
-                frames.append(decode_still((folder / path).read_bytes(), judge.min_size_wh).pixels)
-        return [pixels for pixels in frames if pixels is not None]
-
-    judge = _judge(model, names, real_frames)
+    chosen = _chosen(model)
+    probe = None
+    if isinstance(chosen, SavedModel) and chosen.kind == PROBE:
+        # Embeddings outlive the probe, so that the next one needs only to rescore them.
+        probe = Probe.of(chosen)
+        target_columns(probe.classes, names)
+    judge = EmbeddingJudge(lambda: frames()) if probe else _judge(chosen, names, lambda: frames())
     with ingested(
         folder,
         project,
@@ -90,10 +89,15 @@ def run(
         event_gap_seconds=event_gap_seconds,
         clock_shifts=clock_shifts,
     ) as catalog:
-        sample += files.sample_of_stills(catalog, PARITY_FRAMES)
+        frames = parity_frames(catalog, judge.min_size_wh)
         reader = Reader(folder, judge.min_size_wh, frames_per_second)
-        _, files_read = sift(catalog, reader, judge, real_frames, progress)
         with catalog:
+            set_setting(catalog, "frames_per_second", frames_per_second)
+        model_id, files_read = sift(catalog, reader, judge, frames, progress)
+        if probe:
+            rescore(catalog, probe, names)
+        with catalog:
+            set_setting(catalog, "run_model", model_id)
             set_setting(catalog, "find", names)
         tally = write_results(catalog, project)
         cameras = files.deployments(catalog)
@@ -111,16 +115,25 @@ def run(
         )
 
 
+def _chosen(model: Path | str | None) -> SavedModel | str | None:
+    if model is None:
+        return None
+    path = Path(model)
+    if not is_saved_model(path) and path.suffix != ".wildsift":
+        return str(model)
+    saved = load_model(path)
+    if saved.kind not in JUDGE_MODULES:
+        raise ModelError(
+            f"{model} is a model of the kind '{saved.kind}', which `run` cannot apply; "
+            "for aerial images use `wildsift survey detect`."
+        )
+    return saved
+
+
 def _judge(
-    model: Path | str | None, find: list[str], real_frames: Callable[[], list[Pixels]]
+    model: SavedModel | str | None, find: list[str], real_frames: Callable[[], list[Pixels]]
 ) -> Judge:
     if model is None:
         return ImageNetJudge(find, real_frames)
-    chosen = load_model(Path(model)) if is_saved_model(Path(model)) else str(model)
-    kind = "ensemble" if isinstance(chosen, str) else chosen.kind
-    if kind not in JUDGE_MODULES:
-        raise ModelError(
-            f"{model} is a model of the kind '{kind}', which `run` cannot apply; "
-            "for aerial images use `wildsift survey detect`."
-        )
-    return import_module(JUDGE_MODULES[kind]).load_judge(chosen, find, real_frames)
+    kind = "ensemble" if isinstance(model, str) else model.kind
+    return import_module(JUDGE_MODULES[kind]).load_judge(model, find, real_frames)

@@ -1,29 +1,30 @@
 """Bring a model's predictions up to date with the catalog, committing as they come."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
 from wildsift import __version__
-from wildsift.catalog import files, predictions, sifts
+from wildsift.catalog import embeddings, files, predictions, sifts
 from wildsift.catalog.database import Catalog, set_setting, setting
+from wildsift.media.stills import decode_still
 from wildsift.models.sifters import FRAME_NETWORK
 from wildsift.parallel import ordered_map
 from wildsift.progress import Progress
 from wildsift.records import Floats, Pixels
-from wildsift.sift.deployment import Pass, reference_files
+from wildsift.sift.deployment import Pass, Task, reference_files
 from wildsift.sift.judge import Judge
 from wildsift.sift.reading import Outcome, Reader
 from wildsift.sift.regions import resized
 from wildsift.sift.verdicts import RULE
 
 COMMIT_EVERY_SECONDS = 1.0
+PARITY_FRAMES = 32
 
 
 class _Pending(NamedTuple):
@@ -37,40 +38,68 @@ def sift(
     judge: Judge,
     real_frames: Callable[[], list[Pixels]],
     progress: Progress,
+    only: Collection[int] | None = None,
 ) -> tuple[int, int]:
-    """Judge what is new or outdated. Returns the model's id and how many files were read."""
-    version = _digest([__version__, FRAME_NETWORK.key, RULE, judge.version])
+    """Judge what is new or outdated. Returns the model's id and how many files were read.
+
+    With `only`, just the bursts of those files are judged, and a later call does the rest.
+    """
     with catalog:
-        model = predictions.model_id(catalog, judge.name, version)
+        model = model_id(catalog, judge)
         _retarget(catalog, model, judge.targets)
-        pending = list(_plan(catalog, model, reader.frames_per_second))
+    pending = list(_plan(catalog, model, reader.frames_per_second, only))
     total = sum(each.file_count for each in pending)
     if total:
         progress("Sifting", 0, total)
         side = FRAME_NETWORK.side_px
         engine = FRAME_NETWORK.engine(lambda: np.array([resized(f, side) for f in real_frames()]))
         work = Pass(reader, engine, judge)
-        tasks = chain.from_iterable(
-            work.tasks(
-                list(files.originals(catalog, deployment)),
-                predictions.predicted_file_ids(catalog, model, deployment),
-            )
-            for deployment, _ in pending
-        )
-        with _one_thread_each():
-            _commit(catalog, model, judge, ordered_map(lambda task: task(), tasks), total, progress)
-    with catalog:
-        for deployment, _ in pending:
+
+        def tasks() -> Iterator[Task]:
+            for deployment, _ in pending:
+                members = list(files.originals(catalog, deployment))
+                done = predictions.predicted_file_ids(catalog, model, deployment)
+                yield from work.tasks(members, done | _passed_over(members, only))
+
+        with one_thread_each():
+            outcomes = ordered_map(lambda task: task(), tasks())
+            _commit(catalog, model, judge, outcomes, total, progress)
+    for deployment, _ in pending if only is None else ():
+        with catalog:
             sifts.finish(catalog, model, deployment)
-        set_setting(catalog, "run_model", model)
     return model, total
 
 
-def _plan(catalog: Catalog, model: int, frames_per_second: float) -> Iterator[_Pending]:
+def model_id(catalog: Catalog, judge: Judge) -> int:
+    """The id under which a judge's predictions are stored."""
+    version = _digest([__version__, FRAME_NETWORK.key, RULE, judge.version])
+    return predictions.model_id(catalog, judge.name, version)
+
+
+def parity_frames(catalog: Catalog, min_size_wh: tuple[int, int]) -> Callable[[], list[Pixels]]:
+    """A supplier, for any thread, of the project's frames for the check on lower precision."""
+    root, sample = files.root(catalog), files.sample_of_stills(catalog, PARITY_FRAMES)
+    assert root is not None
+
+    def real_frames() -> list[Pixels]:
+        frames = []
+        for path in sample:
+            with suppress(OSError):
+                frames.append(decode_still((root / path).read_bytes(), min_size_wh).pixels)
+        return [pixels for pixels in frames if pixels is not None]
+
+    return real_frames
+
+
+def _plan(
+    catalog: Catalog, model: int, frames_per_second: float, only: Collection[int] | None
+) -> Iterator[_Pending]:
     """The unfinished deployments, with outdated predictions dropped."""
     hidden = tuple(f"{entry.path}/" for entry in files.skipped(catalog) if entry.unreadable)
-    sifts.forget_absent(catalog)
-    for deployment in [row["id"] for row in files.deployments(catalog)]:
+    with catalog:
+        sifts.forget_absent(catalog)
+    wanted = None if only is None else embeddings.deployments_of(catalog, only)
+    for deployment in wanted or [row["id"] for row in files.deployments(catalog)]:
         members = list(files.originals(catalog, deployment))
         events = {event: n for n, event in enumerate(dict.fromkeys(f.event for f in members))}
         fingerprint = _digest(
@@ -83,9 +112,18 @@ def _plan(catalog: Catalog, model: int, frames_per_second: float) -> Iterator[_P
             continue  # redoing it now would trade good results for files that cannot be read
         if stored != fingerprint:
             background = [file.id for file in reference_files(members)]
-            sifts.restart(catalog, model, deployment, fingerprint, background)
+            with catalog:
+                sifts.restart(catalog, model, deployment, fingerprint, background)
         done = predictions.predicted_file_ids(catalog, model, deployment)
+        done |= _passed_over(members, only)
         yield _Pending(deployment, sum(file.id not in done for file in members))
+
+
+def _passed_over(members: Sequence[files.File], only: Collection[int] | None) -> set[int]:
+    if only is None:
+        return set()
+    bursts = {file.burst for file in members if file.id in only}
+    return {file.id for file in members if file.burst not in bursts}
 
 
 def _commit(
@@ -150,7 +188,7 @@ def _target_scores(probabilities: Floats, targets: Sequence[int]) -> list[float]
 
 
 @contextmanager
-def _one_thread_each() -> Iterator[None]:
+def one_thread_each() -> Iterator[None]:
     """Bursts already fill the cores, so libraries' own thread pools would only contend."""
     import cv2
     from threadpoolctl import threadpool_limits

@@ -1,0 +1,1 @@
+"""A calibrated head on cached embeddings."""

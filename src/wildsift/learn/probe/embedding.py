@@ -1,0 +1,126 @@
+"""What is kept of each frame, so that a probe never needs its pixels again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from enum import IntEnum
+
+import numpy as np
+
+from wildsift.learn.caution import unit_rows
+from wildsift.models.embedder import EMBEDDER
+from wildsift.parallel import once
+from wildsift.records import Floats, Pixels, Prediction, Verdict
+from wildsift.sift.judge import Look
+from wildsift.sift.regions import crop, resized
+
+KIND = "probe"
+VECTOR = "embedding"
+VERSION = f"{EMBEDDER.key} layout 1"
+EVIDENCE_COUNT = 8
+
+# The columns of an embedding. The first three are unit vectors.
+WHOLE = slice(0, EMBEDDER.width)
+REGION = slice(WHOLE.stop, WHOLE.stop + EMBEDDER.width)
+SUBJECT = slice(REGION.stop, REGION.stop + EMBEDDER.width)  # the burst's regions, averaged
+EVIDENCE = slice(SUBJECT.stop, SUBJECT.stop + EVIDENCE_COUNT)  # the label-free logit comes first
+CONTEXT = EVIDENCE.stop
+LABEL_FREE_VERDICT = CONTEXT + 1  # its place in `Verdict`
+LABEL_FREE_SCORE = CONTEXT + 2
+WIDTH = LABEL_FREE_SCORE + 1
+
+_EDGE_SHARE = 0.01
+
+
+class Context(IntEnum):
+    """What a frame could be compared with. With nothing, its region is the whole frame."""
+
+    NONE = 0
+    BACKGROUND = 1
+    BURST = 2
+
+
+class EmbeddingJudge:
+    """Adds each frame's embedding to its label-free prediction."""
+
+    name = KIND
+    version = VERSION
+    targets: Sequence[int] | None = None
+    min_size_wh = (512, 384)  # leaves the smallest crop 115 px
+
+    def __init__(self, real_frames: Callable[[], Sequence[Pixels]] | None = None) -> None:
+        inputs = None if real_frames is None else lambda: _squares(real_frames())
+        self._engine = once(lambda: EMBEDDER.engine(inputs))
+
+    def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
+        return [
+            replace(look.label_free, vectors={VECTOR: embedding})
+            for look, embedding in zip(burst, self.embed(burst), strict=True)
+        ]
+
+    def embed(self, burst: Sequence[Look]) -> Floats:
+        """A row for each frame, at the precision that the catalog stores."""
+        contexts = np.array([_context(look, len(burst)) for look in burst])
+        still = [row for row, look in enumerate(burst) if not look.moved]
+        shown_by = [still[-1] if row in still else row for row in range(len(burst))]
+        seen = sorted(set(shown_by))
+        cropped = [row for row in seen if contexts[row]]
+        pictures = [burst[row].pixels for row in seen]
+        pictures += [crop(burst[row].pixels, burst[row].label_free.region_xyxy) for row in cropped]
+        vectors = unit_rows(self._engine()(_squares(pictures))[0])
+        rows = np.zeros((len(burst), WIDTH), np.float32)
+        rows[seen, WHOLE] = rows[seen, REGION] = vectors[: len(seen)]
+        rows[cropped, REGION] = vectors[len(seen) :]
+        rows = rows[shown_by]
+        amounts = np.array([_amount(look) for look in burst], np.float32)
+        rows[:, SUBJECT] = unit_rows(amounts @ rows[:, REGION] / amounts.sum())
+        likeness = rows[:, REGION] @ rows[0, SUBJECT]
+        rows[:, EVIDENCE] = _evidence(burst, amounts, likeness) * (contexts > 0)[:, None]
+        rows[:, CONTEXT] = contexts
+        rows[:, LABEL_FREE_VERDICT] = [list(Verdict).index(_verdict(look)) for look in burst]
+        rows[:, LABEL_FREE_SCORE] = [look.label_free.occupied_score or 0 for look in burst]
+        return rows.astype(np.float16).astype(np.float32)
+
+
+def in_view(embeddings: Floats) -> Floats:
+    """What each frame shows, for comparing frames: its own region and its burst's."""
+    return embeddings[:, REGION] + embeddings[:, SUBJECT]
+
+
+def _context(look: Look, burst_length: int) -> Context:
+    if look.change is None:
+        return Context.NONE
+    if burst_length > 1:
+        return Context.BURST
+    return Context.BACKGROUND if getattr(look, "dated", True) else Context.NONE
+
+
+def _evidence(burst: Sequence[Look], amounts: Floats, likeness: Floats) -> Floats:
+    """How much changed, alone and beside the rest of the burst. Each spans a few units."""
+    scores = np.clip([look.label_free.occupied_score or 0 for look in burst], 1e-4, 1 - 1e-4)
+    logits = np.log(scores / (1 - scores))
+    peaks = np.array([0 if look.change is None else look.change.max() for look in burst])
+    regions = np.array([look.label_free.region_xyxy or (0, 0, 1, 1) for look in burst])
+    columns = [
+        logits,
+        logits - logits.max(),
+        np.log(peaks + 0.01),
+        np.log(amounts / amounts.max()),
+        5 * (likeness - 1),
+        [look.moved for look in burst],
+        [_verdict(look) is Verdict.EMPTY for look in burst],
+        # An animal that is leaving changes little, but does so at the edge.
+        np.minimum(regions[:, :2], 1 - regions[:, 2:]).min(1) < _EDGE_SHARE,
+    ]
+    return np.array(columns, np.float32).T
+
+
+def _verdict(look: Look) -> Verdict:
+    return look.label_free.verdict or Verdict.UNSURE
+
+
+def _amount(look: Look) -> float:
+    return 1e-3 + (0 if look.change is None else float(np.square(look.change).sum()))
+
+
+def _squares(pictures: Sequence[Pixels]) -> Pixels:
+    return np.array([resized(pixels, EMBEDDER.side_px) for pixels in pictures])

@@ -1,0 +1,142 @@
+"""Linear heads, fitted in closed form and calibrated on their own out-of-fold scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wildsift.evaluate.metrics import Flags, Values
+from wildsift.records import Floats
+
+
+@dataclass(frozen=True)
+class Fitting:
+    ridge: float = 1.0  # for unit vectors; a fifth or four times of it scores within 0.005
+    balance: float = 0.5  # 1 would weigh classes alike, and let three examples outvote a thousand
+    score_weight: float = 5.0  # what calibration starts from: scores 0 and 1 mean 8% and 92%
+    evidence_weight: float = 0.5  # the same for the label-free logit, which the score repeats
+    prior_strength: float = 2.0  # holds those with a dozen labels, and yields to a hundred
+    sharpness: float = 8.0  # the same for the classes' scores
+
+
+@dataclass(frozen=True)
+class Head:
+    """Logits for each class. That of `empty`, if any, stands against all the others together."""
+
+    weights: Floats
+    biases: Floats
+    empty: int | None
+
+    def probabilities(self, features: Floats) -> Floats:
+        return _probabilities(features @ self.weights + self.biases, self.empty)
+
+
+def fit_head(
+    vectors: Floats,
+    evidence: Floats,
+    truth: Flags,
+    empty: int | None,
+    events: NDArray[np.intp],
+    folds: NDArray[np.intp],
+) -> tuple[Head, Floats]:
+    """A head on `vectors` followed by `evidence`, and each example's out-of-fold probabilities.
+
+    `empty` is that class's column in `truth`. Evidence bears only on it.
+    """
+    width = vectors.shape[1]
+    affine = np.zeros((width + evidence.shape[1] + 1, truth.shape[1]), np.float32)
+    logits = np.zeros(truth.shape, np.float32)
+    # The frames of an event say less together than as many frames of different events.
+    _, group, sizes = np.unique([events, truth.argmax(1)], False, True, True, axis=1)
+    weights = 1 / np.sqrt(sizes[group])
+
+    named = np.arange(truth.shape[1]) != empty
+    shares = truth[:, named] / np.maximum(truth[:, named].sum(1, keepdims=True), 1)
+    balanced = weights * (shares @ (weights @ shares) ** -Fitting.balance)
+    fitted, scores = _cross_ridge(vectors, shares, balanced, folds)
+    learnt = np.array([shares[folds != fold].any(0) for fold in range(folds.max() + 1)])[folds]
+    sharpness = _sharpness(scores, shares, weights * (learnt * shares).any(1))
+    affine[:width, named], affine[-1, named] = sharpness * fitted[:-1], sharpness * fitted[-1]
+    logits[:, named] = sharpness * scores
+
+    if empty is not None:
+        occupied = ~truth[:, empty]
+        fitted, scores = _cross_ridge(
+            vectors, np.where(occupied, 0.5, -0.5)[:, None], weights, folds
+        )
+        inputs = np.column_stack([Fitting.score_weight * scores, evidence, np.ones(len(truth))])
+        prior = np.zeros(inputs.shape[1])
+        prior[0], prior[1 : min(2, len(prior) - 1)] = 1, Fitting.evidence_weight
+        for fold in np.unique(folds):
+            held = folds == fold
+            logits[held, empty] = -inputs[held] @ _logistic(inputs[~held], occupied[~held], prior)
+        mix = -_logistic(inputs, occupied, prior)
+        affine[width:, empty] = mix[1:]
+        affine[[*range(width), -1], empty] += mix[0] * Fitting.score_weight * fitted[:, 0]
+    return Head(affine[:-1], affine[-1], empty), _probabilities(logits, empty)
+
+
+def _probabilities(logits: Floats, empty: int | None) -> Floats:
+    if empty is None:
+        return _softmax(logits)
+    nothing = _sigmoid(logits[:, [empty]])
+    return np.insert(_softmax(np.delete(logits, empty, 1)) * (1 - nothing), [empty], nothing, 1)
+
+
+def _softmax(logits: NDArray) -> NDArray:
+    raised = np.exp(logits - logits.max(1, keepdims=True))
+    return raised / raised.sum(1, keepdims=True)
+
+
+def _sigmoid(logits: NDArray) -> NDArray:
+    return (1 + np.tanh(logits / 2)) / 2
+
+
+def _cross_ridge(
+    vectors: Floats, targets: Values, weights: Values, folds: NDArray[np.intp]
+) -> tuple[Floats, Floats]:
+    """The fit on all rows, with its biases last, and each row's score from the other folds."""
+    scores = np.zeros(targets.shape, np.float32)
+    used = weights > 0
+    for fold in np.unique(folds):
+        held = folds == fold
+        if (rows := used & ~held).any():
+            fitted = _ridge(vectors[rows], targets[rows], weights[rows])
+            scores[held] = vectors[held] @ fitted[:-1] + fitted[-1]
+    return _ridge(vectors[used], targets[used], weights[used]), scores
+
+
+def _ridge(vectors: Floats, targets: Values, weights: Values) -> Floats:
+    shares = (weights / weights.sum()).astype(np.float32)
+    roots = np.sqrt(len(shares) * shares)[:, None]
+    centre, level = shares @ vectors, shares @ targets
+    inputs, outputs = roots * (vectors - centre), (roots * (targets - level)).astype(np.float32)
+    few = len(inputs) < inputs.shape[1]
+    gram = inputs @ inputs.T if few else inputs.T @ inputs
+    gram[np.diag_indices_from(gram)] += Fitting.ridge
+    if few:
+        slopes = inputs.T @ np.linalg.solve(gram, outputs)
+    else:
+        slopes = np.linalg.solve(gram, inputs.T @ outputs)
+    return np.vstack([slopes, level - centre @ slopes], dtype=np.float32)
+
+
+def _sharpness(scores: Floats, shares: Values, weights: Values) -> float:
+    """The factor that makes the softmax of `scores` fit best, drawn towards the usual one."""
+    steps = np.linspace(-2, 2, 33)
+
+    def loss(step: float) -> float:
+        right = (_softmax(Fitting.sharpness * np.exp(step) * scores) * shares).sum(1)
+        return float(Fitting.prior_strength * step**2 - weights @ np.log(right + 1e-6))
+
+    return float(Fitting.sharpness * np.exp(min(steps, key=loss)))
+
+
+def _logistic(inputs: Values, truth: Flags, prior: Values) -> Values:
+    """Logistic regression with a Gaussian prior, by Newton's method, which starts safely at 0."""
+    weights, pull = np.zeros_like(prior), Fitting.prior_strength * np.eye(len(prior))
+    for _ in range(12):
+        chance = _sigmoid(inputs @ weights)
+        slope = inputs.T @ (chance - truth) + pull @ (weights - prior)
+        weights -= np.linalg.solve((inputs.T * chance * (1 - chance)) @ inputs + pull, slope)
+    return weights

@@ -1,0 +1,100 @@
+"""A trained probe: its heads and guards, and the file that holds them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wildsift.errors import ModelError
+from wildsift.evaluate.metrics import Flags
+from wildsift.learn.cards import Card, occupied_scores
+from wildsift.learn.caution import Caution, Guard
+from wildsift.learn.naming import Named, Namer
+from wildsift.learn.probe.embedding import (
+    CONTEXT,
+    EVIDENCE,
+    KIND,
+    LABEL_FREE_SCORE,
+    LABEL_FREE_VERDICT,
+    VERSION,
+    WHOLE,
+)
+from wildsift.learn.probe.heads import Head
+from wildsift.models.saved import SavedModel
+from wildsift.records import EMPTY_LABEL, Floats, Verdict
+
+WHOLE_FRAME, CHANGED_REGION = "whole frame", "changed region"
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The changed-region head takes frames in the card's `contexts`, and the other the rest.
+
+    The guard `view` knows all validated frames, and `empty` the empty ones: only a frame like
+    those may be called empty. A model without that class has no guards.
+    """
+
+    card: Card
+    heads: dict[str, Head]
+    guards: dict[str, Guard]
+
+    @property
+    def classes(self) -> list[str]:
+        return self.card["classes"]
+
+    def probabilities(self, embeddings: Floats) -> Floats:
+        """A row for each embedding, and a column for each class."""
+        probabilities = self.heads[WHOLE_FRAME].probabilities(embeddings[:, WHOLE])
+        if (rows := self._in_context(embeddings)).any():
+            inputs = embeddings[:, : EVIDENCE.stop]
+            probabilities[rows] = self.heads[CHANGED_REGION].probabilities(inputs)[rows]
+        return probabilities
+
+    def judge(self, embeddings: Floats) -> tuple[Named, Floats]:
+        """What to say of each frame, and its probabilities."""
+        probabilities = self.probabilities(embeddings)
+        familiar = np.ones(len(embeddings), bool)
+        if self.guards:
+            seen = occupied_scores(probabilities, self.classes) >= Caution.occupied
+            for name, rows in (("view", seen), ("empty", ~seen)):
+                familiar[rows] = self.guards[name].familiar(embeddings[rows, WHOLE])
+        limits = [self._limit(name) for name in (WHOLE_FRAME, CHANGED_REGION)]
+        thresholds = np.take(limits, self._in_context(embeddings))
+        verdicts = np.take(list(Verdict), embeddings[:, LABEL_FREE_VERDICT].astype(int))
+        label_free = verdicts, embeddings[:, LABEL_FREE_SCORE]
+        return self._namer.columns(probabilities, familiar, thresholds, *label_free), probabilities
+
+    def saved(self) -> SavedModel:
+        tensors: dict[str, Floats] = {}
+        for name, head in self.heads.items():
+            tensors |= {f"{name}.weights": head.weights, f"{name}.biases": head.biases}
+        for name, guard in self.guards.items():
+            tensors |= guard.tensors(name)
+        return SavedModel(KIND, self.card, tensors)
+
+    @classmethod
+    def of(cls, model: SavedModel) -> "Probe":
+        card, tensors = model.card, model.tensors
+        if model.kind != KIND or card.get("embedding") != VERSION:
+            raise ModelError(
+                "This model learnt from other embeddings than this wildsift makes; "
+                "train it again, or install the version in its card."
+            )
+        empty = card["classes"].index(EMPTY_LABEL) if EMPTY_LABEL in card["classes"] else None
+        heads = {
+            name: Head(tensors[f"{name}.weights"], tensors[f"{name}.biases"], empty)
+            for name in card["heads"]
+        }
+        guarded = () if empty is None else ("view", "empty")
+        return cls(card, heads, {name: Guard.from_tensors(tensors, name) for name in guarded})
+
+    def _in_context(self, embeddings: Floats) -> Flags:
+        return np.isin(embeddings[:, CONTEXT], self.card["contexts"])
+
+    def _limit(self, head: str) -> float:
+        threshold = self.card["heads"].get(head, {}).get("threshold")
+        return threshold["score"] if threshold else 0.0
+
+    @cached_property
+    def _namer(self) -> Namer:
+        return Namer.of(self.classes, self.card["validation"])

@@ -1,0 +1,74 @@
+"""Fit and cross-validate a probe on the embeddings of labelled frames."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wildsift.learn import cards
+from wildsift.learn.caution import DEFAULT_RECALL, Guard
+from wildsift.learn.dataset import Dataset
+from wildsift.learn.probe.embedding import CONTEXT, EVIDENCE, VERSION, WHOLE, Context
+from wildsift.learn.probe.heads import fit_head
+from wildsift.learn.probe.model import CHANGED_REGION, WHOLE_FRAME, Probe
+from wildsift.learn.splits import split
+from wildsift.models.embedder import EMBEDDER
+from wildsift.records import EMPTY_LABEL, Floats
+
+
+@dataclass(frozen=True)
+class Mixing:
+    whole: float = 0.33  # beside the region and subject: the scenery tells little of the species
+    close: float = 0.67  # each of those two, which makes a unit vector in all
+    context_share: float = 0.2  # of the examples, for a head to be trusted in their context
+    context_events: int = 20  # or this many events
+    telling_events: int = 30  # with fewer, the whole frame beats the region only by chance
+
+
+def fit_probe(
+    dataset: Dataset, embeddings: Floats, recall: float = DEFAULT_RECALL
+) -> tuple[Probe, Floats]:
+    """The probe for one embedding an example, and the examples' out-of-fold probabilities."""
+    parts, classes = split(dataset), dataset.classes
+    empty = classes.index(EMPTY_LABEL) if EMPTY_LABEL in classes else None
+    labels = dataset.truth, empty, dataset.events, parts.folds
+    head, probabilities = fit_head(embeddings[:, WHOLE], embeddings[:, :0], *labels)
+    heads = {WHOLE_FRAME: head}
+    scores = {WHOLE_FRAME: cards.validation(dataset, probabilities, None, recall)}
+
+    contexts = _contexts(dataset, embeddings)
+    if (rows := np.isin(embeddings[:, CONTEXT], contexts)).any():
+        scale = np.full(EVIDENCE.start, Mixing.close, np.float32)
+        scale[WHOLE] = Mixing.whole
+        vectors = embeddings[:, : EVIDENCE.start] * scale
+        head, closer = fit_head(vectors, embeddings[:, EVIDENCE], *labels)
+        mine = cards.validation(dataset, closer[rows], rows, recall)
+        rival = cards.validation(dataset, probabilities[rows], rows, recall)
+        # Dated photos from a hand-held camera have a background only in name.
+        if mine["events"] >= Mixing.telling_events and rival["accuracy"] > mine["accuracy"]:
+            contexts = []
+        else:
+            head.weights[: len(scale)] *= scale[:, None]
+            heads[CHANGED_REGION], scores[CHANGED_REGION] = head, mine
+            probabilities[rows] = closer[rows]
+
+    overall = cards.validation(dataset, probabilities, None, recall)
+    chief = CHANGED_REGION if contexts and rows.mean() >= 0.5 else WHOLE_FRAME
+    overall["threshold"] = scores[chief]["threshold"]
+    card = cards.card(dataset, parts.unit, overall, EMBEDDER.name, EMBEDDER.licence)
+    card |= {"heads": scores, "contexts": contexts, "embedding": VERSION}
+    guards = {}
+    if empty is not None:
+        views, blank = embeddings[:, WHOLE], ~dataset.occupied
+        guards["view"] = Guard.fit(views, parts.folds)
+        guards["empty"] = Guard.fit(views[blank], parts.folds[blank])
+    return Probe(card, heads, guards), probabilities
+
+
+def _contexts(dataset: Dataset, embeddings: Floats) -> list[int]:
+    """Those seen enough. A head that learnt on bursts would take a single shot for a still one."""
+    return [
+        int(context)
+        for context in (Context.BACKGROUND, Context.BURST)
+        if (rows := embeddings[:, CONTEXT] == context).mean() >= Mixing.context_share
+        or len(set(dataset.events[rows])) >= Mixing.context_events
+    ]

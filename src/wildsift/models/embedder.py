@@ -1,0 +1,39 @@
+"""The network whose embeddings a probe learns from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from wildsift.models.engine import Engine, Recipe, load_engine
+from wildsift.models.weights import load_timm, revision
+from wildsift.records import Pixels
+
+if TYPE_CHECKING:
+    import torch
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """A timm vision transformer on square pictures, which returns `width` numbers for each."""
+
+    name: str
+    side_px: int
+    width: int
+    licence: str
+
+    @property
+    def key(self) -> str:
+        return f"{self} {revision(self.name)}"
+
+    def engine(self, real_inputs: Callable[[], Pixels] | None = None) -> Engine:
+        shape = self.side_px, self.side_px, 3
+        return load_engine(Recipe(self.key, self._build, shape), real_inputs)
+
+    def _build(self) -> "torch.nn.Module":
+        from wildsift.models.pixel_input import PixelClassifier
+
+        return PixelClassifier(load_timm(self.name, img_size=self.side_px, num_classes=0))
+
+
+EMBEDDER = Embedder("vit_small_patch14_dinov2.lvd142m", 112, 384, "Apache-2.0")
+"""Two looks at this size, the frame and a crop, cost half of one at the usual 224 px."""
