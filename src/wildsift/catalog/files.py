@@ -112,7 +112,7 @@ def mark_missing(catalog: Catalog, file_ids: Iterable[int]) -> None:
     catalog.executemany("UPDATE files SET missing = 1 WHERE id = ?", zip(file_ids))
 
 
-def set_content_hash(catalog: Catalog, file_id: int, content_hash: str) -> None:
+def set_content_hash(catalog: Catalog, file_id: int, content_hash: str | None) -> None:
     catalog.execute("UPDATE files SET content_hash = ? WHERE id = ?", (content_hash, file_id))
 
 

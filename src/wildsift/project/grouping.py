@@ -89,7 +89,7 @@ def _originals_of_copies(candidates: list[sqlite3.Row], rows: list[sqlite3.Row])
         )
     )
     first: dict[str, int] = {}
-    pairs = ((id_, first.setdefault(content, id_)) for id_, _, content in candidates)
+    pairs = ((id_, first.setdefault(content, id_)) for id_, _, content in candidates if content)
     return {copy: original for copy, original in pairs if copy != original}
 
 

@@ -1,6 +1,6 @@
 """Bring the catalog up to date with a folder, reading only the start of each new file."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from wildsift.progress import Progress, silent
 from wildsift.project.grouping import Layout, regroup
 from wildsift.records import Found, Header, Skipped
 
-HEADERS_PER_TASK = 64
+FILES_PER_COMMIT = 128
 
 
 @contextmanager
@@ -122,8 +122,8 @@ def _read_headers(
 ) -> list[Skipped]:
     """Store new and altered files, and return the known ones that can no longer be read."""
     unreadable = []
-    starts = range(0, len(changed), HEADERS_PER_TASK)
-    tasks = (changed[start : start + HEADERS_PER_TASK] for start in starts)
+    starts = range(0, len(changed), FILES_PER_COMMIT)
+    tasks = (changed[start : start + FILES_PER_COMMIT] for start in starts)
     results = ordered_map(lambda task: [(each, _header(folder, each)) for each in task], tasks)
     for start, headers in zip(starts, results, strict=True):
         with catalog:
@@ -145,7 +145,9 @@ def _read_headers(
 def _same_content(catalog: Catalog, file_id: int, path: Path, header: Header) -> bool:
     """Copying to another drive changes a file's modification time, but not its results."""
     head_hash, content_hash = files.hashes(catalog, file_id)
-    return head_hash == header.head_hash and content_hash in (None, hash_file(path))
+    return head_hash == header.head_hash and (
+        not content_hash or content_hash == _hash_if_readable(path)
+    )
 
 
 def _gone(found: list[Found], skipped: list[Skipped], stored: dict[str, files.Stamp]) -> list[int]:
@@ -161,16 +163,31 @@ def _gone(found: list[Found], skipped: list[Skipped], stored: dict[str, files.St
 
 def _hash_possible_copies(catalog: Catalog, folder: Path, progress: Progress) -> None:
     rows = files.possible_copies(catalog)
-    hash_files(catalog, folder, [row[:2] for row in rows if not row["content_hash"]], progress)
+    unread = [row[:2] for row in rows if not row["content_hash"]]
+    hash_files(catalog, folder, unread, progress, _hash_if_readable)
 
 
 def hash_files(
-    catalog: Catalog, folder: Path, wanted: Iterable[tuple[int, str]], progress: Progress = silent
+    catalog: Catalog,
+    folder: Path,
+    wanted: Iterable[tuple[int, str]],
+    progress: Progress = silent,
+    hasher: Callable[[Path], str | None] = hash_file,
 ) -> None:
     """Read and store the content hash of each (file id, path)."""
     wanted = list(wanted)
-    hashed = ordered_map(lambda file: (file[0], hash_file(folder / file[1])), wanted)
-    with catalog:
-        for done, (file_id, content_hash) in enumerate(hashed, 1):
-            files.set_content_hash(catalog, file_id, content_hash)
-            progress("Hashing", done, len(wanted))
+    for start in range(0, len(wanted), FILES_PER_COMMIT):
+        file_ids, paths = zip(*wanted[start : start + FILES_PER_COMMIT], strict=True)
+        hashed = list(ordered_map(hasher, (folder / path for path in paths)))
+        with catalog:
+            for file_id, content_hash in zip(file_ids, hashed, strict=True):
+                files.set_content_hash(catalog, file_id, content_hash)
+        progress("Hashing", start + len(hashed), len(wanted))
+
+
+def _hash_if_readable(path: Path) -> str | None:
+    """None where the drive refuses the file, which the pixel pass then reports as damaged."""
+    try:
+        return hash_file(path)
+    except OSError:
+        return None
