@@ -15,33 +15,11 @@ if TYPE_CHECKING:
     from wildsift.project.evaluating import Evaluation
 
 app = typer.Typer()
-importing = typer.Typer(help="Bring outside data into a project.", no_args_is_help=True)
-app.add_typer(importing, name="import")
 
 TRUTH_HELP = "A CSV, TSV or xlsx sheet of file and label, or folders named by class."
 PositiveOption = Annotated[
     str | None, typer.Option(metavar="NAMES", help="Your labels that count as a hit.")
 ]
-
-
-@importing.command("labels")
-def import_labels(
-    path: Annotated[Path, typer.Argument(help=TRUTH_HELP)], project: ProjectOption = DEFAULT_PROJECT
-) -> None:
-    """Store your labels in a project.
-
-    Example: wildsift import labels sheet.xlsx
-    """
-    from wildsift.project.labelling import import_labels
-
-    with progress_bar() as progress:
-        matching = import_labels(path, project, progress)
-    for problem in matching.problems(limit=None):
-        typer.echo(problem)
-    typer.echo(
-        f"Imported {len(matching.labels):,} labels for {len(matching.by_file()):,} files. Left out:"
-        f" {len(matching.unmatched):,} unmatched and {len(matching.ambiguous):,} ambiguous."
-    )
 
 
 @app.command()
@@ -109,7 +87,7 @@ def compare(
         str | None, typer.Option(metavar="ROW", help="Save this one instead: 'Best vote of 3'.")
     ] = None,
     full_precision: Annotated[
-        bool, typer.Option("--full-precision", help="Decode at full size and compute in 32 bits.")
+        bool, typer.Option("--full-precision", help="Compute in 32 bits on any hardware.")
     ] = False,
     project: ProjectOption = DEFAULT_PROJECT,
     as_json: JsonOption = False,
@@ -212,7 +190,10 @@ def _print_comparison(comparison: "Comparison") -> None:
     rows = [
         [
             *(row["model"], with_interval(row, "f1"), *(row[name] for name in shared)),
-            *(row["average_precision"], f"{row['frames_per_second']:.1f}"),
+            *(
+                row["average_precision"],
+                row["frames_per_second"] and f"{row['frames_per_second']:.1f}",
+            ),
         ]
         for row in sorted(comparison.models, key=lambda row: -row["f1"])
     ]

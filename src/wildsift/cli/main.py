@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from wildsift.cli import comparing, running, surveying, training
+from wildsift.cli import comparing, exporting, importing, running, surveying, training
 from wildsift.errors import WildsiftError
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
 app.add_typer(running.app)
 app.add_typer(comparing.app)
 app.add_typer(training.app)
+app.add_typer(importing.app, name="import")
+app.add_typer(exporting.app)
 app.add_typer(surveying.app, name="survey")
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import xxhash
 from PIL import Image
 
-from wildsift.compare.scoring import HitRule, decode_size, target_scores
+from wildsift.compare.scoring import HitRule, target_scores
 from wildsift.compare.summary import Comparison, Trial
 from wildsift.errors import ModelError
 from wildsift.evaluate.metrics import COUNTS, METRICS
 from wildsift.models.classifier import Classifier
-from wildsift.models.network import Network
+from wildsift.models.network import Network, Source
 from wildsift.models.saved import SavedModel
 from wildsift.models.zoo import resolve
 from wildsift.parallel import once
@@ -69,6 +69,8 @@ def load_judge(
     """
     if isinstance(model, str):
         network = resolve(model)
+        if network.source is Source.RESULTS:
+            raise ModelError(f"{model} is not a model; bring it in with `wildsift import results`.")
         return PanelJudge(network.name, Panel([network], list(find), HitRule()), real_frames)
     card = model.card
     members = [Network.from_json(member) for member in card["members"]]
@@ -85,6 +87,7 @@ class PanelJudge:
     """Scores an ensemble's hits from 0.5 up, and its other frames below that."""
 
     targets: Sequence[int] | None = None
+    min_size_wh = (1400, 1400)  # 3 MP frames whole, as they were compared; larger ones are reduced
 
     def __init__(self, name: str, panel: Panel, real_frames: RealFrames = None) -> None:
         self.name, self.panel = name, panel
@@ -92,7 +95,6 @@ class PanelJudge:
         versions = [member.version for member in panel.members]
         facts = (versions, self._targets, panel.rule, panel.votes, panel.threshold)
         self.version = xxhash.xxh3_64_hexdigest(repr(facts).encode())
-        self.min_size_wh = decode_size(panel.members)
         self._classifiers = once(lambda: [Classifier(each, real_frames) for each in panel.members])
 
     def __call__(self, burst: Sequence[Look]) -> list[Prediction]:

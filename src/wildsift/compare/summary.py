@@ -12,7 +12,7 @@ from wildsift.evaluate.bootstrap import Assessor
 from wildsift.evaluate.ensembles import Choice, choose_ensembles, grouped_folds
 from wildsift.evaluate.metrics import Flags, Ranking, Values, defined, rank_correlation
 from wildsift.formats.labels import Matching
-from wildsift.models.network import Network
+from wildsift.models.network import Network, Source
 
 COSTS = ("frames_per_second", "parameters", "flops")
 QUALITIES = ("f1", "average_precision", "acc")
@@ -111,11 +111,12 @@ def summarise(trial: Trial, matching: Matching, notes: Sequence[str] = ()) -> Co
 
 
 def _facts(network: Network, seconds: Values) -> dict[str, Any]:
+    ran = network.source is not Source.RESULTS
     return {
-        "frames_per_second": float(1 / np.median(seconds)),
-        "parameters": network.parameters,
-        "flops": network.flops,
-        "input_px": network.preprocessing.side_px,
+        "frames_per_second": float(1 / np.median(seconds)) if ran else None,
+        "parameters": network.parameters if ran else None,
+        "flops": network.flops if ran else None,
+        "input_px": network.preprocessing.side_px if ran else None,
         "weights": network.weights,
         "origin": network.origin,
         "licence": network.licence,

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wildsift.errors import FormatError
@@ -34,6 +34,7 @@ class Matching:
     labels: list[Label]
     unmatched: list[str]
     ambiguous: dict[str, list[str]]
+    notes: list[str] = field(default_factory=list)
 
     def by_file(self) -> dict[str, list[Label]]:
         """Each labelled file's labels. A file that is not here is unknown, not a negative."""
@@ -80,9 +81,14 @@ def read_labels(source: Path) -> list[Label]:
 
     Files are named as the source names them; `match_files` finds them. Rows with no label are
     left out. A file has several labels in several rows, in columns `label 2` and on, or in one
-    cell with `;`, `,` or `|` between them.
+    cell with `;`, `,` or `|` between them. Camera-trap tools' own formats are read as well.
     """
-    labels = _from_folders(source) if source.is_dir() else _from_sheet(source)
+    from wildsift.formats.traps.reading import read_collection  # which builds on this module
+
+    if collection := read_collection(source):
+        labels = collection.labels()
+    else:
+        labels = _from_folders(source) if source.is_dir() else _from_sheet(source)
     if not labels:
         remedy = "put photos in a subfolder for each class" if source.is_dir() else "fill it in"
         raise FormatError(f"{source} holds no labels; {remedy}.")
@@ -125,8 +131,9 @@ def match_files(
     *,
     root_name: str = "",
     copies: Mapping[str, str] | None = None,
+    may_be_none: bool = False,
 ) -> Matching:
-    """Find the one file among `files` that each label means, or raise if no label has one.
+    """Find the one file among `files` that each label means. Unless `may_be_none`, some must.
 
     Letter case and the kind of slash do not matter. A row may give only the end of a path, with
     or without its extension, or a longer path from another drive. `root_name`, the name of the
@@ -150,7 +157,7 @@ def match_files(
             file = found[label.file]
             kept.setdefault((file, label.name), replace(label, file=file))
     matching = Matching(list(kept.values()), [row for row in rows if row not in meant], ambiguous)
-    if not kept:
+    if not (kept or may_be_none):
         example = f", such as {next(iter(original))}" if original else ""
         raise FormatError(
             f"No label could be matched to a file ({'; '.join(matching.problems(1))});"

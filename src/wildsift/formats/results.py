@@ -1,5 +1,6 @@
 """Any model's results as a table, and tables of bare counts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from wildsift.errors import FormatError
 from wildsift.evaluate.metrics import COUNTS, Counts
 from wildsift.formats.labels import FILE_HEADINGS, class_name
 from wildsift.formats.tables import read_table
+from wildsift.formats.traps.collection import Medium
+from wildsift.formats.traps.reading import read_model_results
 from wildsift.records import Status, Verdict
 
 _JUDGEMENTS = {
@@ -31,11 +34,15 @@ class Result:
     occupied_score: float | None
 
 
-def read_results(path: Path) -> dict[str, Result]:
+def read_results(path: Path, find: Iterable[str] = ()) -> dict[str, Result]:
     """The rows of `results.csv`, or of any table with a file and a score, verdict or label.
 
-    A file with no event is an event of its own.
+    A file with no event is an event of its own. MegaDetector's and SpeciesNet's JSON is read too,
+    with the classes in `find` as its target.
     """
+    if path.suffix.lower() == ".json":
+        media, wanted = read_model_results(path).media, set(map(class_name, find))
+        return {medium.file: _result(medium, wanted) for medium in media}
     table = read_table(path, {"file": FILE_HEADINGS}, _JUDGEMENTS | _CONTEXT)
     if not any(column in table for column in _JUDGEMENTS):
         raise FormatError(f"{path} holds no results; add a column {' or '.join(_JUDGEMENTS)}.")
@@ -61,6 +68,20 @@ def read_results(path: Path) -> dict[str, Result]:
                 occupied,
             )
     return results
+
+
+def _result(medium: Medium, find: set[str]) -> Result:
+    best = max(medium.predictions.values(), key=lambda each: each.occupied_score or 0)
+    judged = best.occupied_score is not None
+    return Result(
+        f"file {medium.file}",
+        Status.OK if judged else Status.DAMAGED,
+        best.verdict or "",
+        best.label or "",
+        False,
+        medium.score_of(find) if judged and find else None,
+        best.occupied_score,
+    )
 
 
 def read_counts(path: Path) -> list[tuple[str, Counts]]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,9 @@ _PASSING_ON = ("Result", "Reshape", "Squeeze", "Unsqueeze", "Convert", "FakeQuan
 _WEIGHTS_PER_OUTPUT_FROM_AXIS = {"Convolution": 1, "GroupConvolution": 2}
 
 
-def describe_graph(path: Path, revision: str, known: Preprocessing | None) -> Network:
+def describe_graph(
+    path: Path, revision: str, known: Preprocessing | None, label_names: Sequence[str] = ()
+) -> Network:
     """The record of a model file.
 
     Its preprocessing is what a JSON file of the same name says, else `known`, else its
@@ -37,7 +40,9 @@ def describe_graph(path: Path, revision: str, known: Preprocessing | None) -> Ne
         ]
         channels_first = len(sides) == 4 and sides[1] == 3
         custom, scale = _PYTORCH_INPUT if channels_first else _TENSORFLOW_INPUT
-        config = _read_sidecar(sidecar)
+        config: dict[str, Any] = (
+            {"label_names": label_names} if label_names else _read_sidecar(sidecar)
+        )
         assert custom is not None
         preprocessing = (known or custom).updated(config)
         if len(sides) == 4 and sides[2] > 0:

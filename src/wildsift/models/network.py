@@ -18,6 +18,7 @@ class Source(StrEnum):
     TORCHVISION = "torchvision"
     TIMM_FOLDER = "timm folder"
     GRAPH = "file"
+    RESULTS = "results"
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Network:
 
     @property
     def is_local(self) -> bool:
-        return self.source in (Source.TIMM_FOLDER, Source.GRAPH)
+        return self.source in (Source.TIMM_FOLDER, Source.GRAPH, Source.RESULTS)
 
     @property
     def version(self) -> str:

@@ -8,7 +8,9 @@ from pathlib import Path
 from wildsift import __version__
 from wildsift.errors import ModelError
 from wildsift.media.header import hash_file
-from wildsift.models import cache, graphs, weights
+from wildsift.models import bundles, cache, graphs, weights
+from wildsift.models.bundle_classifier import describe_bundle
+from wildsift.models.imported import describe_results
 from wildsift.models.network import Network
 from wildsift.models.preprocessing import Preprocessing
 from wildsift.models.saved import is_saved_model
@@ -36,8 +38,13 @@ def resolve(text: str) -> Network:
     """The network that `text` names, without downloading it.
 
     That is one of the study's abbreviations, a timm name, `torchvision/NAME`, a model file or
-    timm folder, or `NAME=FILE` for a file that holds the named network.
+    timm folder, or `NAME=FILE` for a file that holds the named network. It may also be a Sparrow
+    classifier, which is downloaded if it is named, or MegaDetector's or SpeciesNet's results.
     """
+    if bundles.is_bundle(text):
+        return describe_bundle(text)
+    if text.lower().endswith(".json"):
+        return describe_results(text)
     name, equals, file = (part.strip() for part in text.partition("="))
     abbreviation = _ABBREVIATIONS.get(name.casefold())
     path = Path(text).expanduser()

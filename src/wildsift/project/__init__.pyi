@@ -1,8 +1,16 @@
+from .answers import write_answers as write_answers
 from .comparing import compare as compare
 from .comparing import list_models as list_models
 from .evaluating import Evaluation as Evaluation
 from .evaluating import evaluate as evaluate
 from .evaluating import evaluate_counts as evaluate_counts
+from .exporting import Description as Description
+from .exporting import Exported as Exported
+from .exporting import Publication as Publication
+from .exporting import export as export
+from .importing import Imported as Imported
+from .importing import import_deployments as import_deployments
+from .importing import import_results as import_results
 from .labelling import import_labels as import_labels
 from .results import read_results as read_results
 from .running import RunSummary as RunSummary

@@ -1,6 +1,5 @@
 """Compare pretrained networks and their ensembles on labelled media."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -8,18 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from wildsift.catalog import comparisons, files, predictions
+from wildsift.catalog import comparisons, files, identity, predictions
 from wildsift.catalog.database import Catalog
 from wildsift.compare.judge import saved_ensemble
-from wildsift.compare.scoring import HitRule, Scored, decode_size, read_frames, score_file
+from wildsift.compare.scoring import HitRule, Scored, read_frames, score_file
 from wildsift.compare.summary import Comparison, Trial, summarise
 from wildsift.errors import FormatError, ModelError, WildsiftError
 from wildsift.evaluate.ensembles import MAX_MODELS
 from wildsift.formats.labels import class_name, positive_names, read_labels
+from wildsift.formats.traps.detections import Confidence
+from wildsift.formats.traps.reading import read_model_results
 from wildsift.models import zoo
 from wildsift.models.classifier import Classifier
 from wildsift.models.engine import Parity
-from wildsift.models.network import Network
+from wildsift.models.network import Network, Source
 from wildsift.models.saved import check_destination, save_model
 from wildsift.models.study import STUDY
 from wildsift.parallel import core_count, ordered_map
@@ -28,6 +29,8 @@ from wildsift.project.ingest import ingested
 from wildsift.project.labelling import match_labels
 from wildsift.records import Label, Pixels
 from wildsift.report.comparison import write_comparison
+
+UNRANKED = 10**6
 
 
 def list_models(names: Sequence[str] = (), progress: Progress = silent) -> list[zoo.Listing]:
@@ -60,7 +63,7 @@ def compare(
     those that `find` covers. Scores are kept in the project, so only what is new is computed.
     Leaves `comparison.html`, `.csv` and `.json` there, and at `save` the best ensemble, or the
     one that `choose` names.
-    `full_precision` decodes at full size and computes in 32 bits, as timm's own pipeline does.
+    `full_precision` computes in 32 bits, even where 16 are faster and pass the parity check.
     """
     if top_k is not None and threshold is not None:
         raise WildsiftError("A hit has one definition; give --top-k or --threshold, not both.")
@@ -70,6 +73,8 @@ def compare(
     elif choose:
         raise WildsiftError("--choose says which ensemble to save; give --save MODEL too.")
     networks = _networks(models, find)
+    if save and any(network.source is Source.RESULTS for network in networks):
+        raise ModelError("Imported results cannot judge new photos; leave them or --save out.")
     given = read_labels(truth)
     wanted = positive_names(positive, given) or _covered(given, find, networks[0])
     with ingested(folder, project, progress) as catalog:
@@ -82,7 +87,11 @@ def compare(
         _need_both_kinds(is_positive, wanted)
         with catalog:
             ids = {_model_id(catalog, each, find, full_precision): each for each in networks}
-        _score(catalog, folder, labelled, ids, find, full_precision, progress)
+        for model in [model for model in ids if ids[model].source is Source.RESULTS]:
+            _take_results(catalog, folder, model, ids[model], find)
+        runnable = {model: n for model, n in ids.items() if n.source is not Source.RESULTS}
+        if runnable:
+            _score(catalog, folder, labelled, runnable, find, full_precision, progress)
         stored = [comparisons.file_scores(catalog, model) for model in ids]
 
         file_ids = np.array([file.id for file in labelled])
@@ -100,7 +109,7 @@ def compare(
             *(scores[name] for name in ("probability", "rank", "seconds")),
         )
         lost = [labelled[row].path for row in np.flatnonzero(~usable)]
-        notes = [f"{len(lost):,} files do not decode and are left out: {', '.join(lost[:5])}."]
+        notes = [f"{len(lost):,} files do not decode or have no result: {', '.join(lost[:5])}."]
         comparison = summarise(trial, matching, notes if lost else ())
         write_comparison(comparison, project)
     if save:
@@ -151,6 +160,24 @@ def _model_id(catalog: Catalog, network: Network, find: Sequence[str], full_prec
     return predictions.model_id(catalog, name, version, asdict(network))
 
 
+def _take_results(
+    catalog: Catalog, folder: Path, model: int, network: Network, find: Sequence[str]
+) -> None:
+    """Store imported scores. A target that scores too little to count has no rank."""
+    targets = {network.classes[index][0] for index in network.targets(find)}
+    ids = {file.path: file.id for file in files.originals(catalog)}
+    collection = read_model_results(Path(network.weights))
+    media, _ = collection.match(ids, folder.resolve().name, identity.copies(catalog))
+    with catalog:
+        for path, medium in media.items():
+            if any(each.occupied_score is not None for each in medium.predictions.values()):
+                top = sorted(medium.class_scores.items(), key=lambda pair: -pair[1])
+                hits = (name in targets and score >= Confidence.sure for name, score in top)
+                rank = next((at for at, hit in enumerate(hits, 1) if hit), UNRANKED)
+                ranked = comparisons.Ranked(medium.score_of(targets), rank, top[:5], 0.0)
+                comparisons.add(catalog, model, predictions.frame_id(catalog, ids[path]), ranked)
+
+
 def _score(
     catalog: Catalog,
     folder: Path,
@@ -166,18 +193,16 @@ def _score(
         model: ~np.isin(file_ids, comparisons.file_scores(catalog, model)["file_id"])
         for model in networks
     }
-    min_size_wh = None if full_precision else decode_size(list(networks.values()))
     rows = [
         row
         for row in np.flatnonzero(np.any(list(lacking.values()), axis=0)).tolist()
         # A file known to be beyond decoding is no reason to load every network again.
-        if not labelled[row].problem or any(read_frames(folder, Scored(labelled[row]), min_size_wh))
+        if not labelled[row].problem or any(read_frames(folder, Scored(labelled[row])))
     ]
 
-    @functools.cache
     def real_frames() -> list[Pixels]:
         sample = labelled[:: max(len(labelled) // (2 * Parity.min_frames), 1)]
-        firsts = (next(read_frames(folder, Scored(file), min_size_wh), None) for file in sample)
+        firsts = (next(read_frames(folder, Scored(file)), None) for file in sample)
         return [frames[0].pixels for frames in firsts if frames]
 
     needed = [model for model in networks if lacking[model][rows].any()]
@@ -190,7 +215,7 @@ def _score(
 
     def work(row: int) -> Scored:
         models = {model: each for model, each in loaded.items() if lacking[model][row]}
-        return score_file(folder, labelled[row], models, min_size_wh)
+        return score_file(folder, labelled[row], models)
 
     for done, scored in enumerate(ordered_map(work, rows, core_count()), 1):
         with catalog:

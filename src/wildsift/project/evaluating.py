@@ -61,7 +61,7 @@ def evaluate(
     without such scores, it is one of those labels. Otherwise the question is occupied or empty,
     and a hit is whatever was not called empty.
     """
-    table = read_results(results / "results.csv" if results.is_dir() else results)
+    table = read_results(results / "results.csv" if results.is_dir() else results, positive)
     matching = match_files(read_labels(truth), table)
     labelled = matching.by_file()
     wanted = positive_names(positive, matching.labels)

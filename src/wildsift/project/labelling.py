@@ -7,19 +7,37 @@ from wildsift.catalog import files, identity, labels
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.errors import FormatError, ProjectError
 from wildsift.formats.labels import Matching, match_files, read_labels
+from wildsift.formats.traps import tags
+from wildsift.formats.traps.collection import Collection
+from wildsift.formats.traps.reading import read_collection
 from wildsift.media.header import hash_file
 from wildsift.parallel import ordered_map
 from wildsift.progress import Progress, silent
+from wildsift.project.importing import import_collection
 from wildsift.project.ingest import hash_files
 from wildsift.project.results import write_results
 from wildsift.records import Label
 
 
-def import_labels(source: Path, project: Path, progress: Progress = silent) -> Matching:
-    """Store the labels of a sheet, or of folders named by class, and update `results.csv`.
+def import_labels(
+    source: Path, project: Path, progress: Progress = silent, *, tag_group: str | None = None
+) -> Matching:
+    """Store the labels of a sheet, class folders or another tool, and update `results.csv`.
 
-    They replace the earlier labels of the files that they name; other files keep theirs.
+    They replace the earlier labels of the files that they name; other files keep theirs. A folder
+    whose photos have tags below `tag_group`, by default Species, gives those tags.
     """
+    collection = read_collection(source)
+    if collection is None and source.is_dir():
+        tagged = tags.read(source, tag_group or tags.DEFAULT_GROUP)
+        if tagged.media or tag_group:
+            return import_collection(
+                _below_root(tagged, source, project), source, project, progress
+            )
+    if tag_group:
+        raise FormatError(f"{source} is not a folder of photos; leave out --tags.")
+    if collection:
+        return import_collection(collection, source, project, progress)
     with open_catalog(project) as catalog:
         matching = match_labels(catalog, source, progress)
         by_file = matching.by_file()
@@ -38,7 +56,11 @@ def match_labels(catalog: Catalog, source: Path, progress: Progress = silent) ->
 
     Class folders outside the source folder hold copies, which are recognised by their content.
     """
-    root, given = _root(catalog), read_labels(source)
+    root = _root(catalog)
+    if collection := read_collection(source):
+        paths = (file.path for file in files.originals(catalog))
+        return collection.match(paths, root.name, identity.copies(catalog))[1]
+    given = read_labels(source)
     if source.is_dir():
         if not source.resolve().is_relative_to(root):
             return _match_content(catalog, source, given, progress)
@@ -46,6 +68,14 @@ def match_labels(catalog: Catalog, source: Path, progress: Progress = silent) ->
         given = [replace(label, file=(below / label.file).as_posix()) for label in given]
     paths = (file.path for file in files.originals(catalog))
     return match_files(given, paths, root_name=root.name, copies=identity.copies(catalog))
+
+
+def _below_root(tagged: Collection, folder: Path, project: Path) -> Collection:
+    with open_catalog(project) as catalog:
+        root, folder = _root(catalog), folder.resolve()
+    for medium in tagged.media if folder.is_relative_to(root) else ():
+        medium.file = (folder.relative_to(root) / medium.file).as_posix()
+    return tagged
 
 
 def _match_content(

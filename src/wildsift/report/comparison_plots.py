@@ -1,5 +1,6 @@
 """The plots of a comparison."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -64,12 +65,15 @@ def quality_against_cost(comparison: Comparison) -> Figure:
     for quality, line in zip(("f1", "average_precision"), grid, strict=True):
         line[0].set_ylabel(TITLES[quality])
         for (cost, title), axes in zip(COST_TITLES.items(), line, strict=True):
-            dots = [axes.plot(row[cost], row[quality], "o", c=c or _GREY)[0] for row, c in coloured]
+            dots = [
+                axes.plot(row[cost] or math.nan, row[quality], "o", c=c or _GREY)[0]
+                for row, c in coloured
+            ]
             correlation = comparison.rank_correlations[quality][cost]
             shown = "undefined" if correlation is None else f"{correlation:+.2f}"
             axes.set_title(f"rank correlation {shown}", fontsize=9)
             axes.set(xscale="log", xlabel=title if quality != "f1" else "")
-            costs = [max(row[cost], 1) for row in comparison.models]
+            costs = [max(row[cost], 1) for row in comparison.models if row[cost]] or [1]
             axes.set_xlim(min(costs) / 2, max(costs) * 2)
             steps = (1, 3) if max(costs) < 100 * min(costs) else (1,)
             axes.xaxis.set_major_locator(ticker.LogLocator(subs=steps))

@@ -10,6 +10,7 @@ from wildsift.media.stills import decode_still
 from wildsift.media.videos import sample_video
 from wildsift.parallel import ordered_map
 from wildsift.records import Verdict
+from wildsift.report.answers import Answers
 from wildsift.report.page import data_url, jpeg_bytes, write_page
 from wildsift.report.tally import Tally
 
@@ -18,7 +19,9 @@ DOUBTFUL_EMPTIES = 16
 THUMBNAIL_PX = 400
 
 
-def write_run_page(catalog: Catalog, model: int, root: Path, tally: Tally, path: Path) -> None:
+def write_run_page(
+    catalog: Catalog, model: int, root: Path, tally: Tally, answers: Answers, path: Path
+) -> None:
     """Write the report. Pictures that cannot be read now are left out of it."""
     top, empties = tally.top_events(TOP_EVENTS), tally.doubtful_empties(DOUBTFUL_EMPTIES)
     shown = [event.best for event in top] + empties
@@ -31,6 +34,7 @@ def write_run_page(catalog: Catalog, model: int, root: Path, tally: Tally, path:
         folder=root.name,
         find=setting(catalog, "find", []),
         tally=tally,
+        answers=answers,
         event_verdicts=Counter(event.verdict for event in tally.events),
         top=top,
         empties=empties,

@@ -31,7 +31,7 @@ class ImageNetJudge:
     """The label-free judge. `real_frames` supplies frames for the check on lower precision."""
 
     name = "label-free"
-    min_size_wh = (512, 384)  # a quarter of a 3 MP frame, which leaves a small crop 115 px
+    min_size_wh = (480, 300)  # a quarter of a 3 MP frame, wide or not: a small crop has 100 px
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class ImageNetJudge:
         naming = self._naming
         seen = probabilities(np.stack([look.logits for look in burst]))
         occupied = np.array([look.label_free.occupied_score for look in burst], np.float32)
-        rows = self._worth_a_crop(burst)
+        rows = worth_a_crop(burst, naming.crops_per_burst)
         if rows:
             crops = [crop(burst[row].pixels, burst[row].label_free.region_xyxy) for row in rows]
             closer = probabilities(self._engine()(_squares(crops))[0])
@@ -61,16 +61,6 @@ class ImageNetJudge:
         # A frame shares in its burst's animal only as far as it seems to hold anything.
         presence = np.minimum(2 * occupied, 1) ** 2
         return [self._named(*each) for each in zip(burst, seen, presence, strict=True)]
-
-    def _worth_a_crop(self, burst: Sequence[Look]) -> list[int]:
-        """The frames that show most, one of each scene, and none that is empty."""
-        distinct = {
-            row if look.moved else None: row
-            for row, look in enumerate(burst)
-            if look.label_free.verdict is not Verdict.EMPTY
-        }
-        rows = sorted(distinct.values(), key=lambda row: -_amount(burst[row]))
-        return rows[: max(self._naming.crops_per_burst, len(burst) // 3)]
 
     def _named(self, look: Look, seen: Floats, presence: float) -> Prediction:
         prediction = replace(look.label_free, vectors={"probabilities": seen * presence})
@@ -88,6 +78,18 @@ class ImageNetJudge:
                 occupied_score=max(score, likeness),
             )
         return replace(prediction, label=label, label_score=likeness)
+
+
+def worth_a_crop(burst: Sequence[Look], count: int) -> list[int]:
+    """The frames that show most, one of each scene and none that is empty; boxed ones first."""
+    distinct = {
+        row if look.moved or look.label_free.boxes else None: row
+        for row, look in enumerate(burst)
+        if look.label_free.verdict is not Verdict.EMPTY
+    }
+    rows = sorted(distinct.values(), key=lambda row: -_amount(burst[row]))
+    rows.sort(key=lambda row: not burst[row].label_free.boxes)
+    return rows[: max(count, len(burst) // 3)]
 
 
 def _amount(look: Look) -> float:

@@ -1,0 +1,96 @@
+"""Every file with all that the exports say of it, streamed."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from wildsift.catalog import results
+from wildsift.catalog.database import Catalog, setting
+from wildsift.catalog.predictions import CHANGED_REGION
+from wildsift.catalog.results import Result
+from wildsift.formats.traps.detections import Confidence
+from wildsift.formats.traps.entry import Box, Entry, species_of
+from wildsift.formats.traps.subjects import Subject, subject
+from wildsift.records import Verdict
+
+LIKENESS_MODEL = "label-free"
+
+_QUERY = f"""
+WITH result({", ".join(Result._fields)}) AS ({results.QUERY})
+SELECT result.*, problem, width_px, height_px, frame_rate,
+    latitude NOTNULL, (SELECT number FROM frames WHERE id = result.frame_id),
+    CASE WHEN files.is_video THEN (
+        SELECT json_group_array(number) FROM frames WHERE file_id = files.id) END,
+    CASE WHEN label_source = 'person' THEN (
+        SELECT json_group_object(name, count) FROM labels
+        WHERE content_hash = files.content_hash AND retracted_at IS NULL) END,
+    (SELECT json_group_array(json_array(
+            boxes.label, round(score, 4), round(x_min / width_px, 4), round(y_min / height_px, 4),
+            round((x_max - x_min) / width_px, 4), round((y_max - y_min) / height_px, 4), number))
+        FROM frames JOIN boxes ON frames.id = boxes.frame_id
+        WHERE file_id = files.id AND model_id = :boxer AND boxes.label != :region),
+    (SELECT content FROM package_rows WHERE content_hash = files.content_hash)
+FROM result JOIN files ON files.path = result.file WHERE duplicate_of IS NULL
+ORDER BY camera, result.captured_at, file
+"""
+
+
+def gives_likenesses(catalog: Catalog, model: int | None) -> bool:
+    """Whether a model's labels only say what a frame resembles, and so are not species."""
+    query = "SELECT 1 FROM models WHERE id = ? AND name = ?"
+    return bool(catalog.execute(query, (model, LIKENESS_MODEL)).fetchone())
+
+
+def entries(catalog: Catalog, model: int | None) -> Iterator[Entry]:
+    """The files that count, by camera and in time order."""
+    likenesses, width = gives_likenesses(catalog, model), len(Result._fields)
+    values = results.parameters(catalog, model) | {"region": CHANGED_REGION}
+    values["boxer"] = setting(catalog, "box_model")
+    for row in catalog.execute(_QUERY, values):
+        yield _entry(Result._make(row[:width]), likenesses, row[width:])
+
+
+def _entry(result: Result, likenesses: bool, more: tuple[Any, ...]) -> Entry:
+    problem, width, height, rate, placed, best, frames, counts, found, rows = more
+    assert result.verdict and result.event
+    by_person = result.label_source == "person"
+    species = species_of(result.verdict, result.label, likenesses and not by_person)
+    if counts:
+        species = {name: count for name, count in json.loads(counts).items() if name in species}
+    boxes = [] if found == "[]" else [Box(*box) for box in json.loads(found)]
+    if (
+        result.verdict == Verdict.OCCUPIED
+        and not by_person
+        and any(box.label == Subject.ANIMAL and box.score >= Confidence.sure for box in boxes)
+        and Subject.ANIMAL not in map(subject, species)
+    ):
+        species[Subject.ANIMAL.value] = None
+    return Entry(
+        result.file,
+        result.camera,
+        result.event,
+        result.captured_at,
+        result.verdict,
+        problem,
+        result.occupied_score,
+        species,
+        result.label_score if result.label in species else None,
+        by_person and (bool(species) or result.verdict == Verdict.EMPTY),
+        result.has_person,
+        result.has_vehicle,
+        boxes,
+        (width, height) if width and width > 1 else None,
+        result.is_video,
+        rate,
+        json.loads(frames) if frames else [],
+        best or 0,
+        result.captured_at != result.camera_time,
+        placed,
+        rows and json.loads(rows),
+    )
+
+
+def undated(catalog: Catalog) -> list[tuple[str, bool]]:
+    """The files with no capture time, and whether each is damaged."""
+    query = "SELECT path, problem NOTNULL FROM originals WHERE captured_at IS NULL ORDER BY path"
+    return [tuple(row) for row in catalog.execute(query)]

@@ -1,0 +1,86 @@
+"""`wildsift import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, names, progress_bar
+
+app = typer.Typer(help="Bring outside data into a project.", no_args_is_help=True)
+
+MAX_PROBLEMS = 200
+_LABELS_HELP = (
+    "A sheet of file and label; folders named by class; tagged photos; or COCO Camera Traps, "
+    "Camtrap DP, Timelapse, Wildlife Insights or camtrapR."
+)
+
+
+@app.command()
+def labels(
+    path: Annotated[Path, typer.Argument(help=_LABELS_HELP)],
+    project: ProjectOption = DEFAULT_PROJECT,
+    tags: Annotated[
+        str | None,
+        typer.Option(
+            metavar="GROUP", help="Read the tags below GROUP, or `keywords`.  [default: Species]"
+        ),
+    ] = None,
+) -> None:
+    """Store your labels in a project.
+
+    Example: wildsift import labels sheet.xlsx
+    """
+    from wildsift.project import import_labels
+
+    with progress_bar() as progress:
+        matching = import_labels(path, project, progress, tag_group=tags)
+    for line in matching.problems(MAX_PROBLEMS) + matching.notes:
+        typer.echo(line)
+    typer.echo(
+        f"Imported {len(matching.labels):,} labels for {len(matching.by_file()):,} files. Left out:"
+        f" {len(matching.unmatched):,} unmatched and {len(matching.ambiguous):,} ambiguous."
+    )
+
+
+@app.command()
+def results(
+    path: Annotated[Path, typer.Argument(help="MegaDetector's or SpeciesNet's JSON.")],
+    project: ProjectOption = DEFAULT_PROJECT,
+    find: Annotated[
+        str | None, typer.Option(metavar="NAME[,NAME...]", help="Its classes to rank first.")
+    ] = None,
+) -> None:
+    """Use another model's results as the project's.
+
+    Example: wildsift import results md_output.json
+    """
+    from wildsift.project import import_results
+
+    imported = import_results(path, project, names(find))
+    counts = ", ".join(f"{count:,} {verdict}" for verdict, count in imported.counts.most_common())
+    typer.echo("\n".join([*imported.notes, f"Imported from {imported.format}: {counts}."]))
+
+
+@app.command()
+def deployments(
+    path: Annotated[
+        Path, typer.Argument(help="A sheet of cameras, Camtrap DP or a Wildlife Insights download.")
+    ],
+    project: ProjectOption = DEFAULT_PROJECT,
+    time_zone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="For rows without one, as in Europe/Zagreb.")
+    ] = None,
+) -> None:
+    """Store where and when cameras stood, and correct their clocks.
+
+    The columns are camera, station, latitude, longitude, start, end, time zone and clock shift;
+    only the first is needed.
+
+    Example: wildsift import deployments cameras.xlsx
+    """
+    from wildsift.project import import_deployments
+
+    imported = import_deployments(path, project, time_zone)
+    counts = f"{imported.counts.total():,} deployments at {len(imported.counts):,} stations"
+    typer.echo("\n".join([*imported.notes, f"Imported {counts}."]))

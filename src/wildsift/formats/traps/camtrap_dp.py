@@ -1,0 +1,141 @@
+"""Read a Camtrap DP 1.0 package, keeping its rows so that an export can give them back."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from wildsift.errors import FormatError
+from wildsift.formats.labels import class_name
+from wildsift.formats.tables import Table, read_table
+from wildsift.formats.traps import dates
+from wildsift.formats.traps.collection import Collection, Medium, left_out
+from wildsift.formats.traps.deployments import read_deployments
+from wildsift.records import EMPTY_LABEL
+
+PACKAGE_FILE = "datapackage.json"
+FIELDS = {
+    name: text.split()
+    for name, text in {
+        "deployments": """deploymentID locationID locationName latitude longitude
+            coordinateUncertainty deploymentStart deploymentEnd setupBy cameraID cameraModel
+            cameraDelay cameraHeight cameraDepth cameraTilt cameraHeading detectionDistance
+            timestampIssues baitUse featureType habitat deploymentGroups deploymentTags
+            deploymentComments""",
+        "media": """mediaID deploymentID captureMethod timestamp filePath filePublic fileName
+            fileMediatype exifData favorite mediaComments""",
+        "observations": """observationID deploymentID mediaID eventID eventStart eventEnd
+            observationLevel observationType cameraSetupType scientificName count lifeStage sex
+            behavior individualID individualPositionRadius individualPositionAngle individualSpeed
+            bboxX bboxY bboxWidth bboxHeight classificationMethod classifiedBy
+            classificationTimestamp classificationProbability observationTags
+            observationComments""",
+    }.items()
+}
+
+_REQUIRED = {
+    "deployments": ("deploymentID",),
+    "media": ("mediaID", "deploymentID", "timestamp", "filePath"),
+    "observations": ("observationID", "deploymentID", "observationLevel", "observationType"),
+}
+_LABELS = {"blank": EMPTY_LABEL, "human": "human", "vehicle": "vehicle", "unknown": "unknown"}
+
+MAX_OVERLAPPING_EVENTS = 16
+
+Row = dict[str, str]
+Event = tuple[datetime, datetime, list[Row]]
+
+
+def read(package: dict[str, Any], path: Path) -> Collection:
+    """A file takes its own observations if it has any, and otherwise those of its event."""
+    tables = {name: _table(package, path, name) for name in FIELDS}
+    placements = [
+        replace(placement, details=row)
+        for placement, row in zip(
+            read_deployments(tables["deployments"].path), _rows(tables["deployments"]), strict=True
+        )
+    ]
+    clocks = {
+        each.name: dates.clock_offset(each.time_zone, each.starts_at)
+        for each in placements
+        if each.time_zone and each.starts_at
+    }
+    own, events = _observations(tables["observations"])
+    collection = Collection("Camtrap DP", [], placements, package=package)
+    skipped = Counter[str]()
+    (times,) = dates.moments(tables["media"], "timestamp")
+    for row, time in zip(_rows(tables["media"]), times, strict=True):
+        if time is None or time.tzinfo is None:
+            raise tables["media"].fault(len(collection.media), "timestamp", "needs a UTC offset")
+        deployment, link = row.get("deploymentID", ""), row.get("filePath", "")
+        file = f"{deployment}/{row.get('fileName') or row.get('mediaID')}"
+        local = time.astimezone(clocks.get(deployment, time.tzinfo)).replace(tzinfo=None)
+        medium = Medium(file if "://" in link else unquote(link), deployment, local)
+        observations = own.get(row.get("mediaID", ""), [])
+        shared = _of_event(events.get(deployment, []), time)
+        for each in observations or shared:
+            _label(medium, each, collection.taxa, skipped)
+        medium.rows = {"media": row, "own": observations, "event": shared, "labels": medium.labels}
+        collection.media.append(medium)
+    uses = Counter(medium.file for medium in collection.media)
+    for medium in collection.media:
+        if uses[medium.file] > 1 and medium.rows:
+            folder, _, name = medium.file.rpartition("/")
+            medium.file = f"{folder}/{medium.rows['media'].get('mediaID')}/{name}"
+    return replace(collection, notes=left_out(skipped))
+
+
+def _table(package: Mapping[str, Any], path: Path, name: str) -> Table:
+    given: Row = next((each for each in package["resources"] if each.get("name") == name), {})
+    file = path.parent / str(given.get("path", f"{name}.csv"))
+    if not (file.resolve().is_relative_to(path.parent.resolve()) and file.is_file()):
+        raise FormatError(f"{path} has no table of {name} in its own folder; download it whole.")
+    return read_table(file, dict.fromkeys(_REQUIRED[name], ()), dict.fromkeys(FIELDS[name], ()))
+
+
+def _rows(table: Table) -> Iterator[Row]:
+    for cells in zip(*table.columns.values(), strict=True):
+        pairs = zip(table.columns, cells, strict=True)
+        yield {name: cell for name, cell in pairs if cell not in ("", "NA", "NaN", "nan")}
+
+
+def _observations(table: Table) -> tuple[dict[str, list[Row]], dict[str, list[Event]]]:
+    """Those of each medium, and of each deployment those of events, with their start and end."""
+    own, spans = defaultdict(list), defaultdict(list)
+    rows = zip(_rows(table), *dates.moments(table, "eventStart", "eventEnd"), strict=True)
+    table.counts("count")
+    for at, (row, start, end) in enumerate(rows):
+        if row.get("observationLevel") == "media":
+            own[row.get("mediaID", "")].append(row)
+        elif start and end and start.tzinfo and end.tzinfo:
+            spans[row.get("deploymentID", ""), start, end].append(row)
+        else:
+            raise table.fault(at, "eventStart", "needs an end, and both a UTC offset")
+    events = defaultdict(list)
+    for (deployment, start, end), shared in sorted(spans.items(), key=lambda span: span[0]):
+        events[deployment].append((start, end, shared))
+    return own, events
+
+
+def _of_event(events: list[Event], time: datetime) -> list[Row]:
+    """The observations of the events under way at `time`, which may overlap a little."""
+    after = bisect_right(events, time, key=lambda event: event[0])
+    near = events[max(after - MAX_OVERLAPPING_EVENTS, 0) : after]
+    return [row for _, end, rows in near if time <= end for row in rows]
+
+
+def _label(medium: Medium, row: Row, taxa: dict[str, str], skipped: Counter[str]) -> None:
+    kind, scientific = row.get("observationType", "unclassified"), row.get("scientificName", "")
+    if row.get("classificationMethod") == "machine":
+        skipped["observations are a model's"] += 1
+    elif kind == "unclassified":
+        skipped["observations are unclassified"] += 1
+    else:
+        name = _LABELS.get(kind) or class_name(scientific or kind)
+        medium.add_label(name, int(row["count"]) if row.get("count", "").isdecimal() else None)
+        if scientific:
+            taxa[name] = scientific

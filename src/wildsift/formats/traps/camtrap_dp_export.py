@@ -1,0 +1,295 @@
+"""Write a Camtrap DP 1.0.2 package."""
+
+import csv
+import json
+import mimetypes
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import xxhash
+
+from wildsift import __version__
+from wildsift.errors import FormatError
+from wildsift.formats.tables import _FORMULA
+from wildsift.formats.traps import dates
+from wildsift.formats.traps.camtrap_dp import FIELDS, PACKAGE_FILE
+from wildsift.formats.traps.collection import Placement
+from wildsift.formats.traps.entry import UNIDENTIFIED_LABEL, UNSURE_LABEL, Entry
+from wildsift.formats.traps.stations import Stations
+from wildsift.formats.traps.subjects import Subject, subject
+from wildsift.records import EMPTY_LABEL
+
+SAMPLING_DESIGNS = (
+    *("simpleRandom", "systematicRandom", "clusteredRandom"),
+    *("experimental", "targeted", "opportunistic"),
+)
+METRES_PER_DEGREE = 111_320
+
+_HOME = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
+_SOURCE = "wildsift"
+_TYPES = {Subject.PERSON: "human", Subject.EMPTY: "blank"}
+_FORBIDDEN_IN_PATH = re.compile(r"^[./~=+@\s-]|\.(?=\.)|%(?=[0-9A-Fa-f]{2})|\n")
+_NUMBER = re.compile(r"[+-][\d.]+")
+_REVEALING = ("locationName", "habitat", "deploymentTags", "deploymentComments")
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Package:
+    """All but the files. `coarsened` has the grid, in degrees, of stations to hide."""
+
+    stations: Stations
+    metadata: dict[str, Any]
+    taxa: Mapping[str, str]
+    coarsened: Mapping[str, float] = field(default_factory=dict)
+
+    def missing(self) -> list[str]:
+        """What the standard demands and the project lacks, each with its remedy."""
+        lacks = []
+        for what, has in {
+            "coordinates": lambda p: p.latitude is not None and p.longitude is not None,
+            "a time zone": lambda p: p.time_zone,
+            "dates": lambda p: p.starts_at and p.ends_at,
+        }.items():
+            if names := [each.name for each in self.stations.placements if not has(each)]:
+                more = f" and {len(names) - 3:,} more" * (len(names) > 3)
+                lacks.append(f"{what} for {', '.join(names[:3])}{more} (`import deployments`)")
+        if not self.metadata.get("contributors"):
+            lacks.append("a contributor (--contributor NAME)")
+        if self.metadata["project"].get("samplingDesign") not in SAMPLING_DESIGNS:
+            lacks.append(f"a sampling design (--sampling-design {'|'.join(SAMPLING_DESIGNS)})")
+        return lacks
+
+
+def check_destination(out: Path) -> None:
+    """Only a package that wildsift wrote is replaced."""
+    taken = [
+        name for name in (PACKAGE_FILE, *(f"{n}.csv" for n in FIELDS)) if (out / name).exists()
+    ]
+    ours = PACKAGE_FILE in taken and f'"{_SOURCE}"'.encode() in (out / PACKAGE_FILE).read_bytes()
+    if out.is_file() or (taken and not ours):
+        raise FormatError(f"{out} is a file or holds other data; give --out a new folder.")
+
+
+def write(entries: Iterable[Entry], package: Package, out: Path) -> set[str]:
+    """Write dated entries, and return the labels that had to stand in for scientific names."""
+    out.parent.mkdir(parents=True, exist_ok=True)
+    deployments = [_deployment(each, package) for each in package.stations.placements]
+    observer = _Observer(package, {row["deploymentID"]: row for row in deployments})
+    with TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
+        with ExitStack() as stack:
+            tables = {}
+            for name, fields in FIELDS.items():
+                path = Path(scratch, f"{name}.csv")
+                stream = stack.enter_context(path.open("w", encoding="utf-8", newline=""))
+                tables[name] = csv.DictWriter(stream, fields, extrasaction="ignore")
+                tables[name].writeheader()
+            tables["deployments"].writerows(map(_safe, deployments))
+            for name, row in observer.rows(entries):
+                tables[name].writerow(_safe(row))
+        descriptor = _descriptor(package, deployments, observer.scientific_names)
+        Path(scratch, PACKAGE_FILE).write_text(json.dumps(descriptor, indent=1), "utf-8")
+        out.mkdir(exist_ok=True)
+        for name in (PACKAGE_FILE, *(f"{name}.csv" for name in FIELDS)):
+            Path(scratch, name).replace(out / name)
+    return observer.unnamed
+
+
+def _safe(row: Row) -> Row:
+    for name, cell in row.items():
+        if type(cell) is str and not cell[:1].isalnum() and not _NUMBER.fullmatch(cell):
+            row[name] = "'" * bool(_FORMULA.match(cell)) + cell
+    return row
+
+
+def _deployment(placement: Placement, package: Package) -> Row:
+    start, end = placement.starts_at, placement.ends_at
+    assert start and end and placement.time_zone
+    clock = dates.clock_offset(placement.time_zone, start)
+    row: Row = {"locationID": placement.station, "locationName": placement.station}
+    row |= {**placement.details, "deploymentID": placement.name}
+    row |= {"latitude": placement.latitude, "longitude": placement.longitude}
+    for name, text, time in (("Start", start, "00:00:00"), ("End", end, "23:59:59")):
+        moment = datetime.fromisoformat(text if "T" in text else f"{text}T{time}")
+        row[f"deployment{name}"] = moment.replace(tzinfo=clock).isoformat()
+    if placement.name in package.stations.assumed:
+        row.setdefault("deploymentComments", "Dates are those of the first and last file.")
+    if grid := package.coarsened.get(placement.station):
+        for name, limit in (("latitude", 90), ("longitude", 180)):
+            row[name] = min(max(round(round(row[name] / grid) * grid, 8), -limit), limit)
+        own = int(row.get("coordinateUncertainty", 0))
+        row["coordinateUncertainty"] = own + 1 + int(grid * METRES_PER_DEGREE / 2**0.5)
+        row = {name: cell for name, cell in row.items() if name not in _REVEALING}
+    return row
+
+
+class _Observer:
+    """Makes the rows of media and observations, event by event."""
+
+    def __init__(self, package: Package, deployments: Mapping[str, Row]) -> None:
+        self.package, self.deployments = package, deployments
+        self.scientific_names: set[str] = set()
+        self.unnamed: set[str] = set()
+        self._given_back: set[str] = set()
+
+    def rows(self, entries: Iterable[Entry]) -> Iterator[tuple[str, Row]]:
+        for (event, placement), group in groupby(entries, self._event):
+            files = [(entry, self._medium(entry, placement)) for entry in group]
+            yield from (("media", medium) for _, medium in files)
+            for row in self._observations(event, files):
+                if "scientificName" in row:
+                    self.scientific_names.add(row["scientificName"])
+                yield "observations", row | {"deploymentID": placement.name}
+
+    def _event(self, entry: Entry) -> tuple[str, Placement]:
+        name = entry.rows["media"].get("deploymentID") if entry.rows else None
+        return entry.event, self.package.stations.of(entry.camera, entry.captured_at or "", name)
+
+    def _medium(self, entry: Entry, placement: Placement) -> Row:
+        timestamp = f"{entry.captured_at}{self.deployments[placement.name]['deploymentStart'][19:]}"
+        name, kind = entry.file.rpartition("/")[2], "video" if entry.is_video else "image"
+        suffix = name.rpartition(".")[2].lower()
+        known = mimetypes.types_map.get(f".{suffix}", "")
+        row = {
+            "mediaID": _id(entry.file),
+            "timestamp": timestamp,
+            "filePath": _FORBIDDEN_IN_PATH.sub(lambda m: f"%{ord(m[0]):02X}", entry.file),
+            "filePublic": "false",
+            "fileName": name,
+            "fileMediatype": known if known.startswith(kind) else f"{kind}/x-{suffix}",
+            **({"mediaComments": f"damaged: {entry.problem}"} if entry.problem else {}),
+            **(entry.rows["media"] if entry.rows else {}),
+            "deploymentID": placement.name,
+        }
+        if entry.clock_corrected:
+            row["timestamp"] = timestamp
+        if entry.public is not None or entry.shows_person:
+            row["filePublic"] = "true" if entry.public else "false"
+        if placement.station in self.package.coarsened:
+            row.pop("exifData", None)
+        return row
+
+    def _observations(self, event: str, files: Sequence[tuple[Entry, Row]]) -> Iterator[Row]:
+        """Imported observations are given back as they came, until a label changes."""
+        kept = [_kept(entry) for entry, _ in files]
+        if all(kept):
+            for row in (row for rows in kept for row in (*rows["event"], *rows["own"])):
+                if row["observationID"] not in self._given_back:
+                    self._given_back.add(row["observationID"])
+                    yield row
+            return
+        event_id = _id(f"{event} {files[0][0].file}")
+        best: dict[str, Row] = {}
+        for (entry, medium), rows in zip(files, kept, strict=True):
+            for at, (name, count) in enumerate((entry.names() or {EMPTY_LABEL: None}).items(), 1):
+                row = self._observed(entry, name, count)
+                best[name] = max(best.get(name, row), row, key=_weight)
+                if not rows.get("own"):
+                    yield row | {
+                        "observationID": f"{medium['mediaID']}_{at}",
+                        "mediaID": medium["mediaID"],
+                        "eventID": event_id,
+                        "eventStart": medium["timestamp"],
+                        "eventEnd": medium["timestamp"],
+                        "observationLevel": "media",
+                    }
+            yield from (row | {"eventID": event_id} for row in rows.get("own", ()))
+        for vague in (EMPTY_LABEL, UNSURE_LABEL, UNIDENTIFIED_LABEL):
+            if len(best) > 1:
+                best.pop(vague, None)
+        for at, row in enumerate(best.values(), 1):
+            yield row | {
+                "observationID": f"{event_id}_{at}",
+                "eventID": event_id,
+                "eventStart": files[0][1]["timestamp"],
+                "eventEnd": files[-1][1]["timestamp"],
+                "observationLevel": "event",
+            }
+
+    def _observed(self, entry: Entry, name: str, count: int | None) -> Row:
+        kind = subject(name)
+        row: Row = {"observationType": _TYPES.get(kind, kind.value)}
+        if kind is Subject.UNKNOWN and name not in entry.species:
+            doubt = "unknown" if entry.problem else "unclassified"
+            return {"observationType": doubt, "classificationMethod": "machine"}
+        if kind is Subject.PERSON:
+            row["scientificName"] = "Homo sapiens"
+        elif kind is Subject.ANIMAL and name != kind:
+            row["scientificName"] = self.package.taxa.get(name, name)
+            if name not in self.package.taxa:
+                self.unnamed.add(name)
+        if count:
+            row["count"] = count
+        if entry.by_person and (name in entry.species or kind is Subject.EMPTY):
+            return row | {"classificationMethod": "human"}
+        if name in entry.species and entry.label_score is not None:
+            row["classificationProbability"] = round(min(entry.label_score, 1), 3)
+        return row | {"classificationMethod": "machine", "classifiedBy": f"{_SOURCE} {__version__}"}
+
+
+def _kept(entry: Entry) -> Mapping[str, Any]:
+    rows = entry.rows
+    labels = (entry.species or {EMPTY_LABEL: None}) if entry.by_person else {}
+    unchanged = rows and (rows["own"] or rows["event"]) and rows["labels"] == labels
+    return rows if rows and unchanged and not entry.clock_corrected else {}
+
+
+def _weight(row: Row) -> tuple[bool, int, float]:
+    by_person = row["classificationMethod"] == "human"
+    return by_person, row.get("count", 0), row.get("classificationProbability", 0)
+
+
+def _id(text: str) -> str:
+    return xxhash.xxh3_64_hexdigest(text.encode())
+
+
+def _descriptor(package: Package, deployments: Sequence[Row], names: set[str]) -> dict[str, Any]:
+    given = package.metadata
+    tables = [
+        {
+            "name": name,
+            "path": f"{name}.csv",
+            "profile": "tabular-data-resource",
+            "format": "csv",
+            "mediatype": "text/csv",
+            "encoding": "utf-8",
+            "schema": f"{_HOME}/{name}-table-schema.json",
+        }
+        for name in FIELDS
+    ]
+    inline = [r for r in given.get("resources", ()) if "data" in r and r["name"] not in FIELDS]
+    (west, *_, east), (south, *_, north) = (
+        sorted([row[name] for row in deployments] * 2) for name in ("longitude", "latitude")
+    )
+    ring = [[west, south], [east, south], [east, north], [west, north], [west, south]]
+    is_point = (west, south) == (east, north)
+    taxa = {each["scientificName"]: each for each in given.get("taxonomic", ())}
+    sources = [each for each in given.get("sources", ()) if each.get("title") != _SOURCE]
+    project = {"captureMethod": ["activityDetection"], "individualAnimals": False}
+    descriptor = given | {
+        "resources": tables + inline * (not package.coarsened),
+        "profile": f"{_HOME}/camtrap-dp-profile.json",
+        "created": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "sources": [*sources, {"title": _SOURCE, "version": __version__}],
+        "project": project | {"observationLevel": ["media", "event"]} | given["project"],
+        "spatial": {
+            "type": "Point" if is_point else "Polygon",
+            "coordinates": ring[0] if is_point else [ring],
+        },
+        "temporal": {
+            "start": min(row["deploymentStart"] for row in deployments)[:10],
+            "end": max(row["deploymentEnd"] for row in deployments)[:10],
+        },
+        "taxonomic": [taxa.get(name, {"scientificName": name}) for name in sorted({*taxa, *names})],
+    }
+    if package.coarsened:
+        descriptor["coordinatePrecision"] = max(package.coarsened.values())
+    return descriptor

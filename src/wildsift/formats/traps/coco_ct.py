@@ -1,0 +1,120 @@
+"""COCO Camera Traps."""
+
+import json
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import date
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from wildsift import __version__
+from wildsift.atomic import replacing
+from wildsift.formats.annotations.shapes import Faults, stated_size
+from wildsift.formats.labels import class_name
+from wildsift.formats.traps import dates
+from wildsift.formats.traps.collection import Collection, Medium, left_out
+from wildsift.formats.traps.detections import Confidence
+from wildsift.formats.traps.entry import Entry, write_json_list
+from wildsift.formats.traps.subjects import subject
+from wildsift.records import EMPTY_LABEL
+
+
+def read(document: Mapping[str, Any], path: Path, faults: Faults) -> Collection:
+    """Each box counts as one animal. A sequence's label goes to all its images."""
+    names = {str(each["id"]): class_name(each["name"]) for each in document["categories"]}
+    media: dict[str, Medium] = {}
+    sequences: dict[str, list[Medium]] = {}
+    skipped = Counter[str]()
+    for number, image in enumerate(document["images"], 1):
+        with faults.at(f"{path}, image {number}"):
+            if str(image["id"]) in media:
+                raise ValueError(f"the id {image['id']} is used twice")
+            medium = Medium(image["file_name"].strip(), str(image.get("location", "")))
+            medium.size_wh = stated_size(image.get("width"), image.get("height"))
+            with suppress(ValueError, OverflowError):  # real sets hold dates such as "11 11"
+                text = image.get("datetime") or image.get("date_captured") or ""
+                medium.taken_at = dates.moment(str(text))
+            media[str(image["id"])] = medium
+            sequences.setdefault(str(image.get("seq_id")), []).append(medium)
+    for number, annotation in enumerate(document.get("annotations", ()), 1):
+        with faults.at(f"{path}, annotation {number}"):
+            name = names[str(annotation["category_id"])]
+            if "image_id" in annotation:
+                members = [media[str(annotation["image_id"])]]
+            else:
+                members = sequences[str(annotation["seq_id"])]
+            if annotation.get("source") == "model":
+                skipped["annotations are a model's"] += 1
+                continue
+            count = annotation.get("count") or bool(annotation.get("bbox"))
+            known = name != EMPTY_LABEL and str(count).removesuffix(".0").isdigit()
+            for medium in members:
+                medium.add_label(name, int(float(count)) if known else int(count is True))
+    return Collection("COCO Camera Traps", list(media.values()), notes=left_out(skipped))
+
+
+def write(entries: Iterable[Entry], path: Path) -> None:
+    """Events are sequences. Doubt has the categories `unsure` and `unidentified`."""
+    categories = {EMPTY_LABEL: 0}
+    info = {"version": "1", "description": f"wildsift {__version__}"}
+    info["date_created"] = date.today().isoformat()
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", encoding="utf-8") as stream,
+        TemporaryFile("w+", encoding="utf-8", dir=path.parent) as annotations,
+    ):
+
+        def images() -> Iterator[dict[str, Any]]:
+            written = 0
+            for _, group in groupby(entries, lambda entry: entry.event):
+                sequence = list(group)
+                for place, entry in enumerate(sequence):
+                    yield _image(entry, place, len(sequence))
+                    for each in _annotations(entry, categories):
+                        line = json.dumps({"id": str(written), **each})
+                        annotations.write(f"{',' * bool(written)}\n{line}")
+                        written += 1
+
+        stream.write(f'{{"info": {json.dumps(info)},\n"images": ')
+        write_json_list(stream, images())
+        stream.write(',\n"categories": ')
+        write_json_list(stream, ({"id": key, "name": name} for name, key in categories.items()))
+        stream.write(',\n"annotations": [')
+        annotations.seek(0)
+        shutil.copyfileobj(annotations, stream)
+        stream.write("\n]}\n")
+
+
+def _image(entry: Entry, place: int, length: int) -> dict[str, Any]:
+    image: dict[str, Any] = {"id": entry.file, "file_name": entry.file, "location": entry.camera}
+    if entry.size_wh:
+        image["width"], image["height"] = entry.size_wh
+    if entry.captured_at:
+        image["datetime"] = entry.captured_at.replace("T", " ")
+    if entry.problem:
+        image["corrupt"] = True
+    return image | {"seq_id": entry.event, "seq_num_frames": length, "frame_num": place}
+
+
+def _annotations(entry: Entry, categories: dict[str, int]) -> Iterator[dict[str, Any]]:
+    names = entry.names() or {EMPTY_LABEL: None}
+    kinds = [subject(name) for name in names]
+    for (name, count), kind in zip(names.items(), kinds, strict=True):
+        by_person = entry.by_person and (name in entry.species or name == EMPTY_LABEL)
+        annotation: dict[str, Any] = {
+            "image_id": entry.file,
+            "category_id": categories.setdefault(name, len(categories)),
+            "source": "person" if by_person else "model",
+        }
+        # With two species in view, nothing says which box is whose.
+        boxed = entry.size_wh and not (entry.is_video or count) and kinds.count(kind) == 1
+        boxes = [b for b in entry.boxes if boxed and b.label == kind and b.score >= Confidence.sure]
+        for box in boxes:
+            scaled = zip(box[2:6], (entry.size_wh or ()) * 2, strict=True)
+            yield annotation | {"bbox": [round(share * side, 1) for share, side in scaled]}
+        if not boxes:
+            yield annotation | ({"count": count} if count else {})

@@ -1,0 +1,114 @@
+"""What the readers of other tools' files give."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from wildsift.formats.labels import Matching, match_files
+from wildsift.records import Label, Prediction
+
+
+@dataclass(slots=True)
+class Medium:
+    """A photo or video as another tool lists it.
+
+    `labels` are people's, with their counts. `predictions` are a model's, by frame number, and
+    `class_scores` its best score for each class. `rows` is what Camtrap DP says besides.
+    """
+
+    file: str
+    deployment: str = ""
+    taken_at: datetime | None = None
+    size_wh: tuple[int, int] | None = None
+    labels: dict[str, int | None] = field(default_factory=dict)
+    predictions: dict[int, Prediction] = field(default_factory=dict)
+    class_scores: dict[str, float] = field(default_factory=dict)
+    frame_rate: float | None = None
+    rows: dict[str, Any] | None = None
+
+    def add_label(self, name: str, count: int | None = None) -> None:
+        """Rows for one species, such as its males and its females, add up."""
+        self.labels[name] = (self.labels.get(name) or 0) + (count or 0) or None
+
+    def score_of(self, names: Iterable[str]) -> float:
+        """The summed score of some classes."""
+        return min(sum(self.class_scores.get(name, 0.0) for name in names), 1.0)
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where and when a camera stood. Times are ISO 8601 on its clock, and may be bare dates."""
+
+    name: str
+    camera: str = ""
+    station: str = ""
+    starts_at: str | None = None
+    ends_at: str | None = None
+    time_zone: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    pauses: list[list[str]] = field(default_factory=list)
+    details: dict[str, str] = field(default_factory=dict)
+    clock_shift: str | None = None
+
+    def covers(self, moment: str) -> bool:
+        """Whether an ISO time falls in it. A bare date stands for its whole day."""
+        ends_at = self.ends_at or "9"
+        return (self.starts_at or "") <= moment and moment[: len(ends_at)] <= ends_at
+
+
+@dataclass
+class Collection:
+    """`taxa` has labels' scientific names, and `package` a Camtrap DP's own metadata."""
+
+    format: str
+    media: list[Medium]
+    placements: list[Placement] = field(default_factory=list)
+    taxa: dict[str, str] = field(default_factory=dict)
+    package: dict[str, Any] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def short_names(self) -> dict[str, str]:
+        """Each file's bare name where no other has it, since folders are seldom named alike."""
+        names = {m.file: m.file.replace("\\", "/").rpartition("/")[2] for m in self.media}
+        counts = Counter(names.values())
+        return {file: name if counts[name] == 1 else file for file, name in names.items()}
+
+    def labels(self) -> list[Label]:
+        """People's labels, under short names."""
+        short = self.short_names()
+        return [Label(short[m.file], *each) for m in self.media for each in m.labels.items()]
+
+    def match(
+        self, files: Iterable[str], root_name: str, copies: Mapping[str, str]
+    ) -> tuple[dict[str, Medium], Matching]:
+        """The medium of each of `files` that has one, by its path or else by its short name."""
+        files, media = list(files), {medium.file: medium for medium in self.media}
+        rows = [Label(file, file) for file in media]
+        by_path = match_files(rows, files, root_name=root_name, copies=copies, may_be_none=True)
+        found = {row.file: media[row.name] for row in reversed(by_path.labels)}
+        short = self.short_names()
+        # A file that some row names by its path cannot also be another row's.
+        by_name = match_files(
+            [Label(short[file], file) for file in by_path.unmatched],
+            files,
+            root_name=root_name,
+            copies=copies,
+            may_be_none=bool(found),
+        )
+        taken = [row.name for row in by_name.labels if row.file in found]
+        found = {row.file: media[row.name] for row in by_name.labels} | found
+        labels = [Label(file, *each) for file, m in found.items() for each in m.labels.items()]
+        return found, replace(
+            by_name,
+            labels=labels,
+            unmatched=by_name.unmatched + taken,
+            ambiguous=by_path.ambiguous | by_name.ambiguous,
+        )
+
+
+def left_out(counts: Mapping[str, int]) -> list[str]:
+    """A note for each reason that rows were not taken as labels."""
+    return [f"{count:,} {reason}, and are left out." for reason, count in counts.items() if count]

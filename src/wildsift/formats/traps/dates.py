@@ -1,0 +1,96 @@
+"""Dates and time zones as people type them."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, time, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+from dateutil import parser
+
+from wildsift.formats.tables import Table
+
+BLANKS = ("", "na", "n/a", "nan", "null", "-")
+
+_YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d\d){1,2}(?!\d)")
+_EXIF = re.compile(r"^(\d{4}):(\d\d):")
+_OFFSET = re.compile(r"(?:UTC|GMT|Z)? ?(?:([+-]?)(\d\d?)(?::?([0-5]\d)|([.,]\d\d?))?)?", re.I)
+
+
+def moments(table: Table, *columns: str | Sequence[str]) -> list[list[datetime | None]]:
+    """Each column as times. A column may be several, such as a date and a time, read as one.
+
+    Whether the day or the month comes first is told from all the columns together.
+    """
+    groups = [[column] if isinstance(column, str) else column for column in columns]
+    cells = [
+        [
+            " ".join(part for part in parts if part.casefold() not in BLANKS)
+            for parts in zip(*map(table.__getitem__, group), strict=True)
+        ]
+        for group in groups
+    ]
+    orders = {
+        int(match[3]) <= 12
+        for column in cells
+        for match in map(_YEAR_LAST.match, column)
+        if match and (max(int(match[1]), int(match[3])) > 12 or match[2] == ".")
+    }
+    day_first = orders.pop() if len(orders) == 1 else None
+    read: list[list[datetime | None]] = []
+    for group, column in zip(groups, cells, strict=True):
+        read.append([])
+        for row, cell in enumerate(column):
+            try:
+                read[-1].append(moment(cell, day_first))
+            except (ValueError, OverflowError) as error:
+                name = next(name for name in group if table[name][row])
+                ambiguous = _YEAR_LAST.match(cell) and day_first is None
+                problem = "may be day or month first" if ambiguous else "is not a whole date"
+                raise table.fault(row, name, f"{problem}; write it like 2024-03-31") from error
+    return read
+
+
+def moment(text: str, day_first: bool | None = None) -> datetime | None:
+    """A date, with or without a time. Raises ValueError rather than guess a part of it."""
+    if not text:
+        return None
+    try:
+        return datetime.fromisoformat(_EXIF.sub(r"\1-\2-", text))
+    except ValueError:
+        if len(text) > 60:
+            raise
+    numeric = _YEAR_LAST.match(text)
+    if numeric and day_first is None and int(numeric[1]) != int(numeric[3]):
+        raise ValueError(text)
+    one, other = (
+        parser.parse(text, default=default, dayfirst=bool(numeric and day_first))
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+    )
+    if one != other:
+        raise ValueError(text)
+    return one
+
+
+def zone(text: str) -> tzinfo:
+    """A zone such as `Europe/Zagreb`, or an offset such as `+01:00`, `UTC-5` or `5.5`."""
+    if match := _OFFSET.fullmatch(text.replace("\N{MINUS SIGN}", "-")):
+        sign, hours, minutes, fraction = match.groups("0")
+        total = int(hours) + int(minutes) / 60 + float(fraction.replace(",", "."))
+        if total <= 14:
+            return timezone(timedelta(minutes=round((-60 if sign == "-" else 60) * total)))
+    try:
+        return ZoneInfo(text)
+    except (LookupError, OSError) as error:
+        raise ValueError(text) from error
+
+
+def clock_offset(time_zone: str, set_at: str) -> timezone:
+    """A camera keeps the offset that held when it was set, whatever summer time does later."""
+    return timezone(zone(time_zone).utcoffset(datetime.fromisoformat(set_at)) or timedelta())
+
+
+def iso(value: datetime | None) -> str | None:
+    """A time without its zone. Spreadsheets save a bare date as midnight, so that is one again."""
+    if value is not None and value.time() == time() and value.tzinfo is None:
+        return value.date().isoformat()
+    return value.replace(tzinfo=None).isoformat(timespec="seconds") if value else None

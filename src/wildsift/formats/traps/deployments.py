@@ -1,0 +1,93 @@
+"""A sheet of deployments, under our headings or those of camtrapR, Camtrap DP or WI."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+from wildsift.errors import FormatError
+from wildsift.formats.tables import Table, read_table
+from wildsift.formats.traps import dates
+from wildsift.formats.traps.collection import Placement
+
+MAX_PAUSES = 9
+
+_STATION = ("station", "station id", "site", "site id", "location name", "placename", "location")
+_CAMERA = ("folder", "camera", "camera name", "camera id", "cam")
+_COLUMNS = {
+    "camera": _CAMERA,
+    "station": (*_STATION, "location id"),
+    "latitude": ("lat", "decimal latitude"),
+    "longitude": ("lon", "long", "lng", "decimal longitude"),
+    "start": ("start date", "deployment start", "setup date", "setup", "starts at", "deployed"),
+    "start time": ("setup time",),
+    "end": ("end date", "deployment end", "retrieval date", "retrieval", "ends at", "retrieved"),
+    "end time": ("retrieval time",),
+    "time zone": ("tz", "utc offset"),
+    "clock shift": ("clock correction", "clock offset", "clock", "time shift"),
+    **{f"problem {n} {side}": () for n in range(1, MAX_PAUSES + 1) for side in ("from", "to")},
+}
+_PERIODS = [("start", "start time"), ("end", "end time")] + [
+    (name,) for name in _COLUMNS if name.startswith("problem")
+]
+
+
+def read_deployments(path: Path) -> list[Placement]:
+    """One placement a row. `camera` and `station` are blank where the sheet has no such column."""
+    table = read_table(path, {"deployment": ("deployment id", *_CAMERA, *_STATION)}, _COLUMNS)
+    if not len(table):
+        raise FormatError(f"{path} has no rows below its header; add one for each camera.")
+    places = zip(_degrees(table, "latitude", 90), _degrees(table, "longitude", 180), strict=True)
+    periods = zip(*dates.moments(table, *_PERIODS), strict=True)
+    placements = []
+    for row, ((latitude, longitude), times) in enumerate(zip(places, periods, strict=True)):
+        cell = {name: table[name][row] for name in table.columns}
+        cell = {name: text for name, text in cell.items() if text.casefold() not in dates.BLANKS}
+        if not table["deployment"][row]:
+            raise table.fault(row, "deployment", "is blank; name the camera's folder")
+        if (latitude is None) != (longitude is None):
+            raise table.fault(row, "latitude", "needs both coordinates; give both or neither")
+        time_zone = _time_zone(table, row, cell, times[0])
+        if time_zone and (set_at := dates.iso(times[0])):
+            clock = dates.clock_offset(time_zone, set_at)
+            times = tuple(t.astimezone(clock) if t and t.tzinfo else t for t in times)
+        spans = list(zip(map(dates.iso, times[::2]), map(dates.iso, times[1::2]), strict=True))
+        for (first, last), names in zip(spans, _PERIODS[1::2], strict=True):
+            if first and last and first[: len(last)] > last:
+                raise table.fault(row, names[0], "is before its start; correct one of them")
+        placements.append(
+            Placement(
+                table["deployment"][row],
+                cell.get("camera", ""),
+                cell.get("station", ""),
+                *spans[0],
+                time_zone,
+                latitude,
+                longitude,
+                [[a or "0001-01-01", b or "9999-01-01"] for a, b in spans[1:] if a or b],
+                clock_shift=cell.get("clock shift"),
+            )
+        )
+    return placements
+
+
+def _degrees(table: Table, column: str, limit: int) -> list[float | None]:
+    # No coordinate has thousands, so a comma in one is decimal.
+    pointed = Table(table.path, table.lines, {column: [c.replace(",", ".") for c in table[column]]})
+    values = pointed.numbers(column)
+    for row, value in enumerate(values):
+        if value is not None and abs(value) > limit:
+            raise table.fault(row, column, "is out of range; give WGS84 decimal degrees")
+    return values
+
+
+def _time_zone(
+    table: Table, row: int, cell: Mapping[str, str], start: datetime | None
+) -> str | None:
+    if "time zone" not in cell:
+        return (start and start.strftime("%z")) or None
+    try:
+        dates.zone(cell["time zone"])
+    except ValueError as error:
+        remedy = "write it like Europe/Zagreb or +01:00"
+        raise table.fault(row, "time zone", f"is unknown; {remedy}") from error
+    return cell["time zone"]

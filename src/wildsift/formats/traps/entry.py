@@ -1,0 +1,93 @@
+"""A file as the exports describe it."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TextIO
+
+from wildsift.formats.traps.subjects import Subject, subject
+from wildsift.records import EMPTY_LABEL, Verdict
+
+UNSURE_LABEL = "unsure"
+UNIDENTIFIED_LABEL = "unidentified"
+
+
+class Box(NamedTuple):
+    """A detection, as shares of the frame's width and height."""
+
+    label: str
+    score: float
+    x: float
+    y: float
+    width: float
+    height: float
+    frame_number: int
+
+
+@dataclass(slots=True)
+class Entry:
+    """A file that is not a copy.
+
+    `species` has what an occupied file is known to show, with counts: a person's labels, or else
+    the model's, unless that is a mere likeness. `frames` has a video's judged frame numbers, and
+    `best_frame` the one that decided it. `rows` is what an imported Camtrap DP said of it.
+    """
+
+    file: str
+    camera: str
+    event: str
+    captured_at: str | None
+    verdict: str
+    problem: str | None
+    occupied_score: float | None
+    species: dict[str, int | None]
+    label_score: float | None
+    by_person: bool
+    has_person: bool | None
+    has_vehicle: bool | None
+    boxes: list[Box]
+    size_wh: tuple[int, int] | None
+    is_video: bool
+    frame_rate: float | None
+    frames: list[int]
+    best_frame: int
+    clock_corrected: bool
+    has_position: bool
+    rows: dict[str, Any] | None
+    public: bool | None = None
+
+    def names(self) -> dict[str, int | None]:
+        return names_of(self.verdict, self.species, self.has_person, self.has_vehicle)
+
+    @property
+    def shows_person(self) -> bool:
+        return bool(self.has_person) or Subject.PERSON in map(subject, self.species)
+
+
+def species_of(verdict: str, label: str | None, is_likeness: bool) -> dict[str, int | None]:
+    """The names in a result's label that can be counted."""
+    if verdict != Verdict.OCCUPIED or is_likeness or not label:
+        return {}
+    return {name: None for name in label.split("; ") if name != EMPTY_LABEL}
+
+
+def names_of(
+    verdict: str, species: dict[str, int | None], has_person: bool | None, has_vehicle: bool | None
+) -> dict[str, int | None]:
+    """`species` and what the flags add, or else a word for the doubt. An empty file has none."""
+    if verdict == Verdict.EMPTY:
+        return {}
+    if verdict == Verdict.UNSURE:
+        species = {UNSURE_LABEL: None}
+    if has_person or has_vehicle:
+        named = set(map(subject, species))
+        flags = (Subject.PERSON, has_person), (Subject.VEHICLE, has_vehicle)
+        return species | {kind.value: None for kind, on in flags if on and kind not in named}
+    return species or {UNIDENTIFIED_LABEL: None}
+
+
+def write_json_list(stream: TextIO, items: Iterable[object]) -> None:
+    """Write a JSON list, an item a line, without holding it in memory."""
+    stream.write("[")
+    stream.writelines(f"{',' * bool(at)}\n{json.dumps(item)}" for at, item in enumerate(items))
+    stream.write("\n]")

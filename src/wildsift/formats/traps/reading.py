@@ -1,0 +1,131 @@
+"""Tell which tool wrote a file, and read it."""
+
+import json
+import re
+import shutil
+import zipfile
+import zlib
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from wildsift.errors import FormatError
+from wildsift.formats.annotations.shapes import Faults, read_bytes
+from wildsift.formats.labels import FILE_HEADINGS
+from wildsift.formats.tables import MAX_TABLE_BYTES, read_table
+from wildsift.formats.traps import (
+    camtrap_dp,
+    camtrapr,
+    coco_ct,
+    megadetector,
+    speciesnet,
+    timelapse,
+    wildlife_insights,
+)
+from wildsift.formats.traps.camtrap_dp import PACKAGE_FILE
+from wildsift.formats.traps.collection import Collection
+
+_IMAGE_TABLES = re.compile(r"images(_\d+)*\.csv")
+_MARKS = ("relative path", "date time original", "station", "wi taxon id", "species", "empty")
+_LABEL_FORMATS = "COCO Camera Traps, Camtrap DP, Wildlife Insights, Timelapse or camtrapR"
+
+
+def read_collection(path: Path) -> Collection | None:
+    """The labels in a camera-trap tool's own format; None for a plain sheet or class folders."""
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        return _read_folder(path)
+    if not path.is_file():
+        return None
+    if suffix == ".zip":
+        return _read_zip(path)
+    if suffix == ".json":
+        return _read_json(path, results=False)
+    if suffix == ".xml":
+        raise FormatError(f"{path} is not {_LABEL_FORMATS}; boxes in XML are for `survey`.")
+    if path.stem in camtrap_dp.FIELDS and path.with_name(PACKAGE_FILE).is_file():
+        return _read_folder(path.parent)
+    marks: Any = ()
+    with suppress(FormatError):  # the reader of plain sheets will say what is wrong
+        marks = read_table(path, {"file": FILE_HEADINGS}, dict.fromkeys(_MARKS, ())).columns
+    if "wi taxon id" in marks:
+        return wildlife_insights.read([path])
+    if "date time original" in marks and "station" in marks:
+        return camtrapr.read(path)
+    if "relative path" in marks and ("species" in marks or "empty" in marks):
+        with suppress(FormatError):
+            return timelapse.read(path)
+    return None
+
+
+def read_model_results(path: Path) -> Collection:
+    """A MegaDetector or SpeciesNet results file."""
+    if not path.is_file() or path.suffix.lower() != ".json":
+        raise FormatError(f"{path} is not a JSON file; give MegaDetector's or SpeciesNet's output.")
+    return _read_json(path, results=True)
+
+
+def _read_folder(folder: Path) -> Collection | None:
+    if (folder / PACKAGE_FILE).is_file():
+        return _read_json(folder / PACKAGE_FILE, results=False)
+    images = sorted(path for path in folder.glob("images*") if _IMAGE_TABLES.fullmatch(path.name))
+    if images and (folder / "deployments.csv").is_file():
+        return wildlife_insights.read(images)
+    return None
+
+
+def _read_zip(path: Path) -> Collection:
+    """Only its tables are unpacked, under their bare names."""
+    with TemporaryDirectory() as scratch:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                wanted = {
+                    PurePosixPath(entry.filename).name: entry
+                    for entry in archive.infolist()
+                    if re.search(r"(^|/)\w[\w -]*\.(csv|json)$", entry.filename)
+                }
+                if sum(entry.file_size for entry in wanted.values()) > 2 * MAX_TABLE_BYTES:
+                    raise FormatError(f"{path} holds over 1 GB of tables; split it into parts.")
+                for name, entry in wanted.items():
+                    with archive.open(entry) as packed, Path(scratch, name).open("wb") as plain:
+                        shutil.copyfileobj(packed, plain)
+            collection = _read_folder(Path(scratch))
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+            raise FormatError(f"{path} cannot be unpacked ({error}); fetch it again.") from error
+        except FormatError as error:
+            raise FormatError(str(error).replace(scratch, str(path))) from error
+    if collection is None:
+        raise FormatError(f"{path} is neither Camtrap DP nor from Wildlife Insights; unpack it.")
+    return collection
+
+
+def _read_json(path: Path, results: bool) -> Collection:
+    try:
+        document = json.loads(read_bytes(path))
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{path} cannot be parsed ({error}); export it again.") from error
+    keys = document.keys() if isinstance(document, dict) else set()
+    if "instances" in keys:
+        raise FormatError(f"{path} is SpeciesNet's input, not its output; give the predictions.")
+    is_coco = {"images", "categories"} <= keys
+    has_labels = is_coco or "resources" in keys
+    if not (has_labels or keys & {"images", "predictions"}):
+        wanted = "MegaDetector or SpeciesNet results" if results else _LABEL_FORMATS
+        raise FormatError(f"{path} is not {wanted}; give one of those.")
+    if has_labels == results:
+        kind, command = (
+            ("people's labels", "labels") if results else ("a model's results", "results")
+        )
+        raise FormatError(f"{path} holds {kind}; bring it in with `wildsift import {command}`.")
+    faults, collection = Faults(), None
+    with faults.at(str(path)):
+        if "resources" in keys:
+            collection = camtrap_dp.read(document, path)
+        else:
+            module = coco_ct if is_coco else speciesnet if "predictions" in keys else megadetector
+            collection = module.read(document, path, faults)
+    faults.check()
+    if collection is None or not collection.media:
+        raise FormatError(f"{path} lists no files; export it again.")
+    return collection

@@ -1,0 +1,63 @@
+"""Write a sheet of xlsx. openpyxl needs minutes for a season's rows, so the XML is made here."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+from openpyxl import Workbook
+from openpyxl.utils import get_column_letter
+
+from wildsift.atomic import replacing
+from wildsift.errors import FormatError
+
+MAX_ROWS = 1_048_576
+
+_SHEET = "xl/worksheets/sheet1.xml"
+_NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_NEEDS_CARE = re.compile("[\x00-\x1f\ufffe\uffff&<>]|_x")
+
+
+def write_xlsx(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write whole or not at all. Text stays text, even if it looks like a formula."""
+    book, shell = Workbook(), io.BytesIO()
+    sheet = book.worksheets[0]
+    sheet.title, sheet.freeze_panes = "results", "A2"
+    letters = [get_column_letter(column + 1) for column in range(len(header))]
+    for letter in letters:
+        sheet.column_dimensions[letter].width = 44 if letter == "A" else 20
+    book.save(shell)
+    with (
+        replacing(path) as scratch,
+        zipfile.ZipFile(shell) as empty,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name in empty.namelist():
+            if name != _SHEET:
+                archive.writestr(name, empty.read(name))
+        xml = re.sub("<dimension [^>]*>", "", empty.read(_SHEET).decode())
+        head, tail = re.split("<sheetData ?/>|<sheetData></sheetData>", xml)
+        with io.TextIOWrapper(archive.open(_SHEET, "w"), "utf-8", newline="") as stream:
+            stream.write(f"{head}<sheetData>")
+            for number, row in enumerate(chain([header], rows), 1):
+                if number > MAX_ROWS:
+                    raise FormatError(f"Excel holds only {MAX_ROWS:,} rows; export as csv.")
+                cells = [
+                    f'<c r="{letter}{number}"{_content(cell)}</c>'
+                    for letter, cell in zip(letters, row, strict=True)
+                    if cell is not None
+                ]
+                stream.write(f'<row r="{number}">{"".join(cells)}</row>')
+            stream.write(f"</sheetData>{tail}")
+
+
+def _content(cell: object) -> str:
+    if not isinstance(cell, str):
+        return f"><v>{cell}</v>"
+    if _NEEDS_CARE.search(cell):
+        cell = escape(_NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", cell))
+    space = ' xml:space="preserve"' if cell != cell.strip() else ""
+    return f' t="inlineStr"><is><t{space}>{cell}</t></is>'

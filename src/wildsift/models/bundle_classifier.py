@@ -1,0 +1,54 @@
+"""A Sparrow classifier as the record that `run` and `compare` take."""
+
+from dataclasses import replace
+
+from wildsift.errors import ModelError
+from wildsift.formats.traps.speciesnet import taxon
+from wildsift.media.header import hash_file
+from wildsift.models.bundles import NORMALISATIONS, load_bundle, understood
+from wildsift.models.graphs import describe_graph
+from wildsift.models.network import Network
+from wildsift.models.preprocessing import Preprocessing
+
+ORIGIN = "Sparrow bundle"
+
+
+def describe_bundle(name: str) -> Network:
+    """Each class goes by its common name, and by its scientific name if the labels give it."""
+    bundle = load_bundle(name)
+    if not bundle.is_classifier:
+        raise ModelError(f"{name} is a detector; give it to `run` as --detector.")
+    with understood(name):
+        given = bundle.manifest["preprocessing"]
+        width, height = given["input_size"]
+        unusual = {
+            "sigmoid outputs": bundle.manifest["postprocessing"]["method"] != "softmax",
+            "BGR input": given.get("channel_order", "rgb") != "rgb",
+            "input that is not square": width != height,
+            f"{given['method']} input": given["method"] not in ("resize", "resize_crop"),
+        }
+        if any(unusual.values()):
+            what = max(unusual, key=unusual.__getitem__)
+            raise ModelError(
+                f"Classifiers with {what} are not supported; choose another than {name}."
+            )
+        crops = given["method"] == "resize_crop"
+        keeps_aspect = given.get("pre_crop_square") or given.get("resize_mode") == "shorter_side"
+        scaled_px = given["resize_size"][0] if crops else width
+        preprocessing = Preprocessing(
+            width,
+            width / scaled_px - 1e-9,  # so that flooring gives the scaled side back
+            "center" if crops and keeps_aspect else "squash",
+            given.get("interpolation", "bilinear").removeprefix("cv2_"),
+            *NORMALISATIONS[given["normalization"]],
+        )
+    network = describe_graph(bundle.graph, hash_file(bundle.graph), preprocessing, bundle.labels)
+    return replace(
+        network,
+        name=bundle.name,
+        origin=ORIGIN,
+        licence=str(bundle.manifest["model"].get("license", "see its LICENSE.md")),
+        classes=tuple(
+            (common, *filter(None, [latin])) for common, latin in map(taxon, bundle.labels)
+        ),
+    )

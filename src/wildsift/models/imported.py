@@ -1,0 +1,26 @@
+"""Another tool's results, standing in for the network that made them."""
+
+from pathlib import Path
+
+from wildsift.formats.traps.reading import read_model_results
+from wildsift.media.header import hash_file
+from wildsift.models.network import Network, Source
+from wildsift.models.preprocessing import Preprocessing
+
+
+def describe_results(name: str) -> Network:
+    """A record whose classes are those that the results mention. Its size is unknown."""
+    path = Path(name).expanduser().absolute()
+    collection = read_model_results(path)
+    names = sorted({name for medium in collection.media for name in medium.class_scores})
+    return Network(
+        name,
+        Source.RESULTS,
+        str(path),
+        hash_file(path),
+        Preprocessing(1),
+        parameters=0,
+        flops=0,
+        origin=f"{collection.format} results",
+        classes=tuple((each, collection.taxa.get(each, each)) for each in names) or (("empty",),),
+    )

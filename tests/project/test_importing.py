@@ -1,0 +1,107 @@
+import json
+
+import pytest
+
+from tests.trap_cards import SHOTS, make_project, rows, save_photo
+from wildsift import project as api
+from wildsift.errors import WildsiftError
+
+
+@pytest.fixture
+def project(tmp_path):
+    return make_project(tmp_path)[1]
+
+
+def results(project):
+    return rows(project / "results.csv", "file")
+
+
+def sheet(tmp_path, text):
+    (tmp_path / "sheet.csv").write_text(text)
+    return tmp_path / "sheet.csv"
+
+
+def test_imported_results_become_the_projects(project):
+    found = results(project)
+    shown = {f: (r["verdict"], r["label"], r["has_person"]) for f, r in found.items()}
+    assert shown["ridge/west/IMG_1.JPG"] == ("occupied", "lynx", "false")
+    assert shown["creek/walker.jpg"] == ("occupied", "animal", "true")
+    assert shown["creek/=faint..jpg"][0] == "unsure"
+    assert shown["creek/unjudged.jpg"] == ("unsure", "", "")
+
+
+def test_a_species_label_leaves_the_person_flag_alone(project, tmp_path):
+    labels = "file,label\nwalker.jpg,dog\nunjudged.jpg,hunter;truck\nIMG_3.JPG,deer"
+    api.import_labels(sheet(tmp_path, labels), project)
+    flags = {f: (r["has_person"], r["has_vehicle"]) for f, r in results(project).items()}
+    assert flags["creek/walker.jpg"] == ("true", "false")
+    assert flags["creek/unjudged.jpg"] == ("true", "true")
+
+
+def test_results_are_evaluated_and_ensembled_like_a_model(project, tmp_path):
+    lines = [f"{file},{'lynx' if n < 3 else 'other'}" for n, file in enumerate(SHOTS)]
+    truth = sheet(tmp_path, "\n".join(["file,label", *lines]))
+    scores = api.evaluate(tmp_path / "md.json", truth, ["lynx"]).scores
+    assert [scores[name] for name in ("tp", "fp", "fn", "tn")] == [3, 1, 0, 4]
+    other = [
+        {"filepath": file, "prediction": "id;;;;lynx;lynx;lynx", "prediction_score": 0.9 * (n < 3)}
+        for n, file in enumerate(SHOTS)
+    ]
+    (tmp_path / "sn.json").write_text(json.dumps({"predictions": other}))
+    models = [str(tmp_path / "md.json"), str(tmp_path / "sn.json")]
+    comparison = api.compare(tmp_path / "card", truth, ["lynx"], models, project)
+    assert [(row["tp"], row["fp"]) for row in comparison.models] == [(3, 1), (3, 0)]
+    assert comparison.ensembles
+
+
+def test_tags_in_the_source_folder_are_labels_and_its_cameras_are_not(tmp_path):
+    xmp = b"""<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><TagsList
+        xmlns="http://www.digikam.org/ns/1.0/"><rdf:li>Species/Otter</rdf:li></TagsList></rdf:RDF>"""
+    card, project = make_project(tmp_path, lambda c: save_photo(c / "creek/t.jpg", xmp=xmp))
+    matching = api.import_labels(card, project)
+    assert [(label.file, label.name) for label in matching.labels] == [("creek/t.jpg", "otter")]
+
+
+def test_a_clock_shift_corrects_times_and_keeps_the_cameras_own(project, tmp_path):
+    api.import_deployments(sheet(tmp_path, "camera,clock shift\nCREEK,+1y"), project)
+    row = results(project)["creek/walker.jpg"]
+    assert (row["captured_at"], row["camera_time"]) == (
+        "2025-03-02T08:00:00",
+        "2024-03-02T08:00:00",
+    )
+
+
+def test_a_row_for_a_folder_pairs_its_cameras_and_strays_are_named(project, tmp_path):
+    imported = api.import_deployments(sheet(tmp_path, "site,tz\nridge,UTC\nlake,UTC"), project)
+    assert imported.counts == {"ridge": 2}
+    assert "lake matches no camera" in imported.notes[0]
+
+
+def test_a_sheet_that_names_no_camera_is_refused(project, tmp_path):
+    with pytest.raises(WildsiftError, match="such as creek"):
+        api.import_deployments(sheet(tmp_path, "camera\nlake"), project)
+
+
+def test_paired_cameras_are_one_station_under_both_rules(project, tmp_path):
+    api.import_deployments(tmp_path / "cameras.csv", project)
+    lynx = next(rate for rate in api.write_answers(project).rates if rate.species == "lynx")
+    assert (lynx.events_since_last_record, lynx.events_since_last_independent) == (1, 2)
+    assert (lynx.by_hour[10], lynx.per_100_trap_days) == (2, pytest.approx(100 * 2 / 30))
+    effort = rows(project / "answers/effort.csv", "station")["Ridge"]
+    assert (effort["cameras"], effort["camera_days"], effort["trap_days"]) == ("2", "15.0", "10.0")
+    history = [list(row.values()) for row in rows(project / "answers/history.csv")]
+    assert ["lynx", "Ridge", "1", "0", "NA"] in history
+    assert ["lynx", "Creek", "0", "0", "0"] in history
+    assert "30.0 trap-days" in (project / "report.html").read_text("utf-8")
+
+
+def test_a_moved_camera_is_two_stations_and_idle_days_are_no_effort(project, tmp_path):
+    text = """camera,lat,lon,start,end,Problem1_from,Problem1_to
+east,1,1,2024-03-01,2024-03-05,2024-03-02,2024-03-03
+east,2,2,2024-03-06,2024-03-10,,
+creek,3,3,2024-03-03,2024-03-05,,"""
+    api.import_deployments(sheet(tmp_path, text), project)
+    found = api.write_answers(project)
+    days = {each.station: round(each.trap_days, 3) for each in found.effort}
+    assert (days["ridge/east (place 1)"], days["ridge/east (place 2)"]) == (2, 4)
+    assert found.left_out["lie outside their camera's working dates"] == 1
