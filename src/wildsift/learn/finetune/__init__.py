@@ -1,0 +1,1 @@
+"""Fine-tuning of a timm backbone on whole frames."""

@@ -1,0 +1,70 @@
+"""A fine-tuned model as `run --model` applies it."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wildsift.learn.caution import Guard
+from wildsift.learn.frames import MIN_SIZE_WH
+from wildsift.learn.naming import Namer, target_columns
+from wildsift.models.engine import Recipe, load_engine
+from wildsift.models.saved import SavedModel
+from wildsift.parallel import once
+from wildsift.records import Pixels, Prediction
+from wildsift.sift.judge import Judge, Look
+from wildsift.sift.naming import probabilities
+from wildsift.sift.regions import resized
+
+if TYPE_CHECKING:
+    import torch
+
+KIND = "finetune"
+WEIGHTS = "network."
+
+
+def decode_size(input_px: int) -> tuple[int, int]:
+    """The same for training and running, so that both resample a frame alike."""
+    return max(MIN_SIZE_WH[0], input_px), max(MIN_SIZE_WH[1], input_px)
+
+
+def load_judge(
+    model: SavedModel, find: Sequence[str], real_frames: Callable[[], list[Pixels]]
+) -> Judge:
+    """`real_frames` supplies frames for the check on lower precision."""
+    return _Judge(model, find, real_frames)
+
+
+class _Judge:
+    name = KIND
+
+    def __init__(
+        self, model: SavedModel, find: Sequence[str], real_frames: Callable[[], list[Pixels]]
+    ) -> None:
+        card, self._model = model.card, model
+        self.version = model.digest()
+        self.targets: Sequence[int] | None = target_columns(card["classes"], find)
+        self._side_px = card["input_px"]
+        self.min_size_wh = decode_size(self._side_px)
+        self._namer = Namer.of(card["classes"], card["validation"])
+        self._guard = self._namer.threshold and Guard.from_tensors(model.tensors)
+        recipe = Recipe(self.version, self._network, (self._side_px, self._side_px, 3))
+        self._engine = once(lambda: load_engine(recipe, lambda: self._squares(real_frames())))
+
+    def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
+        logits, embeddings = self._engine()(self._squares([look.pixels for look in burst]))
+        familiar = self._guard.familiar(embeddings) if self._guard else [True] * len(burst)
+        rows = zip(burst, probabilities(logits), familiar, strict=True)
+        return [self._namer(look.label_free, row, bool(known)) for look, row, known in rows]
+
+    def _squares(self, frames: Sequence[Pixels]) -> Pixels:
+        return np.array([resized(pixels, self._side_px) for pixels in frames])
+
+    def _network(self) -> "torch.nn.Module":
+        from wildsift.learn.backbones import load_weights
+        from wildsift.learn.finetune.network import Network
+
+        card = self._model.card
+        network = Network(card["backbone"], self._side_px, len(card["classes"]), pretrained=False)
+        load_weights(network, self._model.tensors, WEIGHTS)
+        return network

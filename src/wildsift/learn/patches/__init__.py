@@ -1,0 +1,1 @@
+"""Classify patches, and judge a frame by its largest connected group of them."""

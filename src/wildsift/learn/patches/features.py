@@ -1,0 +1,121 @@
+"""What is known of each patch: how it looks, and how it differs from its camera's usual view."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from wildsift.learn.frames import MIN_SIZE_WH
+from wildsift.models.engine import Engine, Recipe, load_engine
+from wildsift.models.saved import SavedModel
+from wildsift.records import Floats, Pixels
+from wildsift.sift.judge import Look
+from wildsift.sift.regions import resized
+
+if TYPE_CHECKING:
+    import torch
+
+DEFAULT_BACKBONE = "mobilenetv2_100.ra_in1k"
+FRAME_PX = 384  # 24 by 24 patches, each 0.17% of the frame: about the least that can be seen
+PATCH_INPUT_PX = 224
+CONTEXT_FEATURES = 4
+FULL_SIZE_WH = (65_535, 65_535)
+
+
+@dataclass(frozen=True)
+class Patches:
+    """`features` are (rows, columns, features). `cell_wh` is as in `PatchMap`."""
+
+    features: NDArray[np.floating]
+    cell_wh: tuple[float, float]
+
+    def view(self) -> Floats:
+        """The look of the whole frame."""
+        return self.features[..., :-CONTEXT_FEATURES].mean((0, 1), dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """Without `patch_px`, patches are the cells of one pass over the frame squeezed to a square.
+
+    With it, they are cut from the frame at full size, and each is classified by its look alone.
+    """
+
+    backbone: str
+    patch_px: int | None
+
+    @property
+    def input_px(self) -> int:
+        return PATCH_INPUT_PX if self.patch_px else FRAME_PX
+
+    @property
+    def min_size_wh(self) -> tuple[int, int]:
+        return FULL_SIZE_WH if self.patch_px else MIN_SIZE_WH
+
+    def engine(
+        self,
+        weights: dict[str, Floats],
+        real_frames: Callable[[], Sequence[Pixels]] | None = None,
+    ) -> Engine:
+        """The backbone with these weights. Models that share it share its compiled form."""
+
+        def build() -> "torch.nn.Module":
+            from wildsift.learn.backbones import load_weights
+            from wildsift.learn.patches.trunk import Trunk
+
+            trunk = Trunk(self, pretrained=False)
+            load_weights(trunk, weights)
+            return trunk
+
+        key = SavedModel("patch trunk", vars(self), weights).digest()
+        recipe = Recipe(key, build, (self.input_px, self.input_px, 3))
+        if real_frames is None:
+            return load_engine(recipe)
+        return load_engine(recipe, lambda: np.array([self._squares(f)[0] for f in real_frames()]))
+
+    def patches(self, look: Look, engine: Engine) -> Patches:
+        (features,) = engine(self._squares(look.pixels))
+        if self.patch_px is None:
+            features = features[0]
+            cell_wh = 1 / features.shape[1], 1 / features.shape[0]
+        else:
+            height, width = look.pixels.shape[:2]
+            features = features.reshape(ceil(height / self.patch_px), -1, features.shape[1])
+            cell_wh = min(self.patch_px / width, 1), min(self.patch_px / height, 1)
+        context = np.zeros((*features.shape[:2], CONTEXT_FEATURES), np.float32)
+        if self.patch_px is None and look.change is not None:
+            context[:] = _context(look.change, look.label_free.occupied_score, features.shape[:2])
+        return Patches(np.concatenate([features, context], axis=2), cell_wh)
+
+    def evidence(self, look: Look, burst_frames: int) -> str:
+        """Which kind of evidence a frame's patches have beside their look."""
+        if self.patch_px or look.change is None:
+            return "none"
+        return "burst" if burst_frames > 1 else "background"
+
+    def _squares(self, pixels: Pixels) -> Pixels:
+        if (side := self.patch_px) is None:
+            return resized(pixels, FRAME_PX)[None]
+        # The last patch of a row or column overlaps its neighbour, so that no edge is lost.
+        tops, lefts = (
+            [max(min(start, length - side), 0) for start in range(0, length, side)]
+            for length in pixels.shape[:2]
+        )
+        cut = (pixels[y : y + side, x : x + side] for y in tops for x in lefts)
+        return np.array([resized(patch, PATCH_INPUT_PX) for patch in cut])
+
+
+def _context(change: Floats, occupied_score: float | None, shape: Sequence[int]) -> Floats:
+    """A patch's change, alone and against the frame's most; the frame's odds; and a constant.
+
+    Each is scaled to about the spread of two, so that they outweigh any one feature of the look.
+    """
+    cells = cv2.resize(change, (shape[1], shape[0]), interpolation=cv2.INTER_AREA)
+    chance = np.clip(occupied_score or 0, 0.01, 0.99)
+    odds = np.full_like(cells, np.log(chance / (1 - chance)) / 2)
+    relative = cells / max(cells.max(), 1e-6)
+    return 2 * np.dstack([np.log(cells + 0.03) + 2, relative, odds, np.ones_like(cells)])

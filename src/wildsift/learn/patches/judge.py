@@ -1,0 +1,69 @@
+"""A patch model as `run --model` applies it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wildsift.learn.caution import Guard
+from wildsift.learn.naming import Namer, target_columns
+from wildsift.learn.patches.features import Cutting
+from wildsift.learn.patches.head import Head
+from wildsift.models.saved import SavedModel
+from wildsift.parallel import once
+from wildsift.records import EMPTY_LABEL, Floats, Pixels, Prediction, Verdict
+from wildsift.sift.judge import Judge, Look
+
+KIND = "patches"
+TRUNK = "trunk."
+MAP_VECTOR = "patch map"
+
+
+def class_probabilities(score: float, classes: Sequence[str]) -> Floats:
+    return np.where(np.array(classes) == EMPTY_LABEL, 1 - score, score).astype(np.float32)
+
+
+def load_judge(
+    model: SavedModel, find: Sequence[str], real_frames: Callable[[], list[Pixels]]
+) -> Judge:
+    """`real_frames` supplies frames for the check on lower precision."""
+    return _Judge(model, find, real_frames)
+
+
+class _Judge:
+    name = KIND
+
+    def __init__(
+        self, model: SavedModel, find: Sequence[str], real_frames: Callable[[], list[Pixels]]
+    ) -> None:
+        self._card = card = model.card
+        self._cutting = Cutting(card["backbone"], card["patch_px"])
+        self.version = model.digest()
+        self.targets: Sequence[int] | None = target_columns(card["classes"], find)
+        self.min_size_wh = self._cutting.min_size_wh
+        self._head, self._guard = (
+            Head.from_tensors(model.tensors),
+            Guard.from_tensors(model.tensors),
+        )
+        self._namer = Namer.of(card["classes"], card["validation"])
+        trunk = {n.removeprefix(TRUNK): v for n, v in model.tensors.items() if n.startswith(TRUNK)}
+        self._engine = once(lambda: self._cutting.engine(trunk, real_frames))
+
+    def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
+        return [self._judge(look, len(burst)) for look in burst]
+
+    def _judge(self, look: Look, burst_frames: int) -> Prediction:
+        card, patches = self._card, self._cutting.patches(look, self._engine())
+        found = self._head(patches)
+        score = found.score(card["min_size"], counted=card["patch_px"] is not None)
+        familiar = bool(self._guard.familiar(patches.view()[None])[0])
+        named = self._namer(look.label_free, class_probabilities(score, card["classes"]), familiar)
+        validated = self._cutting.evidence(look, burst_frames) in card["validated_evidence"]
+        if named.verdict is Verdict.EMPTY and not validated:
+            reason = "the model was not validated on frames with such a burst and background"
+            named = replace(named, verdict=Verdict.UNSURE, reason=reason)
+        return replace(
+            named,
+            region_xyxy=found.region_xyxy() or named.region_xyxy,
+            vectors={**named.vectors, MAP_VECTOR: found.vector()},
+        )

@@ -1,0 +1,34 @@
+"""The frozen backbone that describes patches. Imports PyTorch."""
+
+import torch
+
+from wildsift.errors import ModelError
+from wildsift.learn.backbones import create_backbone
+from wildsift.learn.patches.features import Cutting
+from wildsift.models.pixel_input import PixelInput
+
+
+class Trunk(torch.nn.Module):
+    """Gives a cut patch's embedding, or a frame's last stage but one as (rows, columns, features).
+
+    That stage is twice as fine as the last, and tells empty frames apart no worse.
+    """
+
+    def __init__(self, cutting: Cutting, *, pretrained: bool) -> None:
+        super().__init__()
+        self.body = create_backbone(cutting.backbone, cutting.input_px, pretrained=pretrained)
+        self.input = PixelInput(self.body.pretrained_cfg["mean"], self.body.pretrained_cfg["std"])
+        self.dense = cutting.patch_px is None
+        if self.dense and not hasattr(self.body, "forward_intermediates"):
+            raise ModelError(
+                f"{cutting.backbone} gives no map of features; use resnet50 or mobilenetv2_100, "
+                "or give --patch-px."
+            )
+
+    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
+        if not self.dense:
+            return self.body(self.input(pixels))
+        (stage,) = self.body.forward_intermediates(
+            self.input(pixels), indices=[-2], stop_early=True, intermediates_only=True
+        )
+        return stage.permute(0, 2, 3, 1)
