@@ -5,7 +5,16 @@ import sys
 
 import typer
 
-from wildsift.cli import comparing, exporting, importing, running, surveying, training
+from wildsift.cli import (
+    comparing,
+    exporting,
+    importing,
+    reviewing,
+    running,
+    serving,
+    surveying,
+    training,
+)
 from wildsift.errors import WildsiftError
 
 app = typer.Typer(
@@ -16,10 +25,12 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(running.app)
+app.add_typer(reviewing.app)
 app.add_typer(comparing.app)
 app.add_typer(training.app)
 app.add_typer(importing.app, name="import")
 app.add_typer(exporting.app)
+app.add_typer(serving.app)
 app.add_typer(surveying.app, name="survey")
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from wildsift.errors import ModelError
 from wildsift.models import cache
+from wildsift.models.batching import joining
 from wildsift.models.device import device
 from wildsift.parallel import core_count
 from wildsift.records import Floats
@@ -181,4 +182,4 @@ class _Gpu:
                 outputs = outputs if isinstance(outputs, tuple) else (outputs,)
                 return tuple(output.float().cpu().numpy() for output in outputs)
 
-        return run
+        return joining(run)

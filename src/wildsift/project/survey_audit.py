@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wildsift.catalog import predictions, surveys
+from wildsift.catalog import chips, predictions, surveys
 from wildsift.catalog.database import Catalog
 from wildsift.evaluate.audit import Kind, Merge, suggest_merges
 from wildsift.evaluate.boxes import Scene, confusion, pair
@@ -102,6 +102,7 @@ def audit_survey(
         result = SurveyAudit(len(annotated), counts, findings, merges, notes)
         with catalog:
             surveys.set_findings(catalog, result.plain_findings())
+            chips.set_annotations(catalog, annotated)
     write_csv(
         project / FINDINGS_FILE,
         [

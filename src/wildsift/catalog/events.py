@@ -1,0 +1,153 @@
+"""Queries that show events for review."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from wildsift.catalog.database import Catalog, setting
+from wildsift.catalog.predictions import CHANGED_REGION
+from wildsift.records import Floats
+
+
+def summaries(catalog: Catalog, model: int) -> Iterator[sqlite3.Row]:
+    """Each event's name, camera, first and last time, verdict, and its best frame's label."""
+    return catalog.execute(
+        """SELECT event, camera, min(captured_at), max(captured_at), verdict, label FROM (
+               SELECT event, deployment_id, captured_at,
+                   first_value(coalesce(verdict, 'unsure')) OVER best AS verdict,
+                   first_value(label) OVER best AS label
+               FROM originals LEFT JOIN (frames JOIN predictions ON frames.id = frame_id
+                   AND model_id = ?) ON originals.id = file_id
+               WINDOW best AS (PARTITION BY event
+                   ORDER BY verdict IS 'occupied' DESC, verdict IS 'empty', label_score DESC))
+           JOIN deployments ON deployments.id = deployment_id GROUP BY event""",
+        (model,),
+    )
+
+
+def of_files(catalog: Catalog) -> Iterator[sqlite3.Row]:
+    """The id and event of every file that counts."""
+    return catalog.execute("SELECT id, event FROM originals WHERE event IS NOT NULL")
+
+
+def frames(catalog: Catalog, model: int, events: Sequence[str]) -> list[sqlite3.Row]:
+    """The frames of those events in time order, with their files and what the model says.
+
+    A file that is not judged yet has one row, with no prediction.
+    """
+    return catalog.execute(
+        """SELECT event, camera, deployment_id, originals.id AS file_id, originals.path, is_video,
+               content_hash, problem, captured_at, frames.id AS frame_id,
+               coalesce(number, 0) AS number, coalesce(offset_seconds, 0) AS offset_seconds,
+               CASE WHEN verdict = 'empty' AND content_hash IN (SELECT content_hash FROM recalls)
+                   THEN 'unsure' ELSE coalesce(verdict, 'unsure') END AS verdict,
+               reason, occupied_score, target_score, label, label_score
+           FROM json_each(:events) AS wanted CROSS JOIN originals ON event = wanted.value
+           JOIN deployments ON deployments.id = deployment_id
+           LEFT JOIN frames ON originals.id = file_id AND EXISTS (
+               SELECT 1 FROM predictions WHERE frame_id = frames.id AND model_id = :model)
+           LEFT JOIN predictions ON frames.id = frame_id AND model_id = :model
+           ORDER BY wanted.key, burst, captured_at, originals.path, number""",
+        {"events": json.dumps(list(dict.fromkeys(events))), "model": model},
+    ).fetchall()
+
+
+def label_names(catalog: Catalog, events: Sequence[str]) -> Iterator[sqlite3.Row]:
+    """Each `event` with each `name` that one of its files has; null for a file with none."""
+    return catalog.execute(
+        """SELECT DISTINCT event, name FROM json_each(?) AS wanted
+           CROSS JOIN originals ON event = wanted.value
+           LEFT JOIN labels ON labels.content_hash = originals.content_hash
+               AND retracted_at IS NULL""",
+        (json.dumps(list(events)),),
+    )
+
+
+def recalled(catalog: Catalog) -> list[str]:
+    query = "SELECT DISTINCT event FROM recalls CROSS JOIN originals USING (content_hash)"
+    return [row[0] for row in catalog.execute(query)]
+
+
+def recall_count(catalog: Catalog) -> tuple[int, int]:
+    """Changes whenever `recalled` does."""
+    query = "SELECT count(*), coalesce(max(change_id), 0) FROM recalls"
+    return tuple(catalog.execute(query).fetchone())
+
+
+def results_version(catalog: Catalog) -> object:
+    """Changes when a job beside the review has given other files, events or verdicts."""
+    model = setting(catalog, "run_model")
+    sifted = catalog.execute(
+        "SELECT group_concat(fingerprint || finished) FROM sifts WHERE model_id = ?", (model,)
+    )
+    return model, sifted.fetchone()[0], setting(catalog, f"head of model {model}")
+
+
+def file_frame(catalog: Catalog, file_id: int, number: int = 0) -> sqlite3.Row | None:
+    """A file that counts, with the `frame_id` and `offset_seconds` of one frame, if it has it."""
+    return catalog.execute(
+        """SELECT originals.*, frames.id AS frame_id, offset_seconds FROM originals
+           LEFT JOIN frames ON originals.id = file_id AND number = ? WHERE originals.id = ?""",
+        (number, file_id),
+    ).fetchone()
+
+
+def vector(catalog: Catalog, model: int, frame: int, name: str) -> Floats | None:
+    query = "SELECT content FROM vectors WHERE frame_id = ? AND model_id = ? AND name = ?"
+    row = catalog.execute(query, (frame, model, name)).fetchone()
+    return np.frombuffer(row[0], "<f2").astype(np.float32) if row else None
+
+
+def background(catalog: Catalog, model: int, camera: str) -> list[sqlite3.Row]:
+    """The `id` and `event` of the files that stand for a camera's background, in time order."""
+    return catalog.execute(
+        """SELECT originals.id, event FROM deployments
+           JOIN sifts ON deployments.id = sifts.deployment_id AND model_id = ?
+           CROSS JOIN json_each(background_file_ids) AS reference
+           CROSS JOIN originals ON originals.id = reference.value
+           WHERE camera = ? ORDER BY captured_at, originals.path""",
+        (model, camera),
+    ).fetchall()
+
+
+def around(catalog: Catalog, file_id: int, days: float) -> list[str]:
+    """The content of a deployment's files within `days` of one of them, or of unknown time."""
+    rows = catalog.execute(
+        """SELECT near.content_hash FROM files JOIN originals AS near USING (deployment_id)
+           WHERE files.id = ? AND near.content_hash IS NOT NULL AND coalesce(
+               abs(julianday(near.captured_at) - julianday(files.captured_at)), 0) <= ?""",
+        (file_id, days),
+    )
+    return [row[0] for row in rows]
+
+
+def triggers(catalog: Catalog, model: int, deployment: int) -> list[sqlite3.Row]:
+    """A deployment's frames that are not empty, by event, with the most occupied first.
+
+    A row is the event, whether the frame is occupied, and its changed region as shares of the
+    frame, which is all zeros where it has none.
+    """
+    return catalog.execute(
+        """SELECT event, verdict = 'occupied',
+               coalesce(x_min / width_px, 0), coalesce(y_min / height_px, 0),
+               coalesce(x_max / width_px, 0), coalesce(y_max / height_px, 0)
+           FROM originals CROSS JOIN frames ON originals.id = file_id
+           CROSS JOIN predictions ON frames.id = predictions.frame_id AND predictions.model_id = ?1
+           LEFT JOIN boxes ON boxes.frame_id = frames.id AND boxes.model_id = ?1
+               AND boxes.label = ?3
+           WHERE deployment_id = ?2 AND verdict != 'empty' ORDER BY event, occupied_score DESC""",
+        (model, deployment, CHANGED_REGION),
+    ).fetchall()
+
+
+def unhashed(catalog: Catalog, events: Sequence[str]) -> list[tuple[int, str]]:
+    """The id and path of those events' files that nothing has read whole."""
+    rows = catalog.execute(
+        """SELECT originals.id, originals.path FROM json_each(?) AS wanted
+           CROSS JOIN originals ON event = wanted.value
+           WHERE +content_hash IS NULL""",
+        (json.dumps(list(events)),),
+    )
+    return [tuple(row) for row in rows]

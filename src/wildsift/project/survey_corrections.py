@@ -1,0 +1,90 @@
+"""Join the boxes checked in review with a survey's annotations, for training."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from sqlite3 import Row
+
+import numpy as np
+
+from wildsift.atomic import replacing
+from wildsift.catalog import chips, files, surveys
+from wildsift.catalog.database import open_catalog
+from wildsift.errors import ProjectError
+from wildsift.formats.annotations.shapes import Annotated, Shape
+from wildsift.media.header import content_hash, hash_file
+from wildsift.media.stills import decode_still
+from wildsift.project.chips import chip_number, chip_window, drawn_boxes
+from wildsift.survey.frames import encode_chip
+from wildsift.survey.labelled import Labelled, counted
+
+CHIPS_FOLDER = "checked-chips"
+
+
+def with_corrections(labelled: Labelled, project: Path) -> Labelled:
+    """`labelled`, with a person's boxes in place of its own in every checked chip.
+
+    Frames are recognised by their content. The checked chips of other frames are cut out into the
+    project and added, since nobody has said what the rest of those frames holds.
+    """
+    with open_catalog(project) as catalog:
+        checked, root = chips.checked(catalog), files.root(catalog) or Path()
+        frames = {
+            row["content_hash"]: (
+                row,
+                [Shape(b.label, b.xyxy_px) for b in drawn_boxes(catalog, row)],
+            )
+            for row in surveys.photos(catalog)
+            if row["content_hash"] in checked
+        }
+    if not frames:
+        raise ProjectError(f"{project} has no checked chips; check some with `wildsift review`.")
+    sizes = {row["size_bytes"] for row, _ in frames.values()}
+    images, annotated, unread = [], set(), []
+    for image in labelled.images:
+        path = labelled.root / image.file
+        if path.stat().st_size in sizes and (content := hash_file(path)) in frames:
+            row, drawn = frames[content]
+            kept = [
+                s
+                for s in image.shapes
+                if chip_number(row, s.xyxy) not in checked[content] or s.crowd
+            ]
+            drawn = [s for s in drawn if chip_number(row, s.xyxy) in checked[content]]
+            image = replace(image, shapes=kept + drawn)
+            annotated.add(content)
+        images.append(image)
+    for content, (row, drawn) in frames.items():
+        if content not in annotated:
+            cut = list(_cut(root, row, checked[content], drawn, project.resolve() / CHIPS_FOLDER))
+            images += cut
+            unread += [] if cut else [row["path"]]
+    notes = [
+        f"Chips checked in review: {sum(len(checked[content]) for content in frames):,}.",
+        *counted(unread, "Checked frames that are damaged or have changed, left out"),
+    ]
+    return replace(labelled, images=images, notes=labelled.notes + notes)
+
+
+def _cut(
+    root: Path, file: Row, numbers: set[int], drawn: list[Shape], folder: Path
+) -> Iterator[Annotated]:
+    """Animals that reach in from other chips are hidden, as crowds are."""
+    data = (root / file["path"]).read_bytes()
+    still = decode_still(data)
+    if still.pixels is None or still.problem or content_hash(data) != file["content_hash"]:
+        return
+    for number in sorted(numbers):
+        own = [shape for shape in drawn if chip_number(file, shape.xyxy) == number]
+        left, top, right, bottom = chip_window(file, number)
+        stem = PurePosixPath(file["path"]).with_suffix("")
+        path = folder / f"{stem}-{file['content_hash'][:8]}_{left}_{top}.jpg"
+        with replacing(path) as scratch:
+            scratch.write_bytes(encode_chip(still.pixels[top:bottom, left:right]))
+        size_wh = right - left, bottom - top
+        shapes = []
+        for shape in drawn:
+            moved = np.subtract(shape.xyxy, (left, top) * 2).clip(0, size_wh * 2)
+            if shape in own or (moved[2:] > moved[:2]).all():
+                shapes.append(Shape(shape.label, tuple(moved.tolist()), crowd=shape not in own))
+        yield Annotated(path.as_posix(), size_wh, shapes)

@@ -1,0 +1,154 @@
+"""What both servers share: where they listen, whom they answer, and how they word errors."""
+
+import ipaddress
+import secrets
+import signal
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from wildsift import __version__
+from wildsift.errors import WildsiftError
+
+LOOPBACK = "127.0.0.1"
+MAX_CONNECTIONS = 1024
+SHUTDOWN_SECONDS = 10
+
+_HEADERS = {
+    "content-security-policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "cross-origin-resource-policy": "same-origin",
+    "cross-origin-opener-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+}
+
+
+def refusal(status: int, reason: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    """An error in the shape that TensorFlow Serving gives."""
+    return JSONResponse({"error": reason}, status, headers)
+
+
+def new_app(title: str, max_body_bytes: int, **options: Any) -> FastAPI:
+    """An app with no telemetry, and none of FastAPI's pages, which load scripts from the web."""
+    app = FastAPI(
+        title=title,
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        max_body_size=max_body_bytes,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        **options,
+    )
+
+    @app.exception_handler(WildsiftError)
+    async def mistaken(request: Request, error: WildsiftError) -> JSONResponse:
+        return refusal(400, str(error))
+
+    @app.exception_handler(HTTPException)
+    async def refused(request: Request, error: HTTPException) -> JSONResponse:
+        return refusal(error.status_code, error.detail, dict(error.headers or {}))
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
+        first = error.errors()[0]
+        return refusal(400, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
+
+    return app
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    return host.lower() == "localhost"
+
+
+class OwnSiteOnly:
+    """Refuse what another website asks of a browser, even one whose name leads to loopback."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_sealed(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        reason = "Only this computer's own page may ask; open the address that wildsift printed."
+        await (self.app if _is_own(scope) else refusal(403, reason))(scope, receive, send_sealed)
+
+
+def _is_own(scope: Scope) -> bool:
+    headers = Headers(scope=scope)
+    host = headers.get("host", "")
+    name, _, port = host.rpartition(":")
+    follows_link = headers.get("sec-fetch-dest") == "document" and scope["path"] == "/"
+    return (
+        is_loopback(name if port.isdigit() else host)
+        and headers.get("origin", f"http://{host}") == f"http://{host}"
+        and (headers.get("sec-fetch-site", "none") in ("none", "same-origin") or follows_link)
+    )
+
+
+class TokenOnly:
+    """Refuse requests without `Authorization: Bearer TOKEN`, but for the health check."""
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self.app, self.token = app, token.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
+        known = secrets.compare_digest(given.encode("latin-1"), self.token)
+        if scope["path"] == "/health" or (known and scheme.lower() == "bearer"):
+            return await self.app(scope, receive, send)
+        reason = "Send the service's token as `Authorization: Bearer TOKEN`."
+        await refusal(401, reason, {"www-authenticate": "Bearer"})(scope, receive, send)
+
+
+def listening(host: str, port: int) -> socket.socket:
+    """A socket that already queues connections. Port 0 takes any that is free."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=MAX_CONNECTIONS)
+    except OSError as error:
+        raise WildsiftError(
+            f"Cannot listen on {host}, port {port} ({error.strerror}); choose another --port."
+        ) from error
+    # Connections inherit this. Without it each answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def run_until_stopped(app: ASGIApp, listener: socket.socket, ready: Callable[[str], None]) -> None:
+    """Tell `ready` the address, then answer until Ctrl+C or a request to terminate."""
+    host, port = listener.getsockname()[:2]
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        lifespan="off",
+        ws="none",
+        limit_concurrency=MAX_CONNECTIONS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    with suppress(KeyboardInterrupt), _terminate_as_interrupt():
+        ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+        server.run([listener])
+
+
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    """Uvicorn raises the signal again once it has stopped, which would skip the cleaning up."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

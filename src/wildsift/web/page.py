@@ -1,0 +1,213 @@
+"""The review page's server."""
+
+import mimetypes
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Header, Response
+from fastapi import Path as InPath
+from starlette.exceptions import HTTPException
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from wildsift.catalog.database import open_catalog, setting
+from wildsift.errors import ProjectError, SourceError
+from wildsift.project import chips, correcting
+from wildsift.project.auditing import DEFAULT_SAMPLE_EVENTS, Audit, read_audit
+from wildsift.project.browsing import Browser, Event, Page, Tile
+from wildsift.project.correcting import MAX_EVENTS_A_CHANGE, Labelling, Undone
+from wildsift.project.event_index import Search
+from wildsift.project.learning import Learner
+from wildsift.project.pictures import Picture, Pictures, View
+from wildsift.web import hosting
+
+MAX_REQUEST_BYTES = 16_000_000  # the names of 300,000 events that were passed over
+MAX_PAGE_EVENTS = 200
+
+Id = Annotated[int, InPath(ge=0, lt=2**62)]
+Tab = Annotated[str, Header(alias="x-tab", max_length=64)]
+Text = Annotated[str, Body(embed=True)]
+
+
+def review(
+    project: Path | str = "wildsift-project",
+    *,
+    port: int = 8765,
+    learn: bool = True,
+    ready: Callable[[str], None] = print,
+) -> None:
+    """Serve the page on loopback until interrupted. `ready` is told its address.
+
+    With `learn`, frames are embedded and the model retrained in the background.
+    """
+    with hosting.listening(hosting.LOOPBACK, port) as listener, review_app(project, learn) as app:
+        hosting.run_until_stopped(app, listener, ready)
+
+
+@contextmanager
+def review_app(project: Path | str, learn: bool = True) -> Iterator[ASGIApp]:
+    """The page and its API. Leaving the block brings `results.csv` up to date."""
+    project = Path(project).resolve()
+    with ExitStack() as stack:
+        # SQLite folds its log into the catalog whenever the last connection closes, which is slow.
+        catalog = stack.enter_context(open_catalog(project))
+        has_events = setting(catalog, "run_model") is not None
+        is_survey = chips.survey_classes(project) is not None
+        if not (has_events or is_survey):
+            raise ProjectError(
+                f"{project} has nothing to review yet; let `wildsift run`, `survey detect` or "
+                "`survey audit` finish first."
+            )
+        app = hosting.new_app("wildsift review", MAX_REQUEST_BYTES, openapi_url=None)
+        pictures = stack.enter_context(closing(Pictures(project)))
+        app.include_router(_picture_routes(pictures), prefix="/pictures")
+        if has_events:
+            browser = Browser(project)
+            learner = stack.enter_context(closing(Learner(browser, learn)))
+            app.include_router(_event_routes(browser, learner), prefix="/api")
+        if is_survey:
+            app.include_router(_chip_routes(project), prefix="/api")
+
+        @app.get("/api/project")
+        def about() -> dict[str, Any]:
+            kinds = {"has_events": has_events, "is_survey": is_survey}
+            return {"path": str(project), "drive_problem": pictures.drive_problem(), **kinds}
+
+        @app.post("/api/undo")
+        def undo(tab: Tab) -> Undone | None:
+            return correcting.undo(project, tab)
+
+        mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text
+        app.mount("/", _FreshFiles(packages=[(__package__, "static")], html=True))
+        yield hosting.OwnSiteOnly(app)
+
+
+class _FreshFiles(StaticFiles):
+    """The browser asks each time, so that an upgrade never mixes old scripts with new."""
+
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers["cache-control"] = "no-cache"
+        return response
+
+
+def _picture_routes(pictures: Pictures) -> APIRouter:
+    """The page adds the content's hash to each address, so the browser may keep the answer."""
+    routes = APIRouter()
+
+    def respond(make: Callable[[], Picture]) -> Response:
+        try:
+            picture = make()
+        except SourceError as error:
+            raise HTTPException(404, str(error)) from None
+        keep = "no-store" if picture.stand_in else "private, max-age=86400, immutable"
+        return Response(picture.jpeg, media_type="image/jpeg", headers={"cache-control": keep})
+
+    @routes.get("/{file_id}/{number}/chip")
+    def chip(file_id: Id, number: Id) -> Response:
+        return respond(lambda: pictures.chip(file_id, number))
+
+    @routes.get("/{file_id}/{number}/{view}")
+    def frame(file_id: Id, number: Id, view: View) -> Response:
+        return respond(lambda: pictures.frame(file_id, number, view))
+
+    return routes
+
+
+def _event_routes(browser: Browser, learner: Learner) -> APIRouter:
+    routes, project = APIRouter(), browser.project
+
+    @routes.get("/state")
+    def state() -> dict[str, Any]:
+        (totals, labels), index = browser.tally(), browser.index
+        return {
+            "totals": totals,
+            "labels": list(labels.items()),
+            "cameras": index.cameras.tolist(),
+            "find": index.find,
+            "classes": list(index.queue.classes),
+            "learning": learner.status,
+        }
+
+    @routes.post("/page")
+    def page(
+        search: Search,
+        skip: list[str],
+        count: Annotated[int, Body(ge=1, le=MAX_PAGE_EVENTS)] = 24,
+    ) -> Page:
+        return browser.page(search, skip, count)
+
+    @routes.post("/tiles")
+    def tiles(names: Annotated[list[str], Body(max_length=MAX_EVENTS_A_CHANGE)]) -> list[Tile]:
+        return browser.tiles(names)
+
+    @routes.post("/event")
+    def event(name: Text) -> Event:
+        return browser.event(name)
+
+    @routes.post("/background")
+    def background(camera: Text) -> list[Tile]:
+        return browser.background(camera)
+
+    @routes.post("/repeats")
+    def repeats(name: Text) -> list[Tile]:
+        return browser.repeats(name)
+
+    @routes.post("/labels")
+    def label(labellings: list[Labelling], tab: Tab) -> dict[str, list[Tile] | list[str]]:
+        stale = correcting.label_events(project, labellings, tab)
+        return {"tiles": browser.tiles([each.event for each in labellings]), "stale": stale}
+
+    @routes.post("/recall")
+    def recall(file_ids: Annotated[list[int], Body(max_length=MAX_PAGE_EVENTS)], tab: Tab) -> float:
+        return correcting.recall_around(project, file_ids, tab)
+
+    @routes.post("/retrain")
+    def retrain(apply: Annotated[bool, Body(embed=True)] = False) -> None:
+        learner.ask(apply)
+
+    @routes.get("/audit")
+    def audit() -> dict[str, Any] | None:
+        return _plain_audit(read_audit(project))
+
+    @routes.post("/audit")
+    def draw(
+        size: Annotated[int, Body(embed=True)] = DEFAULT_SAMPLE_EVENTS,
+    ) -> dict[str, Any] | None:
+        return _plain_audit(learner.draw_audit(size))
+
+    return routes
+
+
+def _plain_audit(audit: Audit | None) -> dict[str, Any] | None:
+    if audit is None:
+        return None
+    misses = audit.misses
+    return vars(audit) | {
+        "events": [(each.event, each.missed) for each in audit.events],
+        "misses": misses and vars(misses) | {"rate": misses.rate, "interval": misses.rate_interval},
+    }
+
+
+def _chip_routes(project: Path) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/chips")
+    def listed(selection: chips.Selection) -> dict[str, list[chips.Listed] | list[str] | None]:
+        found = chips.list_chips(project, selection)
+        return {"chips": found, "classes": chips.survey_classes(project)}
+
+    @routes.get("/chips/{file_id}/{number}")
+    def chip(file_id: Id, number: Id) -> chips.Chip:
+        return chips.read_chip(project, file_id, number)
+
+    @routes.post("/chips/{file_id}/{number}")
+    def save(file_id: Id, number: Id, boxes: list[chips.Box], stamp: Text, tab: Tab) -> chips.Chip:
+        try:
+            return chips.save_chip(project, file_id, number, boxes, stamp, tab)
+        except chips.StaleChipError as error:
+            raise HTTPException(409, str(error)) from None
+
+    return routes

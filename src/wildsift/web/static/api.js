@@ -1,0 +1,76 @@
+// Talking to the server. Changes go one at a time, in order, and count as saved once answered.
+
+import { byId, toast } from "./dom.js";
+
+sessionStorage.tab ??= crypto.randomUUID();
+
+/** GET, or POST if there is a `body`. Throws the server's own sentence. */
+export async function call(path, body) {
+  const headers = { "content-type": "application/json", "x-tab": sessionStorage.tab };
+  const options = body === undefined ? {} : { method: "POST", headers, body: JSON.stringify(body) };
+  const response = await fetch(`/api/${path}`, options).catch(() => {
+    throw new Error("wildsift is not running. Start `wildsift review` again, and carry on here.");
+  });
+  if (response.ok) return response.json();
+  const { error } = await response.json().catch(() => ({}));
+  throw new Error(error ?? `wildsift could not do that (${response.status}); see its terminal.`);
+}
+
+let last = Promise.resolve();
+let waiting = 0;
+
+function show(text, className) {
+  Object.assign(byId("saved"), { textContent: text, className });
+}
+
+/** Run `change` after those before it. Gives whether it succeeded. */
+export function save(change) {
+  waiting += 1;
+  show("Saving…", "soft");
+  last = last.then(async () => {
+    try {
+      await change();
+      if (byId("saved").className !== "fault" && waiting === 1) show("Saved", "fine");
+      dispatchEvent(new Event("saved"));
+      return true;
+    } catch (error) {
+      show("Not saved", "fault");
+      toast(`Not saved: ${error.message}`, true);
+      return false;
+    } finally {
+      waiting -= 1;
+    }
+  });
+  return last;
+}
+
+export const settled = () => last;
+
+addEventListener("beforeunload", (event) => waiting && event.preventDefault());
+
+/** What the server last said of the project; "state" is announced when it is read again. */
+export const known = { project: null, state: null };
+
+/** A value that outlives a reload of this tab, or with `localStorage` the browser too. */
+export function remembered(name, storage = sessionStorage) {
+  const key = `${name} ${known.project.path}`;
+  return {
+    get: () => JSON.parse(storage.getItem(key)),
+    set: (value) => storage.setItem(key, JSON.stringify(value)),
+  };
+}
+
+export function pictureUrl(frame, view) {
+  const region = view === "crop" ? frame.region_xyxy?.map((v) => v.toFixed(3)) : "";
+  return `/pictures/${frame.file_id}/${frame.number}/${view}?${frame.content_hash}${region}`;
+}
+
+export function preload(url) {
+  Object.assign(new Image(), { fetchPriority: "low", src: url });
+}
+
+/** Why a picture did not load, in the server's words. */
+export async function pictureProblem(url) {
+  const answer = await fetch(url).then((response) => response.json()).catch(() => ({}));
+  return answer.error ?? "The picture cannot be shown now.";
+}
