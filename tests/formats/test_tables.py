@@ -23,6 +23,7 @@ def read(tmp_path, text, columns=COLUMNS, encoding="utf-8"):
     "text",
     [
         'file,label\na/é.jpg,lynx\nb.jpg,"roe, deer"',
+        'file,label\na/é.jpg,lynx\0\nb.jpg,"roe, deer"\nTotal,2\n',
         "sep=;\r\nSurvey, 2024;\r\n\r\nFILE;Label\r\na/é.jpg;lynx\r\n;\r\nb.jpg;roe, deer\r\n",
         "\tSpecies \tFile_Name\n1\t lynx\ta/é.jpg\n\tSpecies \tFile_Name\n2\troe, deer\tb.jpg\n",
     ],
@@ -50,6 +51,7 @@ def test_workbook_table_is_found_on_any_sheet_but_not_on_two(tmp_path):
     ("text", "cause"),
     [
         ("", "no header row"),
+        ('file,label\na.jpg,"lynx\nb.jpg,fox', "line 2: a quotation"),
         ("a.jpg,lynx", "no header row"),
         ("file,label,Label\n", "2 columns named label"),
         ("file,label\na.jpg,roe, deer", "line 2 has more cells"),

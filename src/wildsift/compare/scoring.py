@@ -17,12 +17,8 @@ from wildsift.media.header import content_hash
 from wildsift.media.stills import decode_still
 from wildsift.media.videos import sample_video
 from wildsift.models.classifier import Classifier
-from wildsift.models.network import Network
 from wildsift.parallel import core_count
 from wildsift.records import Floats, Frame, Pixels
-
-MIN_DECODE_PX = 512
-"""Twice the usual scaled side; at 340 px, probabilities strayed twice as far from a full decode."""
 
 VIDEO_FRAMES_AT_ONCE = 16
 
@@ -54,12 +50,6 @@ def target_scores(probabilities: Floats, targets: Sequence[int]) -> tuple[Floats
     return ours.sum(1).clip(0, 1), (probabilities >= best).sum(1) - (ours >= best).sum(1) + 1
 
 
-def decode_size(networks: Sequence[Network]) -> tuple[int, int]:
-    """The least width and height to decode frames at for these networks."""
-    side_px = max(MIN_DECODE_PX, *(each.preprocessing.scaled_px for each in networks))
-    return side_px, side_px
-
-
 @dataclass
 class Scored:
     """What reading a file showed. `ranked` has (frame number, seconds in, model id, result)."""
@@ -70,14 +60,13 @@ class Scored:
     ranked: list[tuple[int, float, int, Ranked]] = field(default_factory=list)
 
 
-def read_frames(
-    root: Path, scored: Scored, min_size_wh: tuple[int, int] | None
-) -> Iterator[list[Frame]]:
+def read_frames(root: Path, scored: Scored) -> Iterator[list[Frame]]:
     """A file's frames, a few at a time. Its hash and any damage are noted in `scored`."""
     path = root / scored.file.path
     if not scored.file.is_video:
         content = path.read_bytes()
-        still = decode_still(content, min_size_wh)
+        # In full: decoding at reduced scale changes the top class of one frame in twenty.
+        still = decode_still(content)
         scored.content_hash, scored.problem = content_hash(content), still.problem
         if still.pixels is not None:
             yield [Frame(still.pixels)]
@@ -91,17 +80,14 @@ def read_frames(
 
 
 def score_file(
-    root: Path,
-    file: File,
-    models: Mapping[int, tuple[Classifier, list[int]]],
-    min_size_wh: tuple[int, int] | None,
+    root: Path, file: File, models: Mapping[int, tuple[Classifier, list[int]]]
 ) -> Scored:
     """Score a file with each of `models`, which are classifiers and their targets by id.
 
     Its timings hold when one such call runs on each core.
     """
     scored = Scored(file)
-    for frames in read_frames(root, scored, min_size_wh):
+    for frames in read_frames(root, scored):
         images = [Image.fromarray(frame.pixels) for frame in frames]
         squares: dict[object, list[Pixels]] = {}
         for model, (classifier, targets) in models.items():

@@ -17,7 +17,9 @@ MAX_TABLE_BYTES = 500_000_000  # A season's results.csv is about 50 MB. Unpacked
 MAX_TITLE_ROWS = 50
 PATH_COLUMN = "file"
 
-_FORMULA = re.compile(r"'*[\s]*[=+\-@]")
+_END = "\0"  # Marks the end of the text, to tell whether an open quote has swallowed it.
+_TOTALS = ("total", "totals", "grand total", "sum")
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
 _PROTECTED = re.compile(r"(?:'|\./)(?='*\s*[=+\-@])")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 
@@ -98,7 +100,8 @@ def read_table(path: Path, required: Names, optional: Names | None = None) -> Ta
     """Read the named columns of a CSV, TSV or xlsx file.
 
     The header is the first row that has every required column, whatever the separator, letter
-    case, spaces and underscores. Titles above it, blank rows and repeated headers are passed over.
+    case, spaces and underscores. Titles above it, blank rows, repeated headers and a last row of
+    totals are passed over.
     """
     if not path.is_file():
         raise FormatError(f"{path} is not a file; give the path of a CSV, TSV or xlsx table.")
@@ -154,14 +157,18 @@ def _separations(path: Path) -> Iterator[tuple[str, _Rows]]:
     """The file's rows under each separator in turn."""
     from ftfy import guess_bytes
 
-    text = guess_bytes(path.read_bytes())[0].lstrip("\ufeff")
+    text = guess_bytes(path.read_bytes())[0].lstrip("\ufeff").replace(_END, "")
 
     def rows(separator: str) -> _Rows:
-        stream = io.StringIO(text, newline="")
+        stream = io.StringIO(f"{text}\n{_END}", newline="")
         reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
         line = 1
         try:
             for cells in reader:
+                if cells == [_END]:
+                    return
+                if cells and cells[-1].endswith(_END):
+                    raise csv.Error("a quotation runs to the end of the file")
                 yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
@@ -221,7 +228,7 @@ def _body(path: Path, header: list[str], places: dict[str, list[int]], rows: _Ro
             raise FormatError(f"{path} has {len(found)} columns named {name}; keep only one.")
     table = Table(path, [], {name: [] for name in places})
     wanted = [(table.columns[name], found[0]) for name, found in places.items()]
-    width = len(header)
+    width, last = len(header), header
     for line, cells in rows:
         if cells == header or not "".join(cells).strip():
             continue
@@ -232,8 +239,11 @@ def _body(path: Path, header: list[str], places: dict[str, list[int]], rows: _Ro
             )
         cells += [""] * (width - len(cells))
         table.lines.append(line)
+        last = cells
         for column, at in wanted:
             cell = cells[at].strip()
             guard = _PROTECTED.match(cell)
             column.append(cell[guard.end() :] if guard else cell)
+    if len(table) > 1 and last[0].strip(" :").casefold() in _TOTALS:
+        return Table(path, table.lines[:-1], {name: table[name][:-1] for name in places})
     return table
