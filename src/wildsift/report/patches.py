@@ -35,7 +35,7 @@ def overlay(pixels: Pixels, found: PatchMap) -> Pixels:
 
 def size_text(size: float, card: Card) -> str:
     if card["patch_px"]:
-        return f"{size:g} patch{'es' * (size != 1)}"
+        return "1 patch" if size == 1 else f"{size:g} patches"
     return f"{100 * size:.2g}% of the frame" if size < 0.995 else "the whole frame"
 
 

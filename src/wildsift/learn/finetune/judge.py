@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wildsift.learn.caution import Guard
+from wildsift.learn.cards import occupied_scores
+from wildsift.learn.familiarity import Familiarity
 from wildsift.learn.frames import MIN_SIZE_WH
 from wildsift.learn.naming import Namer, target_columns
 from wildsift.models.engine import Recipe, load_engine
 from wildsift.models.saved import SavedModel
 from wildsift.parallel import once
-from wildsift.records import Pixels, Prediction
+from wildsift.records import Floats, Pixels, Prediction
 from wildsift.sift.judge import Judge, Look
 from wildsift.sift.naming import probabilities
 from wildsift.sift.regions import resized
@@ -47,15 +48,19 @@ class _Judge:
         self._side_px = card["input_px"]
         self.min_size_wh = decode_size(self._side_px)
         self._namer = Namer.of(card["classes"], card["validation"])
-        self._guard = self._namer.threshold and Guard.from_tensors(model.tensors)
+        self._guard = self._namer.threshold and Familiarity.from_tensors(model.tensors)
         recipe = Recipe(self.version, self._network, (self._side_px, self._side_px, 3))
         self._engine = once(lambda: load_engine(recipe, lambda: self._squares(real_frames())))
 
     def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
         logits, embeddings = self._engine()(self._squares([look.pixels for look in burst]))
-        familiar = self._guard.familiar(embeddings) if self._guard else [True] * len(burst)
-        rows = zip(burst, probabilities(logits), familiar, strict=True)
-        return [self._namer(look.label_free, row, bool(known)) for look, row, known in rows]
+        rows = zip(burst, probabilities(logits), embeddings, strict=True)
+        return [self._judge(*row) for row in rows]
+
+    def _judge(self, look: Look, chances: Floats, embedding: Floats) -> Prediction:
+        score = float(occupied_scores(chances, self._namer.classes))
+        familiar = not self._guard or self._guard.familiar(embedding, score)
+        return self._namer(look.label_free, chances, familiar)
 
     def _squares(self, frames: Sequence[Pixels]) -> Pixels:
         return np.array([resized(pixels, self._side_px) for pixels in frames])

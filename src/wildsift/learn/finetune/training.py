@@ -1,6 +1,7 @@
 """From a dataset to a fine-tuned model. Imports PyTorch."""
 
 from dataclasses import asdict, dataclass
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,8 @@ import torch
 from wildsift.evaluate.metrics import Flags
 from wildsift.learn import cards, frames
 from wildsift.learn.backbones import describe, weights_of
-from wildsift.learn.caution import Guard
 from wildsift.learn.dataset import Dataset
+from wildsift.learn.familiarity import Familiarity
 from wildsift.learn.finetune.fitting import Fitting, best_epoch
 from wildsift.learn.finetune.inputs import Inputs
 from wildsift.learn.finetune.judge import KIND, WEIGHTS, decode_size
@@ -24,7 +25,7 @@ from wildsift.records import EMPTY_LABEL, Pixels
 from wildsift.sift.regions import resized
 
 USUAL_INPUT_PX = 224
-MIN_INPUT_PX = 96  # Inception's layers need 75.
+MIN_INPUT_SHARE = 0.27  # Of a backbone's own size: Inception's layers need 75 px of its 299.
 SIZE_SAMPLE = 32
 
 
@@ -51,8 +52,8 @@ def input_side(backbone: str, regime: Regime, dataset: Dataset) -> int:
         return side
     headers = [read_header(dataset.root / each.path) for each in dataset.examples[:SIZE_SAMPLE]]
     largest = max(max(each.width_px or side, each.height_px or side) for each in headers)
-    least = max(MIN_INPUT_PX, *config.min_input_size[1:] if config.min_input_size else [0])
-    return min(side, max(least, 32 * round(regime.max_enlargement * largest / 32)))
+    least = max([MIN_INPUT_SHARE * config.input_size[1], *(config.min_input_size or ())])
+    return min(side, 32 * ceil(max(least, regime.max_enlargement * largest) / 32))
 
 
 def read_squares(dataset: Dataset, input_px: int, progress: Progress) -> tuple[Dataset, Pixels]:
@@ -90,12 +91,12 @@ def finetune(
     name = SavedModel(KIND, job, {"truth": dataset.truth, "held": held}).digest()
     history = fitting.run(checkpoints / name, f"Training {plan.backbone}", progress)
 
-    logits, unseen = fitting.predict(fitting.held)
-    scores = cards.validation(dataset, logits.softmax(1).cpu().numpy(), held, recall)
+    chances = fitting.predict(fitting.held)[0].softmax(1).cpu().numpy()
+    scores = cards.validation(dataset, chances, held, recall)
     tensors = weights_of(network, WEIGHTS)
     if EMPTY_LABEL in dataset.classes:
-        embeddings = torch.cat([fitting.predict(fitting.training)[1], unseen]).cpu().numpy()
-        tensors |= Guard.fit(embeddings, np.sort(held).astype(np.intp)).tensors()
+        embeddings = fitting.predict(np.arange(len(dataset)))[1].cpu().numpy()
+        tensors |= Familiarity.fit(embeddings, held.astype(np.intp), dataset.occupied).tensors()
     licence = describe(plan.backbone).license or "unknown"
     card = cards.card(
         dataset,

@@ -23,6 +23,7 @@ DEFAULT_BACKBONE = "mobilenetv2_100.ra_in1k"
 FRAME_PX = 384  # 24 by 24 patches, each 0.17% of the frame: about the least that can be seen
 PATCH_INPUT_PX = 224
 CONTEXT_FEATURES = 4
+NO_EVIDENCE = "none"
 FULL_SIZE_WH = (65_535, 65_535)
 
 
@@ -94,7 +95,7 @@ class Cutting:
     def evidence(self, look: Look, burst_frames: int) -> str:
         """Which kind of evidence a frame's patches have beside their look."""
         if self.patch_px or look.change is None:
-            return "none"
+            return NO_EVIDENCE
         return "burst" if burst_frames > 1 else "background"
 
     def _squares(self, pixels: Pixels) -> Pixels:

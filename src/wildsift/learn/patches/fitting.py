@@ -59,7 +59,7 @@ class _Heads(nn.Module):
         self.spread += self.spread.mean() / 10 + 1e-6
         self.mean[-CONTEXT_FEATURES:], self.spread[-CONTEXT_FEATURES:] = 0, 1
         self.hidden = nn.Linear(sample.shape[1], count * Schedule.hidden)
-        self.output = nn.Parameter(torch.randn(count, Schedule.hidden) / Schedule.hidden)
+        self.output = nn.Parameter(torch.zeros(count, Schedule.hidden))
         self.direct = nn.Parameter(torch.tensor([Schedule.direct] * count))
         self.bias = nn.Parameter(torch.full([count], Schedule.bias))
 
@@ -93,13 +93,17 @@ class Frames:
         each = [torch.from_numpy(self.patches[row].features).flatten(0, 1) for row in rows]
         return pad_sequence(each, batch_first=True).float()
 
-    def losses(self, rows: Sequence[int], logits: torch.Tensor) -> torch.Tensor:
-        """For each frame and head: its strongest patches tell its label, and known ones agree."""
+    def losses(self, rows: Sequence[int], logits: torch.Tensor, focus: float = 1) -> torch.Tensor:
+        """For each frame and head: its strongest patches tell its label, and known ones agree.
+
+        At a `focus` of 0 all its patches do. Training starts there, or a head that began by
+        ranking the animal low would never be shown it.
+        """
         each = [torch.from_numpy(self.targets[row]).flatten() for row in rows]
         targets = pad_sequence(each, batch_first=True, padding_value=UNKNOWN)[:, None]
         counts = torch.tensor([len(one) for one in each])[:, None, None]
         real = torch.arange(logits.shape[2]) < counts
-        witnesses = max(1, round(Schedule.witness_share * int(counts.min())))
+        witnesses = max(1, round(Schedule.witness_share**focus * int(counts.min())))
         strongest = logits.masked_fill(~real, -torch.inf).topk(witnesses).values.mean(2)
         occupied = torch.from_numpy(self.occupied[rows])[:, None]
         losses = functional.softplus(torch.where(occupied, -strongest, strongest))
@@ -133,7 +137,7 @@ def fit(frames: Frames, folds: NDArray[np.intp], epochs: int, progress: Progress
             features = frames.features(rows)
             blind = torch.from_numpy(random.random(len(rows)) < Schedule.blind_share)
             features[blind, :, -CONTEXT_FEATURES:] = 0
-            losses = frames.losses(rows, heads(features))
+            losses = frames.losses(rows, heads(features), min(pace.last_epoch / steps, 1))
             optimiser.zero_grad()
             (losses * learns[rows]).mean().backward()
             optimiser.step()

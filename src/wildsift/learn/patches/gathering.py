@@ -89,6 +89,9 @@ def gather(
                     if isinstance(each, _Seen) and each.look
                 ]
                 look, count = max(frames, key=lambda each: each[0].label_free.occupied_score or 0)
+                if not (outcome.file.camera_time or outcome.file.is_video):
+                    # The background of undated photos is chosen by path, which may spell a label.
+                    look = replace(look, change=None)
                 patches = cutting.patches(look, engine)
                 described[rows[outcome.file.id]] = Described(patches, cutting.evidence(look, count))
         return described

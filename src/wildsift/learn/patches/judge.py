@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from wildsift.learn.caution import Guard
+from wildsift.learn.familiarity import Familiarity
 from wildsift.learn.naming import Namer, target_columns
-from wildsift.learn.patches.features import Cutting
+from wildsift.learn.patches.features import NO_EVIDENCE, Cutting
 from wildsift.learn.patches.head import Head
 from wildsift.models.saved import SavedModel
 from wildsift.parallel import once
@@ -43,7 +43,7 @@ class _Judge:
         self.min_size_wh = self._cutting.min_size_wh
         self._head, self._guard = (
             Head.from_tensors(model.tensors),
-            Guard.from_tensors(model.tensors),
+            Familiarity.from_tensors(model.tensors),
         )
         self._namer = Namer.of(card["classes"], card["validation"])
         trunk = {n.removeprefix(TRUNK): v for n, v in model.tensors.items() if n.startswith(TRUNK)}
@@ -53,13 +53,15 @@ class _Judge:
         return [self._judge(look, len(burst)) for look in burst]
 
     def _judge(self, look: Look, burst_frames: int) -> Prediction:
-        card, patches = self._card, self._cutting.patches(look, self._engine())
+        card, evidence = self._card, self._cutting.evidence(look, burst_frames)
+        if evidence not in card["validated_evidence"] and NO_EVIDENCE in card["validated_evidence"]:
+            look, evidence = replace(look, change=None), NO_EVIDENCE
+        patches = self._cutting.patches(look, self._engine())
         found = self._head(patches)
         score = found.score(card["min_size"], counted=card["patch_px"] is not None)
-        familiar = bool(self._guard.familiar(patches.view()[None])[0])
+        familiar = self._guard.familiar(patches.view(), score)
         named = self._namer(look.label_free, class_probabilities(score, card["classes"]), familiar)
-        validated = self._cutting.evidence(look, burst_frames) in card["validated_evidence"]
-        if named.verdict is Verdict.EMPTY and not validated:
+        if named.verdict is Verdict.EMPTY and evidence not in card["validated_evidence"]:
             reason = "the model was not validated on frames with such a burst and background"
             named = replace(named, verdict=Verdict.UNSURE, reason=reason)
         return replace(

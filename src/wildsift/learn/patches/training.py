@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from wildsift.evaluate.metrics import Flags
 from wildsift.learn import cards
 from wildsift.learn.backbones import describe
-from wildsift.learn.caution import Caution, Guard
+from wildsift.learn.caution import Caution
 from wildsift.learn.dataset import Dataset
+from wildsift.learn.familiarity import Familiarity
 from wildsift.learn.patches.features import Cutting, Patches
 from wildsift.learn.patches.fitting import Frames, Schedule, fit
 from wildsift.learn.patches.gathering import Described
@@ -91,7 +92,7 @@ def learn(
         "best_epoch": fitted.best_epoch,
         "history": fitted.history,
     }
-    guard = Guard.fit(np.array([each.view() for each in patches]), parts.folds)
+    guard = Familiarity.fit(np.array([each.view() for each in patches]), parts.folds, occupied)
     tensors = {TRUNK + name: each for name, each in trunk.items()} | head.tensors()
     card = cards.card(dataset, parts.unit, scores, cutting.backbone, licence)
     return Learned(SavedModel(KIND, card | own, tensors | guard.tensors()), maps)
