@@ -18,6 +18,12 @@ def test_a_box_drawn_three_times_loses_two_and_its_neighbour_stays():
     assert [fault.rows for fault in audit.duplicates(labels, 35)] == [(0, 2), (0, 3)]
 
 
+def test_close_neighbours_are_not_duplicates_if_the_detector_sees_both():
+    huddle = boxes([[0, 0, 40, 30], [10, 0, 50, 30]])
+    assert len(audit.duplicates(huddle, 35, huddle[:1])) == 1
+    assert audit.duplicates(huddle, 35, huddle) == []
+
+
 def test_a_point_clicked_twice_is_a_duplicate():
     points = boxes([[9, 9, 9, 9], [11, 10, 11, 10], [30, 9, 30, 9]])
     assert [fault.rows for fault in audit.duplicates(points, 48)] == [(0, 1)]

@@ -69,8 +69,7 @@ def flights(folder, frames_a_flight=4):
     truth = {}
     for number in range(3 * frames_a_flight):
         file = f"flight{number // frames_a_flight}/DJI_{number % frames_a_flight:04}.JPG"
-        pixels, truth[file] = herd(number, (640, 320), filled=0.7)
-        pixels[:, 320:] = herd(number, (640, 320), filled=0)[0][:, 320:]
-        truth[file] = truth[file][truth[file].xyxy_px[:, 0] < 310]
+        pixels, _ = herd(number, (640, 320), filled=0)
+        pixels[:, :320], truth[file] = herd(number, (320, 320), filled=0.7)
         save(pixels, folder / file)
     return truth

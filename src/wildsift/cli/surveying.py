@@ -1,6 +1,5 @@
 """`wildsift survey`: commands for aerial frames."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, JsonOption, ProjectOption, progress_bar
+from wildsift.cli.tables import print_json, print_table
 from wildsift.survey.card import CHIP_RECALL, MIN_SCORE, POINT_ANIMAL_PX, Architecture, Unit
 
 if TYPE_CHECKING:
@@ -173,7 +173,7 @@ def evaluate(
     )
     if as_json:
         document = asdict(result)
-        typer.echo(json.dumps(document.pop("scores") | document))
+        print_json(document.pop("scores") | document)
     else:
         for title, scores in {
             "class": result.scores,
@@ -227,7 +227,7 @@ def audit(
             progress=progress,
         )
     if as_json:
-        typer.echo(json.dumps(asdict(result) | {"findings": result.plain_findings()}))
+        print_json(asdict(result) | {"findings": result.plain_findings()})
     else:
         typer.echo(f"{result.images:,} images: {_tally(result.counts)}.")
         for merge in result.merges:
@@ -355,12 +355,8 @@ def _show_chip_filter(card: "ChipCard") -> None:
 
 
 def _show_scores(title: str, scores: "Scores") -> None:
-    width = max(map(len, [title, *scores.classes]))
-    heads = "animals", "found", "precision", "recall", "F1", "AP50", "mAP"
-    typer.echo(title.ljust(width) + "".join(f"{head:>10}" for head in heads))
-    for name, each in [*scores.classes.items(), ("all", scores.overall)]:
-        rates = each.precision, each.recall, each.f1, each.ap50, each.coco_map
-        cells = [each.animals, each.detections, *("-" if r is None else f"{r:.3f}" for r in rates)]
-        typer.echo(name.ljust(width) + "".join(f"{cell:>10}" for cell in cells))
+    fields = "animals", "detections", "precision", "recall", "f1", "ap50", "coco_map", "count_error"
+    rows = [*scores.classes.items(), ("all", scores.overall)]
+    print_table((title, *fields), ([name, *map(vars(each).get, fields)] for name, each in rows))
     outcomes = {name.replace("_", " "): count for name, count in scores.outcomes.items()}
     typer.echo(f"{_tally(outcomes)}; {scores.false_alarms_per_image:.2f} false alarms an image.\n")

@@ -28,7 +28,8 @@ class Limits:
     """Where a label becomes a finding. Scores are multiples of the detector's own threshold."""
 
     min_side_px: float = 2.0  # Anything thinner is a slip of the mouse.
-    duplicate_iou: float = 0.7  # Neighbouring seals reach 0.6; a box drawn twice seldom has less.
+    duplicate_iou: float = 0.5  # All but one pair of neighbouring seals overlap by under 0.43.
+    certain_duplicate_iou: float = 0.7  # Under this, two detections clear the two labels.
     duplicate_point_share: float = 0.15  # Of an animal's side: two bodies cannot be that close.
     missing_score: float = 1.0  # What `survey detect` would report.
     covered_share: float = 0.5  # A detection this far inside a label is that label's animal.
@@ -77,10 +78,13 @@ def degenerate(
 
 
 def duplicates(labels: Boxes, animal_px: float, found: Boxes | None = None) -> list[Fault]:
-    """Labels that repeat an earlier one. Where classes differ, a detection says which to keep."""
+    """Labels that repeat an earlier one. Confident detections settle doubts and classes."""
     xyxy = labels.xyxy_px
     likeness = overlap.iou(xyxy, xyxy)
     twins = likeness >= LIMITS.duplicate_iou
+    if found is not None:
+        seen = np.isin(np.arange(len(xyxy)), match(overlap.iou(found.xyxy_px, xyxy), found.scores))
+        twins &= ~(seen[:, None] & seen) | (likeness >= LIMITS.certain_duplicate_iou)
     if (points := overlap.is_point(xyxy)).any():
         near = overlap.closeness(xyxy, xyxy, LIMITS.duplicate_point_share * animal_px)
         likeness = np.where(points[:, None] & points, near, likeness)

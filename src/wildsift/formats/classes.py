@@ -1,6 +1,7 @@
 """The class file, which merges, renames or drops a survey's classes and puts them into groups."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,7 +25,7 @@ _EVERYDAY_GROUPS = {
 
 def class_key(name: str) -> str:
     """What spellings of one class share, such as `Charcoal_Mound` and `charcoal mound`."""
-    return re.sub(r"[\s_-]+", " ", name.casefold()).strip()
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
 
 
 def _by_class(groups: dict[str, str]) -> dict[str, str]:

@@ -15,7 +15,13 @@ from wildsift.survey.card import CHIP_RECALL, POINT_ANIMAL_PX, Architecture, Car
 from wildsift.survey.chip_filter import ChipCard
 from wildsift.survey.chip_training import chips_from_boxes, chips_from_folders, fit_chip_filter
 from wildsift.survey.detector import pack
-from wildsift.survey.examples import Example, prepare
+from wildsift.survey.examples import (
+    MAX_ANIMAL_PX_TO_NETWORK,
+    Example,
+    check_boxes,
+    class_sides_px,
+    prepare,
+)
 from wildsift.survey.labelled import counted, image_sizes, join_labels, renamed
 
 FEW_HELD_OUT = 30  # With fewer animals, precision and recall are uncertain by over 0.1.
@@ -60,11 +66,11 @@ def train_survey(
     if options.group:
         classes = _only_group(classes, class_names(labelled.images), options.group)
     annotated = renamed(labelled.images, classes)
+    notes = [*labelled.notes, *check_boxes(annotated)]
     examples, card = prepare(images, annotated, options.architecture, options.animal_px)
-    notes = list(labelled.notes)
-    animal_count = sum(len(example.boxes) for example in examples)
-    if unsound := sum(len(image.boxes) for image in annotated) - animal_count:
-        notes.append(f"Degenerate boxes, left out (see `wildsift survey audit`): {unsound:,}.")
+    sides_px = class_sides_px(joined([example.boxes for example in examples]))
+    huge = [name for name, side in sides_px.items() if side * card.scale > MAX_ANIMAL_PX_TO_NETWORK]
+    notes += counted(huge, "Classes too large to learn well beside the smallest (see --group)")
 
     files = [example.file for example in examples]
     names = [example.boxes.labels.tolist() for example in examples]

@@ -95,7 +95,8 @@ def label_findings(
             )
         sound = replace(image, shapes=[s for n, s in enumerate(image.singles) if n not in unsound])
         seen = found.get(image.file)
-        faults = audit.duplicates(sound.boxes, card.animal_px, seen)
+        confident = None if seen is None else seen[seen.scores >= threshold]
+        faults = audit.duplicates(sound.boxes, card.animal_px, confident)
         if seen is not None:
             faults += audit.crowds(sound.boxes, seen, threshold)
             known = replace(sound, shapes=[*sound.shapes, *mended]).boxes

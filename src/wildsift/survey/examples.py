@@ -16,12 +16,14 @@ from wildsift.parallel import ordered_map
 from wildsift.records import Boxes, Pixels
 from wildsift.survey.card import Architecture, Card
 from wildsift.survey.frames import decode_at, frames_at_once, scale_of, scaled
+from wildsift.survey.labelled import counted
 
 Result = TypeVar("Result")
 
 ANIMAL_PX_TO_NETWORK = 32.0  # Eight cells across: enough to tell a pup from its mother.
 SCALES = np.array([1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 1, 2])  # Free in a JPEG decoder.
 MIN_ANIMAL_PX_TO_NETWORK = 12.0  # Frames are enlarged, at four times the cost, only below this.
+MAX_ANIMAL_PX_TO_NETWORK = 192.0  # Three quarters of the largest training crop.
 MAX_OUTSIDE_SHARE = 0.2  # More boxes than this off their images were drawn on larger copies.
 
 
@@ -57,11 +59,10 @@ def prepare(
 ) -> tuple[list[Example], Card]:
     """Examples without degenerate boxes, and a card for them. Points become squares."""
     pointed = point_classes(images)
-    examples, outside = [], []
+    examples = []
     for image in images:
         size = np.array(image.known_size_wh * 2, np.float32)
         faults = audit.degenerate(image.boxes, image.known_size_wh, pointed)
-        outside += [image.singles[row] for row, why in faults.items() if why == audit.OUTSIDE]
         sound = image.boxes[~np.isin(np.arange(len(image.boxes)), list(faults))]
         clipped = Boxes(sound.xyxy_px.clip(0, size), sound.labels, sound.scores)
         boxes = overlap.squares_around_points(clipped, animal_px)
@@ -69,32 +70,55 @@ def prepare(
             Example(root / image.file, image.file, image.known_size_wh, boxes, image.crowds)
         )
     boxes = overlap.joined([example.boxes for example in examples])
-    if len(outside) > MAX_OUTSIDE_SHARE * (len(boxes) + len(outside)):
-        raise FormatError(
-            f"{len(outside):,} annotations lie outside their images, such as {outside[0].origin}; "
-            "use the images that were annotated, or state their size in the annotations."
-        )
     if not len(boxes):
         raise FormatError("The annotations mark no animal to learn from; check them and --classes.")
-    classes = sorted(set(boxes.labels.tolist()))
-    sides_px = np.sqrt(overlap.areas(boxes.xyxy_px))
+    classes = class_sides_px(boxes)
     longest_px = overlap.sides(boxes.xyxy_px).max(1)
     card = Card(
         architecture,
-        classes,
-        _scale(min(float(np.median(sides_px[boxes.labels == name])) for name in classes)),
-        animal_px=round(float(np.median(sides_px)), 1),
+        list(classes),
+        _scale(list(classes.values())),
+        animal_px=round(float(np.median(np.sqrt(overlap.areas(boxes.xyxy_px)))), 1),
         largest_px=max(float(np.quantile(longest_px[boxes.labels == n], 0.98)) for n in classes),
         from_points=len(pointed) == len(classes),
     )
     return examples, card
 
 
-def _scale(smallest_class_px: float) -> float:
-    if smallest_class_px < MIN_ANIMAL_PX_TO_NETWORK:
+def _scale(class_sides_px: Sequence[float]) -> float:
+    """Suit the smallest class, giving way to the largest as far as the smallest can bear."""
+    smallest, largest = min(class_sides_px), max(class_sides_px)
+    if smallest < MIN_ANIMAL_PX_TO_NETWORK:
         return float(SCALES[-1])
-    misfit = np.abs(np.log(SCALES[:-1] * smallest_class_px / ANIMAL_PX_TO_NETWORK))
-    return float(SCALES[misfit.argmin()])
+    fitting = max(MAX_ANIMAL_PX_TO_NETWORK / largest, 1.5 * MIN_ANIMAL_PX_TO_NETWORK / smallest)
+    ideal = min(ANIMAL_PX_TO_NETWORK / smallest, fitting)
+    return float(SCALES[np.abs(np.log(SCALES[:-1] / ideal)).argmin()])
+
+
+def class_sides_px(boxes: Boxes) -> dict[str, float]:
+    """The median side of each class, in order of name."""
+    sides_px = np.sqrt(overlap.areas(boxes.xyxy_px))
+    return {
+        str(name): float(np.median(sides_px[boxes.labels == name]))
+        for name in np.unique(boxes.labels)
+    }
+
+
+def check_boxes(images: Sequence[Annotated]) -> list[str]:
+    """A note on the degenerate boxes. Refuses annotations that often lie off their images."""
+    pointed = point_classes(images)
+    faults = [
+        (image.singles[row].origin, reason)
+        for image in images
+        for row, reason in audit.degenerate(image.boxes, image.known_size_wh, pointed).items()
+    ]
+    outside = [origin for origin, reason in faults if reason == audit.OUTSIDE]
+    if len(outside) > MAX_OUTSIDE_SHARE * sum(len(image.boxes) for image in images):
+        raise FormatError(
+            f"{len(outside):,} annotations lie outside their images, such as {outside[0]}; "
+            "use the images that were annotated, or state their size in the annotations."
+        )
+    return counted([origin for origin, _ in faults], "Degenerate boxes, left out")
 
 
 def each_loaded(

@@ -28,7 +28,8 @@ class Schedule:
     """How a run's steps are spent."""
 
     checks: int = 8  # Validations in a run: together they cost under a tenth of it.
-    mining_checks: tuple[int, ...] = (2, 4, 6)  # Before these, false alarms are anywhere at all.
+    min_steps_a_check: int = 25  # So that a short trial is not all validation.
+    checks_a_mining: int = 2  # Any sooner, and false alarms are anywhere at all.
     patience: int = 2  # Checks in a row that are clearly worse than the best end the run.
     warm_up_share: float = 0.08  # The new layers would otherwise wreck the pretrained ones.
     averaged_share: float = 0.05  # Weights are averaged over about this share of the steps.
@@ -73,7 +74,8 @@ def fit(
         network.parameter_groups(), weight_decay=schedule.weight_decay, fused=True
     )
     scheduler = torch.optim.lr_scheduler.LambdaLR(optimiser, pace)
-    checks = {round(steps * n / schedule.checks): n for n in range(1, schedule.checks + 1)}
+    check_count = int(np.clip(steps // schedule.min_steps_a_check, 1, schedule.checks))
+    checks = {round(steps * n / check_count): n for n in range(1, check_count + 1)}
     # The standard error of an AP50 near 0.9: a smaller fall is no reason to stop.
     noise = sqrt(0.09 / max(sum(len(chip.boxes) for chip in held_out), 1))
     history: list[tuple[int, float]] = []
@@ -101,7 +103,7 @@ def fit(
             kept_step, setbacks = step, 0
         elif (setbacks := setbacks + 1) >= schedule.patience:
             break
-        if checks[step] in schedule.mining_checks:
+        if checks[step] % schedule.checks_a_mining == 0 and step < steps:
             crops.hard = crops.hard[::2] + mine(find)
     return Fitted(weights, kept_step, history)
 

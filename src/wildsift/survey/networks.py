@@ -63,9 +63,9 @@ class CentreNetwork(Network):
     """
 
     BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
-    # Labels are drawn too loose far more often than too tight. Where they vary, making a loose
-    # box three times as dear as a tight one aims at their tightest quarter.
-    LOOSE_COST = 1.6
+    # Labels are drawn too loose far more often than too tight. Where they vary, this extra cost
+    # of a loose box aims at about their tightest quarter.
+    LOOSE_COST = 1.2
     batch_size = 16
 
     def __init__(self, class_count: int, pretrained: bool) -> None:

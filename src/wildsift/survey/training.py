@@ -34,7 +34,7 @@ class Effort:
     crop_px: tuple[int, int] = (128, 256)  # Four usual animals wide; more for large classes.
     background_sites: int = 4000  # About 150 MB of chips.
     held_out_chips: int = 160  # Two seconds for each check.
-    mining_megapixels: float = 60.0  # Ten seconds for each round of hard negatives.
+    mining_megapixels_a_step: float = 0.03  # Each round of hard negatives is 4% of the run.
     min_hard_score: float = 0.15  # Half the usual threshold.
     hard_sites_per_megapixel: float = 20.0  # So that one odd frame does not take over.
     threshold_megapixels: float = 800.0  # A minute for choosing the threshold on whole frames.
@@ -100,7 +100,7 @@ def train_detector(
     random = np.random.default_rng(0)
 
     def mine(find: Find) -> list[Site]:
-        frames = _within(training, card, _EFFORT.mining_megapixels, random)
+        frames = _within(training, card, _EFFORT.mining_megapixels_a_step * steps, random)
         return _false_alarms(frames, find, card, chip_px)
 
     fitted = fit(card, crops, checked, mine, steps, progress)

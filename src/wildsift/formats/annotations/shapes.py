@@ -37,6 +37,8 @@ class Shape:
     def __post_init__(self) -> None:
         if not self.label:
             raise ValueError("it has no class")
+        if min(self.label) < " ":
+            raise ValueError("its class has a control character in it")
         numbers = [*self.xyxy, *(value for point in self.outline for value in point)]
         if len(self.xyxy) != 4 or not all(abs(value) < MAX_COORDINATE_PX for value in numbers):
             raise ValueError("its coordinates are not positions in a picture")

@@ -30,7 +30,10 @@ def read(path: Path, faults: Faults) -> list[Annotated]:
     """A row with a file and no coordinates marks an empty image."""
     table = read_table(path, {"file": FILE_HEADINGS}, _OPTIONAL)
     columns = _coordinate_columns(table)
-    rows = list(zip(*map(table.numbers, columns), strict=True))
+    # As one column, so that a decimal comma in any of them settles what 1.040 means in the others.
+    cells = [cell for column in columns for cell in table[column]]
+    flat = Table(path, table.lines * len(columns), {"coordinate": cells}).numbers("coordinate")
+    rows = [flat[row :: len(table)] for row in range(len(table))]
     stated = [value for row in rows for value in row if value is not None]
     fractions = bool(stated) and max(stated) <= 1 and any(value % 1 for value in stated)
     # Beside all four corners, TensorFlow's tables give the image's size as width and height.

@@ -1,0 +1,61 @@
+"""Time `wildsift survey detect` beside SAHI with YOLO11n, on the same frames at the same scale.
+
+    python benchmarks/survey_speed.py FRAMES --model MODEL --peers-python peers-venv/bin/python
+
+Times cover the whole process, report included, with warm model caches. The chip filter is off.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from timing import Timing, measure
+
+from wildsift.models.saved import load_model, save_model
+from wildsift.survey.labelled import image_sizes
+
+PEERS = {"SAHI, YOLO11n in PyTorch": [], "SAHI, YOLO11n in ONNX Runtime": ["--onnx"]}
+WARM_UP = ["--sample", "1", "--scale", "0.1"]
+
+
+def detect(frames: Path, model: Path) -> Timing:
+    with tempfile.TemporaryDirectory() as project:
+        command = ["survey", "detect", frames, "--model", model, "--project", project]
+        return measure([sys.executable, "-m", "wildsift", *command, "--no-filter"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("frames", type=Path)
+    parser.add_argument("--model", type=Path, required=True)
+    parser.add_argument("--peers-python", type=Path, help="Python of the peers' environment")
+    parser.add_argument("--scale", type=float, help="look at this scale, not the model's own")
+    arguments = parser.parse_args()
+    files = list(image_sizes(arguments.frames))
+    model = load_model(arguments.model)
+    scale = arguments.scale or model.card["detector"]["scale"]
+    card = model.card | {"detector": model.card["detector"] | {"scale": scale}}
+    with tempfile.TemporaryDirectory() as scratch:
+        rescaled = Path(scratch, "model")
+        save_model(replace(model, card=card), rescaled)
+        shutil.copy(arguments.frames / files[0], scratch)
+        detect(Path(scratch), rescaled)
+        timings = {"wildsift": detect(arguments.frames, rescaled)}
+    for name, options in PEERS.items() if arguments.peers_python else ():
+        script = Path(__file__).parent / "peers" / "sahi_yolo.py"
+        command = [arguments.peers_python, script, arguments.frames, *options]
+        measure([*command, *WARM_UP])
+        timings[name] = measure([*command, "--scale", str(scale)])
+
+    print(f"{len(files)} frames at scale {scale}")
+    print(f"{'':32}{'s a frame':>10}{'wildsift is':>13}{'peak MB':>9}")
+    for name, timing in timings.items():
+        seconds, ratio = timing.wall_seconds, timing.wall_seconds / timings["wildsift"].wall_seconds
+        print(f"{name:32}{seconds / len(files):10.2f}{ratio:12.1f}x{timing.peak_bytes / 1e6:9.0f}")
+
+
+if __name__ == "__main__":
+    main()
