@@ -109,6 +109,8 @@ class _Cpu:
             "INFERENCE_NUM_THREADS": core_count(),
             "ENABLE_CPU_PINNING": False,
         }
+        if isinstance(self.recipe.source, Path):
+            config["LP_TRANSFORMS_MODE"] = False  # AVX2's int8 kernels saturate on quantised files
         key = f"{self.key} {precision}"
         if blob := cache.fetch(key):
             compiled = _core().import_model(io.BytesIO(blob), "CPU", config)
