@@ -23,7 +23,7 @@ RULINGS = (
 @dataclass(frozen=True)
 class Caution:
     fewest_events: int = 10  # with fewer occupied events, even no miss allows a recall of 74%
-    half_trust_events: int = 25  # with this many, half of the allowed misses are spent
+    half_trust_events: int = 12  # with this many, half of the allowed misses are spent
     confidence: float = 0.95
     occupied: float = 0.5  # more likely than not
     exemplars: int = 512  # keeps the guard's cost below a tenth of a millisecond a frame

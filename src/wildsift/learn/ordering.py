@@ -22,6 +22,7 @@ class Ordering:
     sketch_width: int = 96  # a search of 300,000 frames then reads 115 MB
     candidates: int = 1500  # events weighed against each other; the cost is its square
     picks: int = 150  # more than are labelled between two retrainings
+    doubt_power: float = 0.5  # early models are surest of what they have never seen
     anchors: int = 4000  # labelled events compared with
 
 
@@ -76,14 +77,16 @@ class Queue:
 
         `skip` is taken for the labelled events. Scores are the doubts, from 0 to 1.
         """
-        rows, skipped = self._telling, self._skipped(skip)
-        anchors, rows = rows[skipped & self.embedded[rows]], rows[~skipped]
-        rows = rows[np.argsort(-self._doubts[rows] - self.embedded[rows], kind="stable")]
-        pool = rows[: min(Ordering.candidates, int(self.embedded[rows].sum()))]
+        skipped, embedded = self._skipped(skip), self.embedded[self._telling]
+        anchors, events = np.flatnonzero(skipped & embedded), np.flatnonzero(~skipped)
+        doubts = self._doubts[self._telling]
+        events = events[np.lexsort((-doubts[events], ~embedded[events]))]
+        pool = events[: min(Ordering.candidates, int(embedded[events].sum()))]
         anchors = anchors[:: 1 + len(anchors) // Ordering.anchors]
-        picks = cover(self.sketches[pool], self._doubts[pool], self.sketches[anchors])
-        rows = np.concatenate([rows[picks], np.delete(rows, picks)])
-        return self._order(rows, self._doubts)
+        weights = doubts[pool] ** Ordering.doubt_power
+        picks = cover(self._subjects[pool], weights, self._subjects[anchors])
+        events = np.concatenate([events[picks], np.delete(events, picks)])
+        return self._order(self._telling[events], self._doubts)
 
     def similar_to(self, frame_id: int, skip: Collection[str] = ()) -> Order:
         """Most alike first, by cosine; events that are not embedded come last, at -1."""
@@ -137,12 +140,20 @@ class Queue:
         return self._best(self.occupied + self.embedded)
 
     @cached_property
+    def _subjects(self) -> Floats:
+        """What each event shows: the mean of its frames, as far as they show anything."""
+        weighted = self.sketches * (self.occupied[:, None] + np.float32(0.01))
+        return unit_rows(np.add.reduceat(weighted, self._starts))
+
+    @cached_property
     def _doubts(self) -> Floats:
-        """One less the lead of the best class; with no model, how likely anything is there."""
+        """Whether anything is there, or else what. With no model, all that is seen is in doubt."""
         if not self.classes:
             return self.occupied
-        second, first = np.partition(self.probabilities, -2, axis=1)[:, -2:].T
-        return np.where(self.embedded, 1 - first + second, 1 - np.abs(2 * self.occupied - 1))
+        animals = self.probabilities * (np.array(self.classes) != EMPTY_LABEL)
+        chance = np.where(self.embedded, animals.sum(1), self.occupied)
+        second, first = np.partition(animals, -2, axis=1)[:, -2:].T
+        return np.maximum(1 - np.abs(2 * chance - 1), chance - first + second).clip(0, 1)
 
 
 def cover(vectors: Floats, weights: Floats, anchors: Floats) -> Rows:

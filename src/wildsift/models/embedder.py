@@ -1,7 +1,7 @@
 """The network whose embeddings a probe learns from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from wildsift.models.engine import Engine, Recipe, load_engine
@@ -37,3 +37,6 @@ class Embedder:
 
 EMBEDDER = Embedder("vit_small_patch14_dinov2.lvd142m", 112, 384, "Apache-2.0")
 """Two looks at this size, the frame and a crop, cost half of one at the usual 224 px."""
+
+LONE_EMBEDDER = replace(EMBEDDER, side_px=168)
+"""For a photo with nothing to crop to: one look, for the cost of those two."""

@@ -70,7 +70,6 @@ def retrain(
             rescore(catalog, probe, find)
             with catalog:
                 set_setting(catalog, "run_model", model)
-                set_setting(catalog, "find", find)
     return Retrained(probe.card, notes, disputes, applied)
 
 

@@ -12,6 +12,7 @@ import xxhash
 from wildsift import __version__
 from wildsift.catalog import embeddings, files, predictions, sifts
 from wildsift.catalog.database import Catalog, set_setting, setting
+from wildsift.learn.probe.embedding import EmbeddingJudge
 from wildsift.media.stills import decode_still
 from wildsift.models.sifters import FRAME_NETWORK
 from wildsift.parallel import ordered_map
@@ -59,6 +60,8 @@ def sift(
             for deployment, _ in pending:
                 members = list(files.originals(catalog, deployment))
                 done = predictions.predicted_file_ids(catalog, model, deployment)
+                if isinstance(judge, EmbeddingJudge):
+                    members = list(map(_pooled_if_undated, members))
                 yield from work.tasks(members, done | _passed_over(members, only))
 
         with one_thread_each():
@@ -117,6 +120,11 @@ def _plan(
         done = predictions.predicted_file_ids(catalog, model, deployment)
         done |= _passed_over(members, only)
         yield _Pending(deployment, sum(file.id not in done for file in members))
+
+
+def _pooled_if_undated(file: files.File) -> files.File:
+    """As one event, undated photos are not each other's background, which paths would choose."""
+    return file if file.camera_time or file.is_video else file._replace(event="")
 
 
 def _passed_over(members: Sequence[files.File], only: Collection[int] | None) -> set[int]:

@@ -16,6 +16,7 @@ from wildsift.models.saved import check_destination, save_model
 from wildsift.progress import Progress, silent
 from wildsift.project.datasets import Source, labelled
 from wildsift.project.embedding import file_embeddings
+from wildsift.project.sifting import one_thread_each
 from wildsift.project.trained import Trained, report_path
 from wildsift.records import Label
 from wildsift.report.training import write_training_page
@@ -62,6 +63,7 @@ def fit(source: Source, recall: float, progress: Progress) -> Fitted:
         dataset = replace(dataset, examples=sound, notes=notes)
         dataset.check()
     rows = np.stack([vectors[each.file_id] for each in dataset.examples])
-    probe, probabilities = fit_probe(dataset, rows, recall)
+    with one_thread_each():  # small matrices, whose threads would spin while the cores are busy
+        probe, probabilities = fit_probe(dataset, rows, recall)
     notes = [*dataset.notes, *cards.caveats(dataset, probe.card)]
     return Fitted(probe, notes, disputes(dataset, probabilities))

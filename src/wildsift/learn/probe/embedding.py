@@ -7,7 +7,8 @@ from enum import IntEnum
 import numpy as np
 
 from wildsift.learn.caution import unit_rows
-from wildsift.models.embedder import EMBEDDER
+from wildsift.models.embedder import EMBEDDER, LONE_EMBEDDER, Embedder
+from wildsift.models.imagenet import ANIMAL_COUNT
 from wildsift.parallel import once
 from wildsift.records import Floats, Pixels, Prediction, Verdict
 from wildsift.sift.judge import Look
@@ -15,11 +16,12 @@ from wildsift.sift.regions import crop, resized
 
 KIND = "probe"
 VECTOR = "embedding"
-VERSION = f"{EMBEDDER.key} layout 1"
+VERSION = f"{EMBEDDER.key} {LONE_EMBEDDER.side_px} layout 2"
 EVIDENCE_COUNT = 8
 
-# The columns of an embedding. The first three are unit vectors.
-WHOLE = slice(0, EMBEDDER.width)
+# The columns of an embedding. None of the first four is longer than 1.
+ANIMALS = slice(0, ANIMAL_COUNT)  # what the cheap pass likens the frame to, which costs nothing
+WHOLE = slice(ANIMALS.stop, ANIMALS.stop + EMBEDDER.width)
 REGION = slice(WHOLE.stop, WHOLE.stop + EMBEDDER.width)
 SUBJECT = slice(REGION.stop, REGION.stop + EMBEDDER.width)  # the burst's regions, averaged
 EVIDENCE = slice(SUBJECT.stop, SUBJECT.stop + EVIDENCE_COUNT)  # the label-free logit comes first
@@ -28,7 +30,13 @@ LABEL_FREE_VERDICT = CONTEXT + 1  # its place in `Verdict`
 LABEL_FREE_SCORE = CONTEXT + 2
 WIDTH = LABEL_FREE_SCORE + 1
 
+# What each head reads.
+FRAME_ALONE = slice(0, WHOLE.stop)
+FRAME_IN_CONTEXT = slice(WHOLE.start, EVIDENCE.stop)
+
 _EDGE_SHARE = 0.01
+
+RealFrames = Callable[[], Sequence[Pixels]] | None
 
 
 class Context(IntEnum):
@@ -47,9 +55,8 @@ class EmbeddingJudge:
     targets: Sequence[int] | None = None
     min_size_wh = (512, 384)  # leaves the smallest crop 115 px
 
-    def __init__(self, real_frames: Callable[[], Sequence[Pixels]] | None = None) -> None:
-        inputs = None if real_frames is None else lambda: _squares(real_frames())
-        self._engine = once(lambda: EMBEDDER.engine(inputs))
+    def __init__(self, real_frames: RealFrames = None) -> None:
+        self._pair, self._lone = (_Looker(each, real_frames) for each in (EMBEDDER, LONE_EMBEDDER))
 
     def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
         return [
@@ -62,15 +69,14 @@ class EmbeddingJudge:
         contexts = np.array([_context(look, len(burst)) for look in burst])
         still = [row for row, look in enumerate(burst) if not look.moved]
         shown_by = [still[-1] if row in still else row for row in range(len(burst))]
-        seen = sorted(set(shown_by))
-        cropped = [row for row in seen if contexts[row]]
-        pictures = [burst[row].pixels for row in seen]
-        pictures += [crop(burst[row].pixels, burst[row].label_free.region_xyxy) for row in cropped]
-        vectors = unit_rows(self._engine()(_squares(pictures))[0])
         rows = np.zeros((len(burst), WIDTH), np.float32)
-        rows[seen, WHOLE] = rows[seen, REGION] = vectors[: len(seen)]
-        rows[cropped, REGION] = vectors[len(seen) :]
+        for row in set(shown_by):
+            views = self._views(burst[row], contexts[row])
+            rows[row, WHOLE], rows[row, REGION] = views[0], views[-1]
         rows = rows[shown_by]
+        logits = np.stack([look.logits for look in burst])
+        standing_out = np.maximum(logits - logits.mean(1, keepdims=True), 0) ** 2
+        rows[:, ANIMALS] = unit_rows(standing_out)[:, :ANIMAL_COUNT]
         amounts = np.array([_amount(look) for look in burst], np.float32)
         rows[:, SUBJECT] = unit_rows(amounts @ rows[:, REGION] / amounts.sum())
         likeness = rows[:, REGION] @ rows[0, SUBJECT]
@@ -79,6 +85,28 @@ class EmbeddingJudge:
         rows[:, LABEL_FREE_VERDICT] = [list(Verdict).index(_verdict(look)) for look in burst]
         rows[:, LABEL_FREE_SCORE] = [look.label_free.occupied_score or 0 for look in burst]
         return rows.astype(np.float16).astype(np.float32)
+
+    def _views(self, look: Look, context: Context) -> Floats:
+        """The vector of the whole frame, then that of its changed region if it has one."""
+        if context:
+            return self._pair([look.pixels, crop(look.pixels, look.label_free.region_xyxy)])
+        tiny = max(look.pixels.shape) <= EMBEDDER.side_px
+        return (self._pair if tiny else self._lone)([look.pixels])
+
+
+class _Looker:
+    """An embedder that is compiled when it first has a picture to look at."""
+
+    def __init__(self, embedder: Embedder, real_frames: RealFrames) -> None:
+        self._side_px = embedder.side_px
+        inputs = None if real_frames is None else lambda: self._squares(real_frames())
+        self._engine = once(lambda: embedder.engine(inputs))
+
+    def __call__(self, pictures: Sequence[Pixels]) -> Floats:
+        return unit_rows(self._engine()(self._squares(pictures))[0])
+
+    def _squares(self, pictures: Sequence[Pixels]) -> Pixels:
+        return np.array([resized(pixels, self._side_px) for pixels in pictures])
 
 
 def in_view(embeddings: Floats) -> Floats:
@@ -89,9 +117,7 @@ def in_view(embeddings: Floats) -> Floats:
 def _context(look: Look, burst_length: int) -> Context:
     if look.change is None:
         return Context.NONE
-    if burst_length > 1:
-        return Context.BURST
-    return Context.BACKGROUND if getattr(look, "dated", True) else Context.NONE
+    return Context.BURST if burst_length > 1 else Context.BACKGROUND
 
 
 def _evidence(burst: Sequence[Look], amounts: Floats, likeness: Floats) -> Floats:
@@ -120,7 +146,3 @@ def _verdict(look: Look) -> Verdict:
 
 def _amount(look: Look) -> float:
     return 1e-3 + (0 if look.change is None else float(np.square(look.change).sum()))
-
-
-def _squares(pictures: Sequence[Pixels]) -> Pixels:
-    return np.array([resized(pixels, EMBEDDER.side_px) for pixels in pictures])

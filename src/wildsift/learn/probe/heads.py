@@ -12,10 +12,10 @@ from wildsift.records import Floats
 @dataclass(frozen=True)
 class Fitting:
     ridge: float = 1.0  # for unit vectors; a fifth or four times of it scores within 0.005
-    balance: float = 0.5  # 1 would weigh classes alike, and let three examples outvote a thousand
+    balance: float = 0.6  # 1 weighs classes alike; less keeps some of their real odds
     score_weight: float = 5.0  # what calibration starts from: scores 0 and 1 mean 8% and 92%
     evidence_weight: float = 0.5  # the same for the label-free logit, which the score repeats
-    prior_strength: float = 2.0  # holds those with a dozen labels, and yields to a hundred
+    prior_strength: float = 1.0  # holds those with a dozen labels, and yields to a hundred
     sharpness: float = 8.0  # the same for the classes' scores
 
 

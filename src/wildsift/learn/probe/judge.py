@@ -1,15 +1,13 @@
 """A probe applied straight to pixels, where no catalog keeps the embeddings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from wildsift.learn.naming import target_columns
-from wildsift.learn.probe.embedding import EmbeddingJudge
+from wildsift.learn.probe.embedding import EmbeddingJudge, RealFrames
 from wildsift.learn.probe.model import Probe
 from wildsift.models.saved import SavedModel
-from wildsift.records import Pixels, Prediction
+from wildsift.records import Prediction
 from wildsift.sift.judge import Judge, Look
-
-RealFrames = Callable[[], Sequence[Pixels]] | None
 
 
 class ProbeJudge(EmbeddingJudge):

@@ -8,11 +8,13 @@ import numpy as np
 from wildsift.errors import ModelError
 from wildsift.evaluate.metrics import Flags
 from wildsift.learn.cards import Card, occupied_scores
-from wildsift.learn.caution import Caution, Guard
+from wildsift.learn.caution import Caution
+from wildsift.learn.familiarity import Familiarity
 from wildsift.learn.naming import Named, Namer
 from wildsift.learn.probe.embedding import (
     CONTEXT,
-    EVIDENCE,
+    FRAME_ALONE,
+    FRAME_IN_CONTEXT,
     KIND,
     LABEL_FREE_SCORE,
     LABEL_FREE_VERDICT,
@@ -30,13 +32,12 @@ WHOLE_FRAME, CHANGED_REGION = "whole frame", "changed region"
 class Probe:
     """The changed-region head takes frames in the card's `contexts`, and the other the rest.
 
-    The guard `view` knows all validated frames, and `empty` the empty ones: only a frame like
-    those may be called empty. A model without that class has no guards.
+    A model without the class `empty` sets no verdicts, so it has no `guards`.
     """
 
     card: Card
     heads: dict[str, Head]
-    guards: dict[str, Guard]
+    guards: Familiarity | None
 
     @property
     def classes(self) -> list[str]:
@@ -44,9 +45,9 @@ class Probe:
 
     def probabilities(self, embeddings: Floats) -> Floats:
         """A row for each embedding, and a column for each class."""
-        probabilities = self.heads[WHOLE_FRAME].probabilities(embeddings[:, WHOLE])
+        probabilities = self.heads[WHOLE_FRAME].probabilities(embeddings[:, FRAME_ALONE])
         if (rows := self._in_context(embeddings)).any():
-            inputs = embeddings[:, : EVIDENCE.stop]
+            inputs = embeddings[:, FRAME_IN_CONTEXT]
             probabilities[rows] = self.heads[CHANGED_REGION].probabilities(inputs)[rows]
         return probabilities
 
@@ -56,8 +57,8 @@ class Probe:
         familiar = np.ones(len(embeddings), bool)
         if self.guards:
             seen = occupied_scores(probabilities, self.classes) >= Caution.occupied
-            for name, rows in (("view", seen), ("empty", ~seen)):
-                familiar[rows] = self.guards[name].familiar(embeddings[rows, WHOLE])
+            for guard, rows in ((self.guards.view, seen), (self.guards.empty, ~seen)):
+                familiar[rows] = guard.familiar(embeddings[rows, WHOLE])
         limits = [self._limit(name) for name in (WHOLE_FRAME, CHANGED_REGION)]
         thresholds = np.take(limits, self._in_context(embeddings))
         verdicts = np.take(list(Verdict), embeddings[:, LABEL_FREE_VERDICT].astype(int))
@@ -65,11 +66,9 @@ class Probe:
         return self._namer.columns(probabilities, familiar, thresholds, *label_free), probabilities
 
     def saved(self) -> SavedModel:
-        tensors: dict[str, Floats] = {}
+        tensors = self.guards.tensors() if self.guards else {}
         for name, head in self.heads.items():
             tensors |= {f"{name}.weights": head.weights, f"{name}.biases": head.biases}
-        for name, guard in self.guards.items():
-            tensors |= guard.tensors(name)
         return SavedModel(KIND, self.card, tensors)
 
     @classmethod
@@ -85,8 +84,7 @@ class Probe:
             name: Head(tensors[f"{name}.weights"], tensors[f"{name}.biases"], empty)
             for name in card["heads"]
         }
-        guarded = () if empty is None else ("view", "empty")
-        return cls(card, heads, {name: Guard.from_tensors(tensors, name) for name in guarded})
+        return cls(card, heads, None if empty is None else Familiarity.from_tensors(tensors))
 
     def _in_context(self, embeddings: Floats) -> Flags:
         return np.isin(embeddings[:, CONTEXT], self.card["contexts"])

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from wildsift.learn import cards
-from wildsift.learn.caution import DEFAULT_RECALL, Guard
+from wildsift.learn.caution import DEFAULT_RECALL
 from wildsift.learn.dataset import Dataset
-from wildsift.learn.probe.embedding import CONTEXT, EVIDENCE, VERSION, WHOLE, Context
+from wildsift.learn.familiarity import Familiarity
+from wildsift.learn.probe.embedding import CONTEXT, EVIDENCE, FRAME_ALONE, VERSION, WHOLE, Context
 from wildsift.learn.probe.heads import fit_head
 from wildsift.learn.probe.model import CHANGED_REGION, WHOLE_FRAME, Probe
 from wildsift.learn.splits import split
@@ -31,15 +32,14 @@ def fit_probe(
     parts, classes = split(dataset), dataset.classes
     empty = classes.index(EMPTY_LABEL) if EMPTY_LABEL in classes else None
     labels = dataset.truth, empty, dataset.events, parts.folds
-    head, probabilities = fit_head(embeddings[:, WHOLE], embeddings[:, :0], *labels)
+    head, probabilities = fit_head(embeddings[:, FRAME_ALONE], embeddings[:, :0], *labels)
     heads = {WHOLE_FRAME: head}
     scores = {WHOLE_FRAME: cards.validation(dataset, probabilities, None, recall)}
 
     contexts = _contexts(dataset, embeddings)
     if (rows := np.isin(embeddings[:, CONTEXT], contexts)).any():
-        scale = np.full(EVIDENCE.start, Mixing.close, np.float32)
-        scale[WHOLE] = Mixing.whole
-        vectors = embeddings[:, : EVIDENCE.start] * scale
+        scale = np.array([Mixing.whole, Mixing.close, Mixing.close], "f4").repeat(EMBEDDER.width)
+        vectors = embeddings[:, WHOLE.start : EVIDENCE.start] * scale
         head, closer = fit_head(vectors, embeddings[:, EVIDENCE], *labels)
         mine = cards.validation(dataset, closer[rows], rows, recall)
         rival = cards.validation(dataset, probabilities[rows], rows, recall)
@@ -56,11 +56,8 @@ def fit_probe(
     overall["threshold"] = scores[chief]["threshold"]
     card = cards.card(dataset, parts.unit, overall, EMBEDDER.name, EMBEDDER.licence)
     card |= {"heads": scores, "contexts": contexts, "embedding": VERSION}
-    guards = {}
-    if empty is not None:
-        views, blank = embeddings[:, WHOLE], ~dataset.occupied
-        guards["view"] = Guard.fit(views, parts.folds)
-        guards["empty"] = Guard.fit(views[blank], parts.folds[blank])
+    views = embeddings[:, WHOLE]
+    guards = None if empty is None else Familiarity.fit(views, parts.folds, dataset.occupied)
     return Probe(card, heads, guards), probabilities
 
 

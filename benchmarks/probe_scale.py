@@ -1,0 +1,94 @@
+"""Time retraining, rescoring, ranking and the audit on a season's catalog.
+
+    python benchmarks/probe_scale.py PROJECT [--frames 300000] [--labels 2000]
+
+The project is made on the first call. It has no photos: its embeddings are random vectors around
+a centre for each class and camera, so it measures speed and not accuracy.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wildsift.catalog import files, labels, predictions
+from wildsift.catalog.database import open_catalog, set_setting
+from wildsift.learn.caution import unit_rows
+from wildsift.learn.probe import embedding
+from wildsift.models.embedder import EMBEDDER
+from wildsift.project.auditing import draw_audit
+from wildsift.project.embedding import embedding_model
+from wildsift.project.grouping import Layout, regroup
+from wildsift.project.reviewing import labelled_events, load_queue, retrain
+from wildsift.records import Found, Header, Label, Prediction, Verdict
+
+CAMERAS, BURST = 40, 3
+CLASSES = ["empty", *(f"species {number}" for number in range(1, 15))]
+
+
+def make(project: Path, frames: int, label_count: int) -> None:
+    random = np.random.default_rng(0)
+    shape = 3, EMBEDDER.width
+    kinds, views = (random.normal(size=(n, *shape)) for n in (len(CLASSES), CAMERAS))
+    with open_catalog(project, job=True) as catalog:
+        model = embedding_model(catalog)
+        files.set_root(catalog, project / "absent")
+        for burst in range(frames // BURST):
+            camera, visit = divmod(burst, -(-frames // BURST // CAMERAS))
+            kind = 0 if random.random() < 0.7 else random.integers(1, len(CLASSES))
+            rows = np.zeros((BURST, embedding.WIDTH), np.float32)
+            noise = random.standard_normal((BURST, *shape), np.float32)
+            vectors = unit_rows(0.3 * kinds[kind] + 0.3 * views[camera] + noise)
+            rows[:, embedding.WHOLE.start : embedding.EVIDENCE.start] = vectors.reshape(BURST, -1)
+            rows[:, embedding.EVIDENCE.start] = random.normal(2 if kind else -2, 1, BURST)
+            rows[:, embedding.CONTEXT] = embedding.Context.BURST
+            for shot, row in enumerate(rows):
+                path, file_id = f"cam{camera:02}/{visit:05}_{shot}.jpg", BURST * burst + shot + 1
+                moment = datetime(2024, 3, 1) + timedelta(hours=visit, seconds=shot)
+                files.add(catalog, Found(path, False, 1, 1), Header(path, 2048, 1536, moment))
+                files.set_content_hash(catalog, file_id, path)
+                seen = Prediction(Verdict.UNSURE, "", 0.5, vectors={embedding.VECTOR: row})
+                predictions.add(catalog, model, predictions.frame_id(catalog, file_id), seen)
+                if file_id % (frames // label_count) == 0:
+                    labels.set_labels(catalog, path, [Label(path, CLASSES[kind])], "benchmark")
+        regroup(catalog, "season", Layout())
+        catalog.execute("INSERT INTO sifts SELECT ?, id, '', '[]', 1 FROM deployments", (model,))
+        set_setting(catalog, "run_model", model)
+        catalog.commit()
+
+
+def timed(name: str, work: Callable[[], Any], repeats: int = 1) -> Any:
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+    print(f"{name:44}{np.quantile(seconds, 0.95):8.3f} s", flush=True)
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("project", type=Path)
+    parser.add_argument("--frames", type=int, default=300_000)
+    parser.add_argument("--labels", type=int, default=2000)
+    arguments = parser.parse_args()
+    project = arguments.project
+    if not project.exists():
+        make(project, arguments.frames, arguments.labels)
+    assert timed("retrain, and rescore every frame", lambda: retrain(project)).applied
+    timed("retrain alone", lambda: retrain(project, apply=False))
+    queue, skip = timed("load the queue", lambda: load_queue(project)), labelled_events(project)
+    frames = iter(queue.frame_ids[::1000])
+    timed("rank by target (p95)", lambda: queue.by_target(CLASSES[1:2], skip), 20)
+    timed("rank by similarity (p95)", lambda: queue.similar_to(next(frames), skip), 20)
+    timed("rank by uncertainty (p95)", lambda: queue.by_uncertainty(skip), 5)
+    timed("draw an audit", lambda: draw_audit(project))
+
+
+if __name__ == "__main__":
+    main()
