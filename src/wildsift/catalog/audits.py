@@ -14,7 +14,8 @@ def empty_events(catalog: Catalog, model: int) -> list[str]:
         """SELECT event FROM originals LEFT JOIN frames ON originals.id = file_id
            LEFT JOIN predictions ON frames.id = frame_id AND model_id = ?
            GROUP BY event HAVING min(verdict IS 'empty' AND problem IS NULL AND content_hash NOT IN
-               (SELECT content_hash FROM labels WHERE retracted_at IS NULL))
+               (SELECT content_hash FROM labels WHERE retracted_at IS NULL
+                UNION SELECT content_hash FROM recalls))
            ORDER BY event""",
         (model,),
     )

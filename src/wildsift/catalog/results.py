@@ -65,6 +65,7 @@ SELECT files.path, camera, files.event, files.captured_at, files.status,
     CASE WHEN original.id IS NOT NULL THEN NULL
          WHEN NOT said.empty THEN 'occupied'
          WHEN said.empty AND files.problem IS NULL THEN 'empty'
+         WHEN recalls.change_id THEN 'unsure'
          ELSE coalesce(verdict, 'unsure') END,
     occupied, target, coalesce(said.names, label),
     CASE WHEN said.names IS NULL THEN label_score ELSE 1.0 END,
@@ -73,7 +74,8 @@ SELECT files.path, camera, files.event, files.captured_at, files.status,
     CASE WHEN said.vehicle THEN 1 WHEN said.empty AND has_vehicle THEN 0 ELSE has_vehicle END,
     site,
     coalesce('a copy of ' || original.path, files.problem,
-             CASE WHEN said.names IS NOT NULL THEN 'labelled by a person' END, reason,
+             CASE WHEN said.names IS NOT NULL THEN 'labelled by a person'
+                  WHEN recalls.change_id THEN 'an animal rests in the background' END, reason,
              'not judged yet'),
     files.camera_time, files.is_video, frame_id, offset_seconds
 FROM files JOIN deployments ON deployments.id = files.deployment_id
@@ -82,6 +84,7 @@ LEFT JOIN best ON best.file_id = files.id AND original.id IS NULL
 LEFT JOIN highest ON highest.file_id = files.id AND original.id IS NULL
 LEFT JOIN flags ON flags.file_id = files.id AND original.id IS NULL
 LEFT JOIN said ON said.content_hash = files.content_hash AND original.id IS NULL
+LEFT JOIN recalls ON recalls.content_hash = files.content_hash AND verdict = 'empty'
 WHERE NOT files.missing
 """
 

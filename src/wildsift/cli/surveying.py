@@ -76,6 +76,9 @@ def train(
     animal_px: AnimalPx = POINT_ANIMAL_PX,
     steps: Steps = None,
     chip_recall: Recall = CHIP_RECALL,
+    corrections: Annotated[
+        Path | None, Option(metavar="PROJECT", help="Also learn the chips checked in its review.")
+    ] = None,
 ) -> None:
     """Train a detector, and its chip filter, from boxes or points.
 
@@ -85,7 +88,7 @@ def train(
 
     options = SurveyTraining(
         *(classes, group, negatives, unlisted_empty, architecture, validate_by, animal_px, steps),
-        chip_recall,
+        *(chip_recall, corrections),
     )
     with progress_bar() as progress:
         trained = train_survey(images, labels, out, options, progress)

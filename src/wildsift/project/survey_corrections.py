@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path, PurePosixPath
 from sqlite3 import Row
 
@@ -11,7 +12,8 @@ from wildsift.atomic import replacing
 from wildsift.catalog import chips, files, surveys
 from wildsift.catalog.database import open_catalog
 from wildsift.errors import ProjectError
-from wildsift.formats.annotations.shapes import Annotated, Shape
+from wildsift.formats.annotations.shapes import Annotated, Shape, class_names
+from wildsift.formats.classes import class_key
 from wildsift.media.header import content_hash, hash_file
 from wildsift.media.stills import decode_still
 from wildsift.project.chips import chip_number, chip_window, drawn_boxes
@@ -27,16 +29,17 @@ def with_corrections(labelled: Labelled, project: Path) -> Labelled:
     Frames are recognised by their content. The checked chips of other frames are cut out into the
     project and added, since nobody has said what the rest of those frames holds.
     """
+    spellings = {class_key(name): name for name in class_names(labelled.images)}
+    frames = {}
     with open_catalog(project) as catalog:
         checked, root = chips.checked(catalog), files.root(catalog) or Path()
-        frames = {
-            row["content_hash"]: (
-                row,
-                [Shape(b.label, b.xyxy_px) for b in drawn_boxes(catalog, row)],
-            )
-            for row in surveys.photos(catalog)
-            if row["content_hash"] in checked
-        }
+        for row in surveys.photos(catalog):
+            if row["content_hash"] in checked:
+                drawn = [
+                    Shape(spellings.setdefault(class_key(box.label), box.label), box.xyxy_px)
+                    for box in drawn_boxes(catalog, row)
+                ]
+                frames[row["content_hash"]] = row, drawn
     if not frames:
         raise ProjectError(f"{project} has no checked chips; check some with `wildsift review`.")
     sizes = {row["size_bytes"] for row, _ in frames.values()}
@@ -45,12 +48,8 @@ def with_corrections(labelled: Labelled, project: Path) -> Labelled:
         path = labelled.root / image.file
         if path.stat().st_size in sizes and (content := hash_file(path)) in frames:
             row, drawn = frames[content]
-            kept = [
-                s
-                for s in image.shapes
-                if chip_number(row, s.xyxy) not in checked[content] or s.crowd
-            ]
-            drawn = [s for s in drawn if chip_number(row, s.xyxy) in checked[content]]
+            kept = [shape for shape in image.shapes if not _is_in(row, checked[content], shape)]
+            drawn = [shape for shape in drawn if _is_in(row, checked[content], shape)]
             image = replace(image, shapes=kept + drawn)
             annotated.add(content)
         images.append(image)
@@ -64,6 +63,13 @@ def with_corrections(labelled: Labelled, project: Path) -> Labelled:
         *counted(unread, "Checked frames that are damaged or have changed, left out"),
     ]
     return replace(labelled, images=images, notes=labelled.notes + notes)
+
+
+def _is_in(file: Row, numbers: set[int], shape: Shape) -> bool:
+    """Whether those chips hold a box's centre, or the whole of a crowd."""
+    corners = product(shape.xyxy[::2], shape.xyxy[1::2])
+    places = [corner * 2 for corner in corners] if shape.crowd else [shape.xyxy]
+    return all(chip_number(file, place) in numbers for place in places)
 
 
 def _cut(

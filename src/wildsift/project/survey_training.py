@@ -10,6 +10,7 @@ from wildsift.formats.annotations.shapes import class_names
 from wildsift.formats.classes import DROP, Classes, class_key, read_classes
 from wildsift.models.saved import check_destination, save_model
 from wildsift.progress import Progress, silent
+from wildsift.project.survey_corrections import with_corrections
 from wildsift.survey import splits
 from wildsift.survey.card import CHIP_RECALL, POINT_ANIMAL_PX, Architecture, Card, Unit
 from wildsift.survey.chip_filter import ChipCard
@@ -40,6 +41,7 @@ class SurveyTraining:
     animal_px: float = POINT_ANIMAL_PX  # The length of an animal that is marked by a point.
     steps: int | None = None
     chip_recall: float = CHIP_RECALL
+    corrections: Path | None = None  # A project in which boxes were checked in review.
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ def train_survey(
     labelled = join_labels(
         images, image_sizes(images), labels, unlisted_empty=options.unlisted_empty
     )
+    if options.corrections:
+        labelled = with_corrections(labelled, options.corrections)
     if options.group:
         classes = _only_group(classes, class_names(labelled.images), options.group)
     annotated = renamed(labelled.images, classes)
