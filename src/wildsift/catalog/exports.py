@@ -14,6 +14,8 @@ from wildsift.formats.traps.subjects import Subject, subject
 from wildsift.records import Verdict
 
 LIKENESS_MODEL = "label-free"
+IMPORTED_MODEL = "imported"
+PERSON_CHECK_MODEL = "person check"
 
 _QUERY = f"""
 WITH result({", ".join(Result._fields)}) AS ({results.QUERY})
@@ -88,6 +90,18 @@ def _entry(result: Result, likenesses: bool, more: tuple[Any, ...]) -> Entry:
         placed,
         rows and json.loads(rows),
     )
+
+
+def cleared(catalog: Catalog) -> set[str]:
+    """The files in whose every frame the check before publishing, or an import, saw nobody."""
+    rows = catalog.execute(
+        """SELECT path FROM predictions JOIN frames ON frames.id = frame_id
+           JOIN files ON files.id = file_id
+           WHERE model_id IN (SELECT id FROM models WHERE name IN (?, ?))
+           GROUP BY file_id, model_id HAVING min(has_person IS 0)""",
+        (PERSON_CHECK_MODEL, IMPORTED_MODEL),
+    )
+    return {row[0] for row in rows}
 
 
 def undated(catalog: Catalog) -> list[tuple[str, bool]]:

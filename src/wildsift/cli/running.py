@@ -40,6 +40,20 @@ def run(
     video_rate: Annotated[
         float, typer.Option(metavar="N", help="Frames to judge in each second of video.")
     ] = 2.0,
+    detector: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A second stage, which also flags people: megadetector."),
+    ] = None,
+    detect_all: Annotated[
+        bool, typer.Option("--detect-all", help="Show the detector every frame.")
+    ] = False,
+    detector_px: Annotated[
+        int | None, typer.Option(metavar="N", help="A Hugging Face detector's shorter side.")
+    ] = None,
+    species: Annotated[
+        str | None,
+        typer.Option(metavar="NAMES|FILE", help="The only animals that --model may name."),
+    ] = None,
 ) -> None:
     """Rank a species first and set the clear empties aside.
 
@@ -49,6 +63,9 @@ def run(
     """
     from wildsift import project as api
 
+    if (detect_all or detector_px) and not detector:
+        raise WildsiftError("--detect-all and --detector-px need a detector; add --detector.")
+    is_file = species and Path(species).suffix.lower() in (".txt", ".csv", ".tsv")
     with progress_bar() as progress:
         summary = api.run(
             folder,
@@ -59,6 +76,8 @@ def run(
             event_gap_seconds=None if event_gap is None else 60 * event_gap,
             clock_shifts=dict(map(_camera_and_shift, clock or [])),
             frames_per_second=video_rate,
+            detection=api.Detection(detector, detect_all, detector_px) if detector else None,
+            species=Path(str(species)) if is_file else names(species),
             progress=progress,
         )
     _show(summary, names(find))

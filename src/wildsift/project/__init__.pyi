@@ -1,6 +1,7 @@
 from .answers import write_answers as write_answers
 from .comparing import compare as compare
 from .comparing import list_models as list_models
+from .detecting import Detection as Detection
 from .evaluating import Evaluation as Evaluation
 from .evaluating import evaluate as evaluate
 from .evaluating import evaluate_counts as evaluate_counts

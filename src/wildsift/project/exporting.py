@@ -115,7 +115,9 @@ def export(
                 for c, each in stations.cameras.items()
                 if grids.keys() & {p.station for p in each}
             }
-            entries = _published(publishing.marked(entries, hidden), format, done)
+            entries = _published(
+                publishing.marked(entries, exports.cleared(catalog), hidden), format, done
+            )
         elif grids and format == "folders":
             raise WildsiftError(
                 "Photos can hold their own position; add --publish to withhold those."

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from wildsift.catalog import files, identity, imports, labels, placements, predictions
 from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog, set_setting, setting
+from wildsift.catalog.exports import IMPORTED_MODEL
 from wildsift.errors import FormatError, ProjectError
 from wildsift.formats.labels import Matching, class_name
 from wildsift.formats.traps import dates
@@ -88,7 +89,7 @@ def import_results(
         )
     with _matched(collection, source, project) as (catalog, _, media, matching):
         with catalog:
-            model = predictions.model_id(catalog, "imported", "")
+            model = predictions.model_id(catalog, IMPORTED_MODEL, "")
             for file in list(files.originals(catalog)):
                 if medium := media.get(file.path):
                     _store(catalog, model, file, medium, wanted)
@@ -140,7 +141,7 @@ def _matched(
         with catalog:
             imports.add_taxa(catalog, collection.taxa)
             if setting(catalog, "run_model") is None:
-                set_setting(catalog, "run_model", predictions.model_id(catalog, "imported", ""))
+                set_setting(catalog, "run_model", predictions.model_id(catalog, IMPORTED_MODEL, ""))
         matching.notes[:0] = collection.notes
         yield catalog, root, media, matching
 

@@ -1,7 +1,6 @@
 """Decide what an export may make public: nothing that was not checked for people."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -23,20 +22,26 @@ SENSITIVE_GRID_DEGREES = 0.1  # about 11 km: GBIF's guidance for a highly sensit
 def check_for_people(
     catalog: Catalog, model: int, project: Path, detector_name: str | None, progress: Progress
 ) -> None:
-    """Show a detector every frame of each file that could be public and is not yet cleared."""
+    """Show a detector every frame of each file that could be public and is not yet cleared.
+
+    A classifier's opinion clears nothing. What the run's detector saw is not computed again.
+    """
+    cleared = exports.cleared(catalog)
     wanted = {
         entry.file
         for event in _events(exports.entries(catalog, model))
         if not any(entry.shows_person for entry in event)
         for entry in event
-        if entry.has_person is None and not entry.problem
+        if entry.file not in cleared and not entry.problem
     }
     if not wanted:
         return
     if setting(catalog, LISTED_ONLY):
         raise WildsiftError("This project has no media to check for people; leave out --publish.")
-    chosen = [detector_name, None] if detector_name else setting(catalog, "detector")
-    if chosen is None:
+    name, side_px, size_wh = setting(catalog, "detector", [None] * 3)
+    if detector_name not in (None, name):
+        name, side_px, size_wh = detector_name, None, None
+    if name is None:
         raise WildsiftError(
             f"{len(wanted):,} files have not been checked for people; name a --detector, such as "
             "MDV6-apa-rtdetr-c or facebook/detr-resnet-50."
@@ -45,11 +50,12 @@ def check_for_people(
     from wildsift.models.detectors import load_detector
     from wildsift.sift.reading import Outcome, Reader
 
-    detector, root = load_detector(chosen[0], chosen[1], project), files.root(catalog)
+    detector, root = load_detector(name, side_px, project), files.root(catalog)
     if not detector.sees_people:
         raise WildsiftError(f"{detector.name} has no class for people; name another --detector.")
     assert root is not None
-    reader = Reader(root, detector.min_size_wh)
+    width, height = size_wh or detector.min_size_wh
+    reader = Reader(root, (width, height), setting(catalog, "frames_per_second", 2.0))
 
     def check(file: files.File) -> Outcome:
         if file.is_video:
@@ -66,7 +72,7 @@ def check_for_people(
         return outcome
 
     with catalog:
-        checker = predictions.model_id(catalog, "person check", detector.version)
+        checker = predictions.model_id(catalog, exports.PERSON_CHECK_MODEL, detector.version)
     waiting = [file for file in files.originals(catalog) if file.path in wanted]
     for done, outcome in enumerate(ordered_map(check, waiting), 1):
         file = outcome.file
@@ -83,7 +89,9 @@ def check_for_people(
     write_results(catalog, project)
 
 
-def marked(entries: Iterable[Entry], hidden_cameras: set[str]) -> Iterator[Entry]:
+def marked(
+    entries: Iterable[Entry], cleared: set[str], hidden_cameras: set[str]
+) -> Iterator[Entry]:
     """Public are the whole, cleared files of events without people.
 
     At `hidden_cameras`, a file that holds its own position is not.
@@ -91,9 +99,10 @@ def marked(entries: Iterable[Entry], hidden_cameras: set[str]) -> Iterator[Entry
     for event in _events(entries):
         nobody = not any(entry.shows_person for entry in event)
         for entry in event:
-            cleared = entry.has_person is not None and not entry.problem
+            safe = entry.file in cleared and not entry.problem
             reveals = entry.has_position and entry.camera in hidden_cameras
-            yield replace(entry, public=nobody and cleared and not reveals)
+            entry.public = nobody and safe and not reveals
+            yield entry
 
 
 def coarsened(

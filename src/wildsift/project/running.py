@@ -15,6 +15,7 @@ from wildsift.learn.probe.embedding import EmbeddingJudge
 from wildsift.learn.probe.model import Probe
 from wildsift.models.saved import SavedModel, is_saved_model, load_model
 from wildsift.progress import Progress, silent
+from wildsift.project.detecting import Detection, species_judge
 from wildsift.project.embedding import rescore
 from wildsift.project.ingest import ingested
 from wildsift.project.results import REPORT_FILE, RESULTS_FILE, write_results
@@ -59,6 +60,8 @@ def run(
     event_gap_seconds: float | None = None,
     clock_shifts: Mapping[str, str] | None = None,
     frames_per_second: float = 2.0,
+    detection: Detection | None = None,
+    species: Sequence[str] | Path = (),
     progress: Progress = silent,
 ) -> RunSummary:
     """Judge every photo and video under `folder`, and rank them by the names in `find`.
@@ -66,6 +69,8 @@ def run(
     Only what is new or changed is computed, so the same call resumes or picks up added cards.
     `camera_level`, `event_gap_seconds` and `clock_shifts` (by camera, such as `+1y`) are
     remembered by the project. Raises a `WildsiftError` for anything that the caller can put right.
+    `detection` adds a detector as the second stage. `species`, names or a file of them, restricts a
+    Sparrow classifier given as `model`.
     """
     if not 0 < frames_per_second <= MAX_FRAMES_PER_SECOND:
         raise WildsiftError(
@@ -76,11 +81,14 @@ def run(
     names = [find] if isinstance(find, str) else list(find)
     chosen = _chosen(model)
     probe = None
-    if isinstance(chosen, SavedModel) and chosen.kind == PROBE:
+    if isinstance(chosen, SavedModel) and chosen.kind == PROBE and not detection:
         # Embeddings outlive the probe, so that the next one needs only to rescore them.
         probe = Probe.of(chosen)
         target_columns(probe.classes, names)
-    judge = EmbeddingJudge(lambda: frames()) if probe else _judge(chosen, names, lambda: frames())
+    judge = species_judge(chosen, names, species, lambda: frames()) or (
+        EmbeddingJudge(lambda: frames()) if probe else _judge(chosen, names, lambda: frames())
+    )
+    judge = detection.around(judge, project) if detection else judge
     with ingested(
         folder,
         project,
@@ -99,6 +107,8 @@ def run(
         with catalog:
             set_setting(catalog, "run_model", model_id)
             set_setting(catalog, "find", names)
+            if detection:
+                detection.remember(catalog, model_id, judge)
         tally = write_results(catalog, project)
         cameras = files.deployments(catalog)
         return RunSummary(

@@ -1,0 +1,112 @@
+import functools
+import hashlib
+import json
+import shutil
+import threading
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from tests.sparrow_bundles import blob_detector, write_bundle
+from wildsift.errors import ModelError
+from wildsift.models import bundles
+from wildsift.models.classifier import Classifier
+from wildsift.models.detectors import load_detector
+from wildsift.models.weights import load_timm
+from wildsift.models.zoo import resolve
+
+
+def scene(width=256, height=128):
+    pixels = np.full((height, width, 3), 100, np.uint8)
+    pixels[32:96, 128:192] = 255, 0, 0
+    return pixels
+
+
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    return blob_detector(tmp_path_factory.mktemp("bundle") / "OWL")
+
+
+@pytest.mark.parametrize(
+    ("method", "fit", "extra", "label"),
+    [
+        ("yolo_e2e", "letterbox", "", "animal"),
+        ("yolo_e2e", "letterbox", 'channel_order = "bgr"', "vehicle"),
+        ("rtdetr_topk", "resize", 'interpolation = "cv2_bilinear"', "animal"),
+        ("megadet_v5a", "letterbox", "", "animal"),
+    ],
+)
+def test_each_kind_of_detector_boxes_the_subject(tmp_path, method, fit, extra, label):
+    boxes = load_detector(str(blob_detector(tmp_path / "b", method, fit, extra)))(scene())
+    assert boxes.labels.tolist() == [label]
+    np.testing.assert_allclose(boxes.xyxy_px, [[0.5, 0.25, 0.75, 0.75]], atol=0.02)
+
+
+def test_a_tiled_heatmap_finds_each_animal_once(tmp_path):
+    tiling = 'strategy = "tiled"\ntile_size = [64, 64]\ntile_overlap = 24'
+    folder = blob_detector(tmp_path / "b", "heatmap_peaks", "resize", inference=tiling)
+    pixels = np.zeros((100, 150, 3), np.uint8)
+    for x, y in [(20, 20), (52, 50), (130, 80)]:
+        pixels[y - 4 : y + 5, x - 4 : x + 5] = 255, 0, 0
+    corners = load_detector(str(folder))(pixels).xyxy_px * [150, 100, 150, 100]
+    centres = sorted(((corners[:, :2] + corners[:, 2:]) / 2).round().tolist())
+    assert centres == [[20, 20], [52, 50], [130, 80]]
+
+
+def test_a_real_classifier_in_a_zip_gives_pytorchs_probabilities(tmp_path):
+    import timm
+
+    network = load_timm("mobilenetv3_large_100.ra_in1k")
+    steps = """method = "resize_crop"\nnormalization = "imagenet"\ninterpolation = "bicubic"
+resize_size = [256, 256]\nresize_mode = "shorter_side"\ncenter_crop = true"""
+    labels = [f"id;mammalia;;;genus;s{n};name {n}" for n in range(1000)]
+    write_bundle(tmp_path / "b/net", network, labels, "softmax", steps, side=224)
+    record = resolve(shutil.make_archive(tmp_path / "net", "zip", tmp_path / "b"))
+    image = Image.effect_mandelbrot((400, 300), (-2, -1, 1, 1), 50).convert("RGB")
+    transform = timm.data.create_transform(**timm.data.resolve_data_config(model=network))
+    with torch.inference_mode():
+        expected = network(transform(image)[None]).softmax(1).numpy()
+    found = Classifier(record)([record.preprocessing.apply(image)])
+    np.testing.assert_allclose(found, expected, atol=0.01)
+    assert record.targets(["Name 7"]) == record.targets(["genus s7"]) == [7]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"model.onnx"', '"../model.onnx"', "is not in it"),
+        ('"yolo_e2e"', '"novel"', "does not support 'novel'"),
+        ('"yolo_e2e"', '"softmax"', "is a classifier"),
+        ("[labels]", "[labels", "cannot be used"),
+    ],
+)
+def test_a_faulty_manifest_is_refused_with_its_cause(bundle, tmp_path, old, new, cause):
+    manifest = shutil.copytree(bundle, tmp_path / "b") / "manifest.toml"
+    manifest.write_text(manifest.read_text().replace(old, new))
+    with pytest.raises(ModelError, match=cause):
+        load_detector(str(tmp_path / "b"))
+
+
+def test_a_download_is_used_only_with_the_published_checksum(bundle, tmp_path, monkeypatch):
+    file = tmp_path / f"records/{bundles.RECORD}/files/overhead__detector__OWL.zip"
+    shutil.make_archive(file.with_suffix(""), "zip", bundle.parent)
+    record = tmp_path / f"api/records/{bundles.RECORD}"
+    record.parent.mkdir(parents=True)
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setattr(bundles, "ZENODO", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setenv("WILDSIFT_CACHE", str(tmp_path / "cache"))
+        record.write_text(json.dumps({"files": [{"key": file.name, "checksum": "md5:0"}]}))
+        with pytest.raises(ModelError, match="fails its checksum"):
+            bundles.load_bundle("owl")
+        assert not list((tmp_path / "cache/bundles").iterdir())
+        right = f"md5:{hashlib.md5(file.read_bytes()).hexdigest()}"
+        record.write_text(json.dumps({"files": [{"key": file.name, "checksum": right}]}))
+        assert bundles.load_bundle("owl").labels == ["animal", "person", "vehicle"]
+        server.shutdown()
+    assert bundles.load_bundle("OWL").graph.is_file()
