@@ -4,6 +4,8 @@ import pytest
 
 from tests.trap_cards import SHOTS, make_project, rows, save_photo
 from wildsift import project as api
+from wildsift.catalog import files
+from wildsift.catalog.database import open_catalog
 from wildsift.errors import WildsiftError
 
 
@@ -104,4 +106,7 @@ creek,3,3,2024-03-03,2024-03-05,,"""
     found = api.write_answers(project)
     days = {each.station: round(each.trap_days, 3) for each in found.effort}
     assert (days["ridge/east (place 1)"], days["ridge/east (place 2)"]) == (2, 4)
+    with open_catalog(project) as catalog:
+        backgrounds = [row["name"] for row in files.deployments(catalog)]
+    assert backgrounds == ["creek", "ridge/east", "ridge/east from 2024-03-06", "ridge/west"]
     assert found.left_out["lie outside their camera's working dates"] == 1

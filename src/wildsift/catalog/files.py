@@ -160,12 +160,14 @@ def present(catalog: Catalog) -> Iterator[sqlite3.Row]:
     )
 
 
-def set_deployment(catalog: Catalog, site: str, camera: str, clock_warning: str | None) -> int:
-    """The id of a camera's deployment, which is made if it is new."""
+def set_deployment(
+    catalog: Catalog, site: str, camera: str, clock_warning: str | None, moved_at: str = ""
+) -> int:
+    """The id of a camera's deployment, which is made if it is new. A move starts another."""
     return catalog.execute(
-        """INSERT INTO deployments (name, site, camera, clock_warning) VALUES (?2, ?1, ?2, ?3)
+        """INSERT INTO deployments (name, site, camera, clock_warning) VALUES (?4, ?1, ?2, ?3)
            ON CONFLICT DO UPDATE SET site = ?1, clock_warning = ?3 RETURNING id""",
-        (site, camera, clock_warning),
+        (site, camera, clock_warning, f"{camera} from {moved_at}" if moved_at else camera),
     ).fetchone()[0]
 
 

@@ -4,9 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import astuple
+from itertools import pairwise
 
 from wildsift.catalog.database import Catalog
-from wildsift.formats.traps.collection import Placement
+from wildsift.formats.traps.collection import Placement, overlap
 
 
 def stored(catalog: Catalog) -> dict[str, list[Placement]]:
@@ -16,6 +17,19 @@ def stored(catalog: Catalog) -> dict[str, list[Placement]]:
         fields = *plain, json.loads(pauses), json.loads(details)
         cameras[plain[1]].append(Placement(*fields))
     return dict(cameras)
+
+
+def moves(catalog: Catalog) -> dict[str, list[str]]:
+    """When each camera was set up somewhere other than where it had been."""
+    return {
+        camera: [
+            new.starts_at
+            for old, new in pairwise(stays)
+            if new.starts_at and old.station != new.station
+        ]
+        for camera, stays in stored(catalog).items()
+        if not overlap(stays)
+    }
 
 
 def replace(catalog: Catalog, placements: Iterable[Placement]) -> None:

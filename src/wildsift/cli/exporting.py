@@ -10,7 +10,7 @@ from wildsift.cli.tables import print_table
 
 app = typer.Typer()
 
-_FORMATS = "csv, xlsx, megadetector, camtrap-dp, coco-ct, camtrapr or folders."
+_FORMATS = "csv, xlsx, megadetector, camtrap-dp, coco-ct, camtrapr, folders or patch-maps."
 
 
 def _option(flag: str, text: str, metavar: str | None = None) -> Any:

@@ -19,7 +19,7 @@ PATH_COLUMN = "file"
 
 _END = "\0"  # Marks the end of the text, to tell whether an open quote has swallowed it.
 _TOTALS = ("total", "totals", "grand total", "sum")
-_FORMULA = re.compile(r"'*\s*[=+\-@]")
+FORMULA = re.compile(r"'*\s*[=+\-@]")
 _PROTECTED = re.compile(r"(?:'|\./)(?='*\s*[=+\-@])")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 
@@ -135,7 +135,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     column, so that it is still a path. `read_table` takes both off again.
     """
     guards = ["./" if name == PATH_COLUMN else "'" for name in header]
-    risky = _FORMULA.match
+    risky = FORMULA.match
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow([f"'{name}" if risky(name) else name for name in header])

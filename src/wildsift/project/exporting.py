@@ -29,6 +29,7 @@ SUFFIXES = {
     "coco-ct": ".json",
     "camtrapr": ".csv",
     "folders": "",
+    "patch-maps": "",
 }
 
 
@@ -95,6 +96,8 @@ def export(
     with open_catalog(project) as catalog:
         root, model = judged_root(catalog, project)
         _check_destination(format, done.out, root, project)
+        if format == "patch-maps":
+            return _patch_maps(project, publication, done, progress)
         stations = Stations(placements.stored(catalog), placements.observed(catalog))
         taxa = imports.taxa(catalog) | _read_taxa(description.taxa)
         grids = publishing.coarsened(
@@ -141,7 +144,7 @@ def _check_destination(format: str, out: Path, root: Path, project: Path) -> Non
         raise FormatError(f"{out} is among the source media, which are only read; write elsewhere.")
     if format == "camtrap-dp":
         camtrap_dp_export.check_destination(out)
-    elif format == "folders":
+    elif not suffix:
         if out.is_file():
             raise FormatError(f"{out} is a file; give --out a folder.")
     elif out.is_dir() or (out.exists() and out.suffix.lower() != suffix):
@@ -200,6 +203,17 @@ def _counted(entries: Iterable[Entry], done: Exported) -> Iterator[Entry]:
     for entry in entries:
         done.counts[entry.verdict] += 1
         yield entry
+
+
+def _patch_maps(
+    project: Path, publication: Publication, done: Exported, progress: Progress
+) -> Exported:
+    from wildsift.project.patching import export_patch_maps
+
+    if publication.publish:
+        raise WildsiftError("Patch maps show people as they are; leave out --publish.")
+    done.counts["frames"] = export_patch_maps(done.out, project, progress)
+    return done
 
 
 def _package(catalog: Catalog, entries: Iterable[Entry], package: Package, done: Exported) -> None:

@@ -8,7 +8,7 @@ from datetime import datetime
 
 import numpy as np
 
-from wildsift.catalog import files
+from wildsift.catalog import files, placements
 from wildsift.catalog.database import Catalog
 from wildsift.errors import WildsiftError
 from wildsift.media.cameras import assign_cameras, camera_folder
@@ -54,6 +54,7 @@ def regroup(catalog: Catalog, root_name: str, layout: Layout) -> None:
         raise WildsiftError(
             f"There is no camera '{unknown}' to correct; name one such as '{names[0]}'."
         )
+    moves = placements.moves(catalog)
     for (site, camera), members in cameras.items():
         shift = layout.clock_shifts.get(camera)
         times = {row["id"]: _corrected(row["camera_time"], shift) for row in members}
@@ -63,7 +64,9 @@ def regroup(catalog: Catalog, root_name: str, layout: Layout) -> None:
         warning = clock_warning(dated, datetime.now())
         deployment = files.set_deployment(catalog, site, camera, warning)
         rule = Grouping(event_gap_seconds=layout.event_gap_seconds)
-        files.place(catalog, _placings(camera, deployment, counted, times, rule))
+        for moved_at, stay in _stays(counted, times, moves.get(camera, [])).items():
+            own = files.set_deployment(catalog, site, camera, warning, moved_at)
+            files.place(catalog, _placings(camera, own, stay, times, rule))
         files.place(
             catalog,
             (
@@ -91,6 +94,19 @@ def _originals_of_copies(candidates: list[sqlite3.Row], rows: list[sqlite3.Row])
     first: dict[str, int] = {}
     pairs = ((id_, first.setdefault(content, id_)) for id_, _, content in candidates if content)
     return {copy: original for copy, original in pairs if copy != original}
+
+
+def _stays(
+    rows: list[sqlite3.Row], times: dict[int, datetime | None], moves: list[str]
+) -> dict[str, list[sqlite3.Row]]:
+    """A camera's files by when it was last moved, since each place has its own background."""
+    if not moves:
+        return {"": rows}
+    stays: dict[str, list[sqlite3.Row]] = {}
+    for row in rows:
+        moment = (times[row["id"]] or datetime.max).isoformat()
+        stays.setdefault(max((at for at in moves if at <= moment), default=""), []).append(row)
+    return stays
 
 
 def _corrected(camera_time: str | None, shift: str | None) -> datetime | None:

@@ -12,8 +12,8 @@ from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog, set_s
 from wildsift.catalog.exports import IMPORTED_MODEL
 from wildsift.errors import FormatError, ProjectError
 from wildsift.formats.labels import Matching, class_name
-from wildsift.formats.traps import dates
-from wildsift.formats.traps.collection import Collection, Medium, Placement
+from wildsift.formats.traps import dates, placing
+from wildsift.formats.traps.collection import Collection, Medium, Placement, overlap
 from wildsift.formats.traps.deployments import read_deployments
 from wildsift.formats.traps.reading import read_collection, read_model_results
 from wildsift.media.header import content_hash
@@ -60,11 +60,13 @@ def import_collection(
                     if medium.taken_at:
                         dated += imports.date_if_undated(catalog, file.id, medium.taken_at)
             if dated:
-                regroup(catalog, root.name, Layout(**setting(catalog, "layout")))
                 matching.notes.append(f"{dated:,} files that record no time took it from there.")
             known = placements.stored(catalog)
             found = _by_files(catalog, collection, media)
             placements.replace(catalog, [each for each in found if each.camera not in known])
+            if dated or found:
+                _regroup(catalog, root, {})
+                matching.notes.extend(_mixed(catalog))
             if collection.package:
                 set_setting(catalog, "package", collection.package)
         write_results(catalog, project)
@@ -155,7 +157,6 @@ def _list(catalog: Catalog, collection: Collection, source: Path) -> dict[str, M
         if medium.deployment and not path.startswith(f"{medium.deployment}/"):
             path = f"{medium.deployment}/{short[medium.file].replace('/', '_')}"
         media[path] = medium
-    layout = Layout()
     with catalog:
         files.set_root(catalog, source.resolve())
         for path, medium in media.items():
@@ -164,8 +165,7 @@ def _list(catalog: Catalog, collection: Collection, source: Path) -> dict[str, M
             header = Header(content_hash(path.encode()), *(medium.size_wh or (1, 1)), time)
             files.add(catalog, Found(path, is_video(path), 1, 0), header)
         imports.hash_listed(catalog)
-        regroup(catalog, source.stem, layout)
-        set_setting(catalog, "layout", vars(layout))
+        _regroup(catalog, source.resolve(), {})
         set_setting(catalog, LISTED_ONLY, True)
     return media
 
@@ -211,7 +211,7 @@ def import_deployments(
         shifted(datetime(2000, 1, 1), shift)
     with _opened(collection, source, project) as (catalog, root, media):
         cameras = sorted({row["camera"] for row in files.deployments(catalog)})
-        found, unmatched = _by_names(rows, cameras)
+        found, unmatched = placing.by_names(rows, cameras)
         if collection:
             found = _by_files(catalog, collection, media)
             unmatched = sorted({row.name for row in rows} - {row.name for row in found})
@@ -220,20 +220,33 @@ def import_deployments(
                 f"No row of {source} names a camera ({unmatched[0]} does not); name cameras by "
                 f"their folders, such as {cameras[0]}."
             )
-        found = _merged(found, placements.stored(catalog), time_zone, source)
+        found = placing.merged(found, placements.stored(catalog), time_zone, source)
         shifts = {each.camera: each.clock_shift for each in found if each.clock_shift}
-        layout = Layout(**setting(catalog, "layout")).updated(None, None, shifts)
         with catalog:
             placements.replace(catalog, found)
-            if shifts:
-                regroup(catalog, root.stem if root.is_file() else root.name, layout)
-                set_setting(catalog, "layout", vars(layout))
+            _regroup(catalog, root, shifts)
         write_results(catalog, project)
         bare = sorted(set(cameras) - placements.stored(catalog).keys())
-    notes = [f"{name} matches no camera, or several, and is left out." for name in unmatched]
+        notes = _mixed(catalog)
+    notes += [f"{name} matches no camera, or several, and is left out." for name in unmatched]
     notes += [f"The camera {camera} has no row." for camera in bare]
     kind = collection.format if collection else "a sheet"
     return Imported(kind, Counter(each.station for each in found), notes)
+
+
+def _regroup(catalog: Catalog, root: Path, shifts: Mapping[str, str]) -> None:
+    layout = Layout(**setting(catalog, "layout", {})).updated(None, None, shifts)
+    regroup(catalog, root.name, layout)
+    set_setting(catalog, "layout", vars(layout))
+
+
+def _mixed(catalog: Catalog) -> list[str]:
+    return [
+        f"Warning: {camera} has deployments that overlap in time, so its records may be counted at "
+        "the wrong station; give each deployment's files a folder of their own."
+        for camera, stays in placements.stored(catalog).items()
+        if overlap(stays)
+    ]
 
 
 @contextmanager
@@ -249,69 +262,3 @@ def _opened(
             raise ProjectError("The project has no files yet; fill it with `wildsift run` first.")
     with open_catalog(project, job=True) as catalog:
         yield catalog, folder, {}
-
-
-def _by_names(
-    rows: Sequence[Placement], cameras: Sequence[str]
-) -> tuple[list[Placement], list[str]]:
-    """A row names a camera by its path or the end of it, or all the cameras in one folder."""
-    paths = {camera: f"/{class_name(camera)}/" for camera in cameras}
-    found, unmatched = [], []
-    for row in rows:
-        members: list[str] = []
-        for name in (f"{row.station}/{row.camera}", row.name, row.camera):
-            part = "/" + class_name(name.replace("\\", "/")).strip("/") + "/"
-            exact = [camera for camera, path in paths.items() if path == part]
-            inside = {c: p.partition(part)[0] for c, p in paths.items() if part in p}
-            if name[-1:] not in ("", "/") and (exact or len(set(inside.values())) == 1):
-                members = exact or list(inside)
-                break
-        if not members:
-            unmatched.append(row.name)
-        for camera in members:
-            own_id = len(members) == 1 and row.name not in (row.camera, row.station)
-            station = row.station or (row.name if len(members) > 1 else "")
-            name = row.name if own_id else camera
-            found.append(replace(row, name=name, camera=camera, station=station))
-    return found, unmatched
-
-
-def _merged(
-    found: Sequence[Placement],
-    known: Mapping[str, list[Placement]],
-    time_zone: str | None,
-    source: Path,
-) -> list[Placement]:
-    cameras = defaultdict(list)
-    for row in found:
-        cameras[row.camera].append(row)
-    merged = []
-    for camera, rows in cameras.items():
-        if len({row.clock_shift for row in rows}) > 1:
-            raise FormatError(
-                f"{source} gives {camera} several clock shifts; put each period's files in a "
-                "folder of its own."
-            )
-        if len({row.starts_at for row in rows} - {None}) < len(rows) > 1 and not rows[0].details:
-            raise FormatError(f"{source} has several rows for {camera}; give each its own start.")
-        if camera in known and not (rows[0].starts_at or rows[0].ends_at):
-            given = {name: v for name, v in vars(rows[0]).items() if v or v == 0}
-            rows = [replace(replace(each, **given), name=each.name) for each in known[camera]]
-        names = Counter(row.name for row in rows)
-        merged += [
-            replace(
-                row,
-                name=row.name if names[row.name] == 1 else f"{row.name} {row.starts_at}",
-                station=row.station or _own_station(row, rows),
-                time_zone=row.time_zone or time_zone,
-            )
-            for row in rows
-        ]
-    return merged
-
-
-def _own_station(row: Placement, rows: Sequence[Placement]) -> str:
-    """A camera that the sheet gives no station is its own, and a new one wherever it was moved."""
-    places = list(dict.fromkeys((each.latitude, each.longitude) for each in rows))
-    place = places.index((row.latitude, row.longitude)) + 1
-    return row.camera if len(places) == 1 else f"{row.camera} (place {place})"

@@ -17,7 +17,7 @@ import xxhash
 
 from wildsift import __version__
 from wildsift.errors import FormatError
-from wildsift.formats.tables import _FORMULA
+from wildsift.formats.tables import FORMULA
 from wildsift.formats.traps import dates
 from wildsift.formats.traps.camtrap_dp import FIELDS, PACKAGE_FILE
 from wildsift.formats.traps.collection import Placement
@@ -106,7 +106,7 @@ def write(entries: Iterable[Entry], package: Package, out: Path) -> set[str]:
 def _safe(row: Row) -> Row:
     for name, cell in row.items():
         if type(cell) is str and not cell[:1].isalnum() and not _NUMBER.fullmatch(cell):
-            row[name] = "'" * bool(_FORMULA.match(cell)) + cell
+            row[name] = "'" * bool(FORMULA.match(cell)) + cell
     return row
 
 

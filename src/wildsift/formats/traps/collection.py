@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 from wildsift.formats.labels import Matching, match_files
@@ -107,6 +108,12 @@ class Collection:
             unmatched=by_name.unmatched + taken,
             ambiguous=by_path.ambiguous | by_name.ambiguous,
         )
+
+
+def overlap(placements: Iterable[Placement]) -> bool:
+    """Whether two were at work at once, beyond sharing the day of a change-over."""
+    periods = sorted((each.starts_at or "", each.ends_at or "9") for each in placements)
+    return any(later[0][:10] < earlier[1][:10] for earlier, later in pairwise(periods))
 
 
 def left_out(counts: Mapping[str, int]) -> list[str]:
