@@ -1,7 +1,11 @@
 from .answers import write_answers as write_answers
+from .auditing import Audit as Audit
+from .auditing import draw_audit as draw_audit
+from .auditing import read_audit as read_audit
 from .comparing import compare as compare
 from .comparing import list_models as list_models
 from .detecting import Detection as Detection
+from .embedding import embed as embed
 from .evaluating import Evaluation as Evaluation
 from .evaluating import evaluate as evaluate
 from .evaluating import evaluate_counts as evaluate_counts
@@ -14,6 +18,11 @@ from .importing import import_deployments as import_deployments
 from .importing import import_results as import_results
 from .labelling import import_labels as import_labels
 from .results import read_results as read_results
+from .reviewing import Retrained as Retrained
+from .reviewing import labelled_events as labelled_events
+from .reviewing import load_queue as load_queue
+from .reviewing import next_events as next_events
+from .reviewing import retrain as retrain
 from .running import RunSummary as RunSummary
 from .running import run as run
 from .survey_audit import audit_survey as audit_survey
@@ -26,3 +35,5 @@ from .survey_map import map_survey as map_survey
 from .survey_training import SurveyTraining as SurveyTraining
 from .survey_training import train_chips as train_chips
 from .survey_training import train_survey as train_survey
+from .trained import Trained as Trained
+from .training import train as train
