@@ -5,6 +5,7 @@
 This covers networks whose published weights are not at hand. It downloads nothing.
 """
 
+import math
 import os
 import sys
 import tempfile
@@ -27,10 +28,12 @@ def relative_error(name: str) -> float:
     make = timm.create_model if network.source == Source.TIMM else torchvision.models.get_model
     module = torch.nn.Sequential(PixelInput(steps.mean, steps.std), make(network.weights)).eval()
     shape = (steps.side_px, steps.side_px, 3)
-    pixels = np.random.default_rng(0).integers(256, size=(1, *shape), dtype=np.uint8)
+    pixels = np.random.default_rng(0).integers(256, size=(2, *shape), dtype=np.uint8)
     with torch.no_grad():
         expected = module(torch.from_numpy(pixels)).double().numpy()
     (logits,) = load_engine(Recipe(f"random {name}", lambda: module, shape))(pixels)
+    if np.array_equal(*expected):
+        return math.nan  # these random weights ignore their input, so agreement would say nothing
     return float(np.linalg.norm(logits - expected) / np.linalg.norm(expected))
 
 
