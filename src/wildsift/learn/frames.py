@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,18 +27,25 @@ MEMORY_BYTES = 500_000_000  # Larger arrays are kept on disk.
 Prepared = TypeVar("Prepared")
 
 
-def read_frame(root: Path, example: Example, min_size_wh: tuple[int, int]) -> Pixels | None:
-    """A photo, or the early frame of a video that differs most from the rest. None if damaged."""
-    path = root / example.path
+@contextmanager
+def blaming_drive(path: Path) -> Iterator[None]:
+    """A file that was listed a moment ago and cannot be read is not damaged, but out of reach."""
     try:
-        if not example.is_video:
-            still = decode_still(path.read_bytes(), min_size_wh)
-            return None if still.problem else still.pixels
-        clip = sample_video(path, 1.0, max(640, *min_size_wh), 0.0, VIDEO_FRAMES)
+        yield
     except OSError as error:
         raise SourceError(
             f"{path} cannot be read ({error.strerror}); check that its drive is plugged in."
         ) from error
+
+
+def read_frame(root: Path, example: Example, min_size_wh: tuple[int, int]) -> Pixels | None:
+    """A photo, or the early frame of a video that differs most from the rest. None if damaged."""
+    path = root / example.path
+    with blaming_drive(path):
+        if not example.is_video:
+            still = decode_still(path.read_bytes(), min_size_wh)
+            return None if still.problem else still.pixels
+        clip = sample_video(path, 1.0, max(640, *min_size_wh), 0.0, VIDEO_FRAMES)
     frames = [f.pixels for f in clip.frames if f.pixels.shape == clip.frames[0].pixels.shape]
     if clip.problem or not frames:
         return None

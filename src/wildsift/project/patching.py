@@ -13,7 +13,7 @@ from wildsift.errors import ProjectError, SourceError, WildsiftError
 from wildsift.formats.labels import match_files, read_labels
 from wildsift.learn.cards import caveats
 from wildsift.learn.caution import DEFAULT_RECALL, check_recall
-from wildsift.learn.frames import MIN_SIZE_WH
+from wildsift.learn.frames import MIN_SIZE_WH, blaming_drive
 from wildsift.learn.patches.features import DEFAULT_BACKBONE, Cutting
 from wildsift.learn.patches.gathering import gather, two_classes
 from wildsift.learn.patches.groups import PatchMap, SizeRule
@@ -150,7 +150,8 @@ def export_patch_maps(
                 name += f".{stored.frame_number}"
                 pixels = Reader(root, MIN_SIZE_WH).video_frame(stored.path, stored.offset_seconds)
             else:
-                still = decode_still(_read(root / stored.path), OVERLAY_SIZE_WH)
+                with blaming_drive(root / name):
+                    still = decode_still((root / name).read_bytes(), OVERLAY_SIZE_WH)
                 pixels, size_wh = still.pixels, (still.width_px or 0, still.height_px or 0)
             if pixels is None:
                 raise SourceError(f"{root / stored.path} no longer decodes; run again first.")
@@ -164,12 +165,3 @@ def export_patch_maps(
         for done, _ in enumerate(ordered_map(write, maps), 1):
             progress("Drawing", done, total)
     return total
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise SourceError(
-            f"{path} cannot be read ({error.strerror}); check that its drive is plugged in."
-        ) from error

@@ -13,7 +13,7 @@ from wildsift.models.engine import Recipe, load_engine
 from wildsift.models.saved import SavedModel
 from wildsift.parallel import once
 from wildsift.records import Floats, Pixels, Prediction
-from wildsift.sift.judge import Judge, Look
+from wildsift.sift.judge import Look
 from wildsift.sift.naming import probabilities
 from wildsift.sift.regions import resized
 
@@ -29,14 +29,9 @@ def decode_size(input_px: int) -> tuple[int, int]:
     return max(MIN_SIZE_WH[0], input_px), max(MIN_SIZE_WH[1], input_px)
 
 
-def load_judge(
-    model: SavedModel, find: Sequence[str], real_frames: Callable[[], list[Pixels]]
-) -> Judge:
+class FinetuneJudge:
     """`real_frames` supplies frames for the check on lower precision."""
-    return _Judge(model, find, real_frames)
 
-
-class _Judge:
     name = KIND
 
     def __init__(
@@ -73,3 +68,6 @@ class _Judge:
         network = Network(card["backbone"], self._side_px, len(card["classes"]), pretrained=False)
         load_weights(network, self._model.tensors, WEIGHTS)
         return network
+
+
+load_judge = FinetuneJudge

@@ -1,8 +1,7 @@
 """What is known of each patch: how it looks, and how it differs from its camera's usual view."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from math import ceil
 from typing import TYPE_CHECKING
 
 import cv2
@@ -76,16 +75,17 @@ class Cutting:
         recipe = Recipe(key, build, (self.input_px, self.input_px, 3))
         if real_frames is None:
             return load_engine(recipe)
-        return load_engine(recipe, lambda: np.array([self._squares(f)[0] for f in real_frames()]))
+        return load_engine(
+            recipe, lambda: np.array([next(self._rows(f))[0] for f in real_frames()])
+        )
 
     def patches(self, look: Look, engine: Engine) -> Patches:
-        (features,) = engine(self._squares(look.pixels))
+        features = np.stack([engine(row)[0] for row in self._rows(look.pixels)])
         if self.patch_px is None:
-            features = features[0]
+            features = features[0, 0]
             cell_wh = 1 / features.shape[1], 1 / features.shape[0]
         else:
             height, width = look.pixels.shape[:2]
-            features = features.reshape(ceil(height / self.patch_px), -1, features.shape[1])
             cell_wh = min(self.patch_px / width, 1), min(self.patch_px / height, 1)
         context = np.zeros((*features.shape[:2], CONTEXT_FEATURES), np.float32)
         if self.patch_px is None and look.change is not None:
@@ -98,16 +98,19 @@ class Cutting:
             return NO_EVIDENCE
         return "burst" if burst_frames > 1 else "background"
 
-    def _squares(self, pixels: Pixels) -> Pixels:
+    def _rows(self, pixels: Pixels) -> Iterator[Pixels]:
+        """The backbone's inputs, as a batch for each row of cut patches."""
         if (side := self.patch_px) is None:
-            return resized(pixels, FRAME_PX)[None]
+            yield resized(pixels, FRAME_PX)[None]
+            return
         # The last patch of a row or column overlaps its neighbour, so that no edge is lost.
         tops, lefts = (
             [max(min(start, length - side), 0) for start in range(0, length, side)]
             for length in pixels.shape[:2]
         )
-        cut = (pixels[y : y + side, x : x + side] for y in tops for x in lefts)
-        return np.array([resized(patch, PATCH_INPUT_PX) for patch in cut])
+        for y in tops:
+            cut = (pixels[y : y + side, x : x + side] for x in lefts)
+            yield np.array([resized(patch, PATCH_INPUT_PX) for patch in cut])
 
 
 def _context(change: Floats, occupied_score: float | None, shape: Sequence[int]) -> Floats:

@@ -15,6 +15,7 @@ from torch import nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from wildsift.errors import ModelError
 from wildsift.evaluate.metrics import Flags
 from wildsift.learn.cards import Card
 from wildsift.learn.patches.features import CONTEXT_FEATURES, Patches
@@ -26,7 +27,7 @@ from wildsift.progress import Progress
 
 @dataclass(frozen=True)
 class Schedule:
-    """Chosen on the California camera; halving or doubling most of them changes little."""
+    """Tried on the California camera; see docs/patches.md."""
 
     epochs: int = 6
     patience: int = 3  # epochs without a better validation loss
@@ -39,7 +40,7 @@ class Schedule:
     blind_share: float = 0.25  # of frames lose their context, as photos with no background do
     direct: tuple[float, ...] = (0.5, 0.5, 0.5, -0.7)  # so it starts out trusting what changed
     bias: float = -2.0  # most patches are negative
-    sampled_frames: int = 200  # for the features' mean and spread
+    sampled_frames: int = 64  # for the features' mean and spread
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ def fit(frames: Frames, folds: NDArray[np.intp], epochs: int, progress: Progress
     """Train for at most `epochs`, and keep the one that validates best."""
     random, count = np.random.default_rng(0), len(folds)
     sample = frames.features(random.permutation(count)[: Schedule.sampled_frames].tolist())
-    sample = sample.flatten(0, 1)[::7]
+    sample = sample.flatten(0, 1)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         heads = _Heads(sample[sample.any(1)], folds.max() + 2)
@@ -145,6 +146,8 @@ def fit(frames: Frames, folds: NDArray[np.intp], epochs: int, progress: Progress
             total += float(losses.detach()[:, -1].mean())
             progress("Training", pace.last_epoch, epochs * steps)
         maps, loss = _validate(heads, frames, folds)
+        if not np.isfinite(loss):
+            raise ModelError("Training diverged; try another --backbone.")
         curve = SizeCurve.of(np.array([each.size(False) for each in maps]), frames.occupied)
         scores = {"validation_loss": loss, "validation_f1": float(curve.f1.max(initial=0))}
         if all(loss < each["validation_loss"] for each in history):

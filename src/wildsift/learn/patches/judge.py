@@ -12,7 +12,7 @@ from wildsift.learn.patches.head import Head
 from wildsift.models.saved import SavedModel
 from wildsift.parallel import once
 from wildsift.records import EMPTY_LABEL, Floats, Pixels, Prediction, Verdict
-from wildsift.sift.judge import Judge, Look
+from wildsift.sift.judge import Look
 
 KIND = "patches"
 TRUNK = "trunk."
@@ -23,14 +23,9 @@ def class_probabilities(score: float, classes: Sequence[str]) -> Floats:
     return np.where(np.array(classes) == EMPTY_LABEL, 1 - score, score).astype(np.float32)
 
 
-def load_judge(
-    model: SavedModel, find: Sequence[str], real_frames: Callable[[], list[Pixels]]
-) -> Judge:
+class PatchJudge:
     """`real_frames` supplies frames for the check on lower precision."""
-    return _Judge(model, find, real_frames)
 
-
-class _Judge:
     name = KIND
 
     def __init__(
@@ -69,3 +64,6 @@ class _Judge:
             region_xyxy=found.region_xyxy() or named.region_xyxy,
             vectors={**named.vectors, MAP_VECTOR: found.vector()},
         )
+
+
+load_judge = PatchJudge
