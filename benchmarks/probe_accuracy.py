@@ -103,6 +103,7 @@ def trap(data: Path, seeds: range) -> None:
                 "empties under the 2% quantile of occupied scores": np.mean(
                     scores[~occupied] < np.quantile(scores[occupied], 0.02, method="lower")
                 ),
+                "verdicts: F1 of `occupied`": f1(occupied, verdicts == "occupied"),
                 "verdicts: occupied frames kept": np.mean(verdicts[occupied] != "empty"),
                 "verdicts: empties set aside": np.mean(verdicts[~occupied] == "empty"),
             }

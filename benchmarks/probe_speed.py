@@ -27,8 +27,7 @@ def main() -> None:
     parser.add_argument("--sample", type=int, help="time peers on this many evenly spaced files")
     arguments = parser.parse_args()
     card = arguments.card
-    for network in (FRAME_NETWORK, EMBEDDER, LONE_EMBEDDER):
-        network.engine()  # fills the compile cache
+    FRAME_NETWORK.engine(), EMBEDDER.engine(2), LONE_EMBEDDER.engine(1)  # fills the compile cache
     with tempfile.TemporaryDirectory() as scratch:
         project, model = Path(scratch, "project"), Path(scratch, "model")
         with ingested(card, project) as catalog:

@@ -6,6 +6,7 @@ Times cover the whole process, report included, with warm model caches. The chip
 """
 
 import argparse
+import json
 import shutil
 import sys
 import tempfile
@@ -51,10 +52,13 @@ def main() -> None:
         timings[name] = measure([*command, "--scale", str(scale)])
 
     print(f"{len(files)} frames at scale {scale}")
-    print(f"{'':32}{'s a frame':>10}{'wildsift is':>13}{'peak MB':>9}")
+    ours = timings["wildsift"].wall_seconds
     for name, timing in timings.items():
-        seconds, ratio = timing.wall_seconds, timing.wall_seconds / timings["wildsift"].wall_seconds
-        print(f"{name:32}{seconds / len(files):10.2f}{ratio:12.1f}x{timing.peak_bytes / 1e6:9.0f}")
+        seconds = timing.wall_seconds
+        print(f"{name}: {seconds / len(files):.2f} s a frame, {timing.peak_bytes / 1e6:.0f} MB")
+        if name in PEERS:
+            loop = json.loads(timing.stdout.splitlines()[-1])["loop_seconds"]
+            print(f"  {seconds / ours:.1f}x ours; {loop / ours:.1f}x without the peer's start-up")
 
 
 if __name__ == "__main__":

@@ -69,9 +69,10 @@ def test_settled_empties_are_shown_only_on_request():
 
 def test_only_a_wildlife_detectors_silence_empties_and_never_against_movement():
     frames = [("unsure", 0, 0), ("occupied", 0, 0)]
-    assert [p.verdict for p in judge(frames)[0]] == ["empty", "unsure"]
+    assert [p.verdict for p in judge(frames)[0]] == ["unsure", "occupied"]
+    assert judge(frames[:1])[0][0].verdict == "empty"
     everyday = ["person", "cat", "toaster"]
-    assert [p.verdict for p in judge(frames, classes=everyday)[0]] == ["unsure", "occupied"]
+    assert judge(frames[:1], classes=everyday)[0][0].verdict == "unsure"
 
 
 SCORES = st.sampled_from([0, 0.1, 0.9])

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 CACHE_FILE = "thumbnails.sqlite"
-MAX_BYTES = 1_000_000_000  # about 10,000 frames, each whole and cropped
+MAX_BYTES = 1_000_000_000  # about 6,000 frames, each whole and cropped
 _EVICTED_AT_ONCE = 16
 
 _SCHEMA = """

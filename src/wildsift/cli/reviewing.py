@@ -32,4 +32,5 @@ def review(
         if browser:  # some browsers return only when they are closed
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
+    typer.echo(f"Opening {project}...", err=True)
     page.review(project, port=port, learn=learn, ready=ready)

@@ -28,6 +28,7 @@ class Caution:
     occupied: float = 0.5  # more likely than not
     exemplars: int = 512  # keeps the guard's cost below a tenth of a millisecond a frame
     familiar_share: float = 0.98  # of validated frames; the rest are too odd to vouch for others
+    typical_share: float = 0.67  # of their median cosine: a few odd events must not open the door
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ class Guard:
         cosines = np.where(folds[:, None] != folds[rows], units @ units[rows].T, -1).max(1)
         cosines = cosines[cosines > -1] if (cosines > -1).any() else np.array([np.inf])
         floor = np.quantile(cosines, 1 - Caution.familiar_share, method="higher")
+        floor = max(floor, Caution.typical_share * np.median(cosines))
         return cls(centre, units[rows], float(floor))
 
     def familiar(self, features: Floats) -> Flags:

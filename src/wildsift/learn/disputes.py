@@ -23,13 +23,15 @@ class Dispute:
 
 
 def disputes(dataset: Dataset, probabilities: Floats) -> list[Dispute]:
-    """From out-of-fold probabilities, the surest first."""
+    """From out-of-fold probabilities, the surest first, but one from each event before more."""
     known = np.array([len(set(dataset.events[has])) >= MIN_CLASS_EVENTS for has in dataset.truth.T])
     best = guesses(probabilities, dataset.classes)
     own, other = (probabilities * dataset.truth).sum(1), probabilities[np.arange(len(best)), best]
     rows = np.flatnonzero((own < np.minimum(MAX_LABEL_PROBABILITY, other)) & dataset.truth @ known)
+    rows = rows[np.argsort(own[rows] - other[rows], kind="stable")]
+    firsts = np.sort(np.unique(dataset.events[rows], return_index=True)[1])
     return [
         Dispute(each.path, each.labels, dataset.classes[best[row]], float(other[row]))
-        for row in rows[np.argsort(own[rows] - other[rows], kind="stable")]
+        for row in [*rows[firsts], *np.delete(rows, firsts)]
         for each in [dataset.examples[row]]
     ]

@@ -11,7 +11,7 @@ from wildsift.errors import ModelError
 from wildsift.evaluate.metrics import Flags
 from wildsift.formats.labels import class_name
 from wildsift.learn.cards import Card, guesses, occupied_scores
-from wildsift.learn.caution import RULINGS, Threshold, rulings
+from wildsift.learn.caution import RULINGS, Caution, Threshold, rulings
 from wildsift.records import EMPTY_LABEL, Floats, Prediction, Verdict
 
 PERSON_LABELS = ("person", "human", "people", "homo sapiens")
@@ -97,6 +97,8 @@ class Namer:
             verdicts, reasons = label_free_verdicts, np.full(len(best), _LABEL_FREE, object)
         else:
             scores = occupied_scores(probabilities, self.classes)
-            verdicts, reasons = _RULINGS[rulings(scores, familiar, thresholds)].T
+            # What was occupied without labels needs no familiar view for the model to agree.
+            agreed = (label_free_verdicts == Verdict.OCCUPIED) & (scores >= Caution.occupied)
+            verdicts, reasons = _RULINGS[rulings(scores, familiar | agreed, thresholds)].T
         columns = verdicts, reasons, scores, labels, chances, person
         return Named(*(column.tolist() for column in columns))

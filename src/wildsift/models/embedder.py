@@ -25,14 +25,15 @@ class Embedder:
     def key(self) -> str:
         return f"{self} {revision(self.name)}"
 
-    def engine(self, real_inputs: Callable[[], Pixels] | None = None) -> Engine:
-        shape = self.side_px, self.side_px, 3
+    def engine(self, pictures: int, real_inputs: Callable[[], Pixels] | None = None) -> Engine:
+        """An engine whose items each hold so many `pictures`."""
+        shape = pictures, self.side_px, self.side_px, 3
         return load_engine(Recipe(self.key, self._build, shape), real_inputs)
 
     def _build(self) -> "torch.nn.Module":
-        from wildsift.models.pixel_input import PixelClassifier
+        from wildsift.models.embedder_network import ClassTokens
 
-        return PixelClassifier(load_timm(self.name, img_size=self.side_px, num_classes=0))
+        return ClassTokens(load_timm(self.name, img_size=self.side_px, num_classes=0))
 
 
 EMBEDDER = Embedder("vit_small_patch14_dinov2.lvd142m", 112, 384, "Apache-2.0")

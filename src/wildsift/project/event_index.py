@@ -144,9 +144,9 @@ class EventIndex:
 
     def _ranking(self, order: Order) -> Rows:
         """Every event once: those that the order lacks come last."""
-        places = np.full(len(self.names), len(order))
-        places[self._of_file[order.file_ids]] = np.arange(len(order))
-        return np.argsort(places, kind="stable")
+        rows, lacking = self._of_file[order.file_ids], np.ones(len(self.names), bool)
+        lacking[rows] = False
+        return np.concatenate([rows, np.flatnonzero(lacking)])
 
     def _matching(self, search: Search) -> Flags:
         verdicts = np.where(self._recalled & (self._verdicts == _EMPTY), _UNSURE, self._verdicts)

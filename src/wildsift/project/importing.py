@@ -70,6 +70,7 @@ def import_collection(
             if collection.package:
                 set_setting(catalog, "package", collection.package)
         write_results(catalog, project)
+    matching.notes.append(f"Read as {collection.format}.")
     return matching
 
 

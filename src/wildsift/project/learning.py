@@ -115,12 +115,13 @@ class Learner:
                 if position != seen:
                     seen, moved_at = position, now
                 growing = "embed" in self._status.activities
+                outdated = version != self._browser.index.version
                 if self._asked.is_set():
                     self._retraining.done_at = position
                     self._retrain()
                 elif (
                     self._embedded.is_set()
-                    or version != self._browser.index.version
+                    or (outdated and now - loaded_at > pace.pause_seconds)
                     or (growing and now - loaded_at > pace.reload_seconds)
                 ):
                     self._embedded.clear()

@@ -6,6 +6,10 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import Literal, NamedTuple
 
+import cv2
+import numpy as np
+import simplejpeg
+
 from wildsift.catalog import events, files, results
 from wildsift.catalog.database import open_catalog, setting
 from wildsift.catalog.thumbnails import Thumbnails
@@ -15,17 +19,18 @@ from wildsift.media.stills import decode_still
 from wildsift.media.videos import sample_video
 from wildsift.project.chips import chip_window
 from wildsift.records import Pixels
-from wildsift.report.page import jpeg_bytes
 from wildsift.sift.reading import Reader
-from wildsift.sift.regions import crop
+from wildsift.sift.regions import Region, crop
 from wildsift.survey.frames import encode_chip
 
 View = Literal["crop", "whole", "full"]
 
 CROP_PX = 400  # a tile on a dense screen
-WHOLE_PX = 960
+WHOLE_PX = 1024
 FULL_PX = 4096  # what every tablet can hold as one picture
-_DECODED_WH = (1000, 700)  # half of a 3 MP frame, which leaves the smallest crop 230 px
+QUALITY = 85
+MARGIN_SHARE = 0.12  # beyond what a model sees: a head that kept still is outside the region
+_DECODED_WH = (1000, 560)  # half of a 3 MP frame, which leaves the smallest crop 230 px
 
 
 class Picture(NamedTuple):
@@ -64,11 +69,11 @@ class Pictures:
                 return Picture(cached, stand_in=True)
             raise
         if view == "full":
-            return Picture(jpeg_bytes(pixels, FULL_PX))
+            return Picture(_jpeg(pixels, FULL_PX))
         # The whole frame is kept with every crop: it is shown next, and the drive may be gone.
-        made = {"whole": jpeg_bytes(pixels, WHOLE_PX)}
+        made = {"whole": _jpeg(pixels, WHOLE_PX)}
         if view == "crop":
-            made["crop"] = jpeg_bytes(crop(pixels, region), CROP_PX)
+            made["crop"] = _jpeg(crop(pixels, region and _widened(region)), CROP_PX)
         for name, jpeg in made.items():
             self._cache.put(key, names[name], jpeg)
         return Picture(made[view])
@@ -100,6 +105,21 @@ class Pictures:
 
     def close(self) -> None:
         self._cache.close()
+
+
+def _jpeg(pixels: Pixels, most_px: int) -> bytes:
+    """Several times quicker than Pillow, which matters while a page of new crops is awaited."""
+    if (scale := most_px / max(pixels.shape[:2])) < 1:
+        size_wh = [max(round(side * scale), 1) for side in pixels.shape[1::-1]]
+        method = cv2.INTER_LINEAR if scale > 0.6 else cv2.INTER_AREA
+        pixels = cv2.resize(pixels, size_wh, interpolation=method)
+    return simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), QUALITY, colorsubsampling="420")
+
+
+def _widened(region: Region) -> Region:
+    left, top, right, bottom = region
+    across, down = MARGIN_SHARE * (right - left), MARGIN_SHARE * (bottom - top)
+    return left - across, top - down, right + across, bottom + down
 
 
 def _known(row: Row | None) -> Row:

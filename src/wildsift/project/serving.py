@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -132,8 +133,10 @@ def _whole(still: Still) -> Pixels:
 
 
 def _classifier(saved: SavedModel, find: Sequence[str]) -> tuple[list[str], _Apply]:
-    judge = import_module(JUDGE_MODULES[saved.kind]).load_judge(saved, list(find), list)
-    engine, classes = FRAME_NETWORK.engine(), saved.card.get("classes", [])
+    # With no frames to check on, engines keep the precision that a run has chosen, or the full one.
+    no_frames = partial(np.empty, 0, np.uint8)
+    judge = import_module(JUDGE_MODULES[saved.kind]).load_judge(saved, list(find), no_frames)
+    engine, classes = FRAME_NETWORK.engine(no_frames), saved.card.get("classes", [])
 
     def apply(data: bytes, size_wh: tuple[int, int]) -> Classified:
         pixels = _whole(decode_still(data, judge.min_size_wh))

@@ -42,7 +42,8 @@ class DetectorJudge:
         still = next((each for row, each in seen.items() if not burst[row].moved), None)
         views = [seen.get(row, None if look.moved else still) for row, look in enumerate(burst)]
         nothing = all(each.verdict is Verdict.EMPTY for each in seen.values())
-        clears = nothing and self._detector.knows_wildlife
+        quiet = all(look.label_free.verdict is not Verdict.OCCUPIED for look in burst)
+        clears = nothing and quiet and self._detector.knows_wildlife
         looks = [_informed(look, view, clears) for look, view in zip(burst, views, strict=True)]
         person = any(each.has_person for each in seen.values()) or None
         vehicle = any(each.has_vehicle for each in seen.values()) or None
@@ -96,18 +97,10 @@ def _informed(look: Look, view: Prediction | None, clears: bool) -> Look:
     if view is None or view.boxes is None:
         return look
     if view.verdict is Verdict.EMPTY:
-        if not clears or cheap.verdict is Verdict.EMPTY:
+        if not clears or (cheap.occupied_score or 0) > Cascade.max_score_to_clear:
             return look
-        if (
-            cheap.verdict is Verdict.UNSURE
-            and (cheap.occupied_score or 0) <= Cascade.max_score_to_clear
-        ):
-            score = min(cheap.occupied_score or 0, view.occupied_score or 0)
-            cheap = replace(cheap, verdict=view.verdict, reason=view.reason, occupied_score=score)
-        else:
-            cheap = replace(
-                cheap, verdict=Verdict.UNSURE, reason=f"{cheap.reason}, but {view.reason}"
-            )
+        score = min(cheap.occupied_score or 0, view.occupied_score or 0)
+        cheap = replace(cheap, verdict=view.verdict, reason=view.reason, occupied_score=score)
         return replace(look, label_free=cheap)
     if view.verdict is Verdict.UNSURE:
         if cheap.verdict is Verdict.EMPTY:

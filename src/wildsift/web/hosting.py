@@ -22,6 +22,7 @@ from wildsift.errors import WildsiftError
 LOOPBACK = "127.0.0.1"
 MAX_CONNECTIONS = 1024
 SHUTDOWN_SECONDS = 10
+IDLE_SECONDS = 75  # before an open connection is closed: longer than proxies keep theirs
 
 _HEADERS = {
     "content-security-policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -137,6 +138,7 @@ def run_until_stopped(app: ASGIApp, listener: socket.socket, ready: Callable[[st
         ws="none",
         limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        timeout_keep_alive=IDLE_SECONDS,
     )
     server = uvicorn.Server(config)
     with suppress(KeyboardInterrupt), _terminate_as_interrupt():

@@ -33,6 +33,8 @@ def test_a_class_with_three_examples_is_learnt_beside_many_empties(probe):
 def test_another_camera_stays_unsure(probe):
     elsewhere = embeddings_of(visits({"empty": 50, "fox": 5}, cameras=("valley",)), seed=1)
     assert set(probe.judge(elsewhere)[0].verdict) == {"unsure"}
+    elsewhere[:, LABEL_FREE_VERDICT] = 0  # something moved
+    assert probe.judge(elsewhere)[0].verdict == ["unsure"] * 50 + ["occupied"] * 5
 
 
 def test_single_shots_go_to_the_whole_frame_head_when_only_bursts_were_labelled(probe):

@@ -54,8 +54,7 @@ def read_collection(path: Path) -> Collection | None:
     if "date time original" in marks and "station" in marks:
         return camtrapr.read(path)
     if "relative path" in marks and ("species" in marks or "empty" in marks):
-        with suppress(FormatError):
-            return timelapse.read(path)
+        return timelapse.read(path)
     return None
 
 

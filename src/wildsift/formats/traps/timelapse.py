@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from wildsift.errors import FormatError
-from wildsift.formats.labels import class_name
+from wildsift.formats.labels import FILE_HEADINGS, class_name
 from wildsift.formats.tables import read_table
 from wildsift.formats.traps import dates
 from wildsift.formats.traps.collection import Collection, Medium
@@ -23,9 +23,9 @@ def read(path: Path) -> Collection:
     A row with none is a file that nobody has looked at yet, and not an empty one.
     """
     optional = {"date time": (), **_SPECIES, **_COUNTS, **_FLAGS}
-    table = read_table(path, {"file": (), "relative path": ()}, optional)
+    table = read_table(path, {"file": FILE_HEADINGS, "relative path": ()}, optional)
     media = [
-        Medium(f"{folder}/{file}".lstrip("/").replace("\\", "/"))
+        Medium((file if "/" in file or not folder else f"{folder}/{file}").replace("\\", "/"))
         for folder, file in zip(table["relative path"], table["file"], strict=True)
     ]
     with suppress(FormatError):  # labels do not need them

@@ -56,7 +56,9 @@ class EmbeddingJudge:
     min_size_wh = (512, 384)  # leaves the smallest crop 115 px
 
     def __init__(self, real_frames: RealFrames = None) -> None:
-        self._pair, self._lone = (_Looker(each, real_frames) for each in (EMBEDDER, LONE_EMBEDDER))
+        self._pair = _Looker(EMBEDDER, 2, real_frames)
+        self._tiny = _Looker(EMBEDDER, 1, real_frames)
+        self._lone = _Looker(LONE_EMBEDDER, 1, real_frames)
 
     def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
         return [
@@ -91,19 +93,23 @@ class EmbeddingJudge:
         if context:
             return self._pair([look.pixels, crop(look.pixels, look.label_free.region_xyxy)])
         tiny = max(look.pixels.shape) <= EMBEDDER.side_px
-        return (self._pair if tiny else self._lone)([look.pixels])
+        return (self._tiny if tiny else self._lone)([look.pixels])
 
 
 class _Looker:
-    """An embedder that is compiled when it first has a picture to look at."""
+    """An embedder of `count` pictures at a time, which is compiled when it is first needed."""
 
-    def __init__(self, embedder: Embedder, real_frames: RealFrames) -> None:
+    def __init__(self, embedder: Embedder, count: int, real_frames: RealFrames) -> None:
         self._side_px = embedder.side_px
-        inputs = None if real_frames is None else lambda: self._squares(real_frames())
-        self._engine = once(lambda: embedder.engine(inputs))
+
+        def inputs() -> Pixels:
+            frames = real_frames() if real_frames else ()
+            return np.array([self._squares([frame] * count) for frame in frames])
+
+        self._engine = once(lambda: embedder.engine(count, inputs))
 
     def __call__(self, pictures: Sequence[Pixels]) -> Floats:
-        return unit_rows(self._engine()(self._squares(pictures))[0])
+        return unit_rows(self._engine()(self._squares(pictures)[None])[0][0])
 
     def _squares(self, pictures: Sequence[Pixels]) -> Pixels:
         return np.array([resized(pixels, self._side_px) for pixels in pictures])

@@ -71,6 +71,8 @@ export function preload(url) {
 
 /** Why a picture did not load, in the server's words. */
 export async function pictureProblem(url) {
-  const answer = await fetch(url).then((response) => response.json()).catch(() => ({}));
+  const answer = await fetch(url)
+    .then((response) => response.json())
+    .catch(() => ({}));
   return answer.error ?? "The picture cannot be shown now.";
 }

@@ -4,7 +4,6 @@ import { call, settled } from "./api.js";
 import { ask, counted, fill, h, percent, thousands, toast } from "./dom.js";
 import { Grid } from "./grid.js";
 
-const PAGE_EVENTS = 24;
 const USUAL_SIZE = 300;
 
 export class Audit {
@@ -12,12 +11,14 @@ export class Audit {
   summary = h("div.toolbar");
   grid = new Grid({
     view: "whole",
-    past: (step) => this.goTo(step > 0 ? this.first + PAGE_EVENTS : this.first - 1),
+    guesses: false, // the model's opinion would sway the check on it
+    past: (step) => this.goTo(step > 0 ? this.first + this.count : this.first - 1),
     changed: () => this.read(),
     undone: (events) => void this.goTo(this.audit?.events.findIndex(([e]) => events.includes(e))),
   });
   element = h("div.column", this.summary, this.grid.element);
   first = 0;
+  count = 0;
 
   async open() {
     await settled();
@@ -36,8 +37,11 @@ export class Audit {
   /** Show the page with the sample's event number `at`. */
   goTo(at) {
     if (!this.audit?.events[at]) return null;
-    this.first = at - (at % PAGE_EVENTS);
-    const names = this.audit.events.slice(this.first, this.first + PAGE_EVENTS).map(([name]) => name);
+    this.count = this.grid.capacity;
+    this.first = at - (at % this.count);
+    const names = this.audit.events
+      .slice(this.first, this.first + this.count)
+      .map(([name]) => name);
     const tiles = settled().then(() => call("tiles", names));
     return this.grid.load(tiles.then((tiles) => [tiles, at - this.first]));
   }
@@ -54,7 +58,8 @@ export class Audit {
   draw(audit) {
     const onclick = () => this.drawSample();
     if (!audit) {
-      const text = "Label a random sample of the events that were set aside, to learn how many hold an animal.";
+      const text =
+        "Label a random sample of the events that were set aside, to learn how many hold an animal.";
       return fill(this.summary, h("p.intro", text), h("button.main", { onclick }, "Draw a sample"));
     }
     const { events, misses, population, current } = audit;
@@ -81,7 +86,7 @@ export class Audit {
   }
 
   commands() {
-    const turn = (step) => () => this.goTo(this.first + step * PAGE_EVENTS);
+    const turn = (step) => () => this.goTo(this.first + step * this.count);
     return this.grid.commands([
       { keys: ["N", "PageDown"], text: "Next page", place: "actions", run: turn(1) },
       { keys: ["P", "PageUp"], text: "Previous page", run: turn(-1) },

@@ -11,7 +11,11 @@ const INTRO =
 export class Background {
   title = "Backgrounds";
   toolbar = h("div.toolbar");
-  grid = new Grid({ view: "whole", labels: false, undone: () => this.open(this.camera, this.grid.cursor) });
+  grid = new Grid({
+    view: "whole",
+    labels: false,
+    undone: () => this.open(this.camera, this.grid.cursor),
+  });
   element = h("div.column", this.toolbar, this.grid.element);
   store = remembered("background");
 
@@ -20,7 +24,11 @@ export class Background {
     const camera = (this.camera = cameras.includes(wanted) ? wanted : cameras[0]);
     this.store.set(camera);
     const options = cameras.map((name) => [name, name]);
-    fill(this.toolbar, menu("Camera", options, camera, (name) => this.open(name)), h("p.intro", INTRO));
+    fill(
+      this.toolbar,
+      menu("Camera", options, camera, (name) => this.open(name)),
+      h("p.intro", INTRO),
+    );
     const nothing = "No background was used for this camera.";
     return this.grid.load(call("background", { camera }).then((tiles) => [tiles, cursor, nothing]));
   }
@@ -42,7 +50,8 @@ export class Background {
 
   commands() {
     const { cameras } = known.state;
-    const turn = (step) => this.open(cameras.at((cameras.indexOf(this.camera) + step) % cameras.length));
+    const turn = (step) =>
+      this.open(cameras.at((cameras.indexOf(this.camera) + step) % cameras.length));
     return this.grid.commands([
       { keys: ["R"], text: "Resting animal", place: "species", run: () => this.recall() },
       { keys: ["N", "PageDown"], text: "Next camera", place: "actions", run: () => turn(1) },

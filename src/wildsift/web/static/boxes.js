@@ -70,7 +70,9 @@ export class BoxEditor {
 
   cycle(step) {
     const count = this.boxes.length;
-    this.selected = count ? (Math.max(this.selected, step > 0 ? -1 : 0) + step + count) % count : -1;
+    this.selected = count
+      ? (Math.max(this.selected, step > 0 ? -1 : 0) + step + count) % count
+      : -1;
     this.draw();
   }
 
@@ -127,7 +129,10 @@ export class BoxEditor {
     const doubted = chip.checked ? [] : chip.findings.flatMap((finding) => finding.labels);
     const drawn = (kind, box, data = {}) => {
       const score = box.score ? ` ${percent(box.score)}` : "";
-      const element = place(h(`div.box.${kind}`, h("span", box.label + score)), shares(box.xyxy_px));
+      const element = place(
+        h(`div.box.${kind}`, h("span", box.label + score)),
+        shares(box.xyxy_px),
+      );
       element.style.setProperty("--hue", 50 + 137 * Math.max(this.classes().indexOf(box.label), 0));
       element.classList.toggle("point", isPoint(box.xyxy_px));
       element.classList.toggle("doubted", kind === "own" && doubted.some((d) => sameBox(d, box)));

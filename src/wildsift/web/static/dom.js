@@ -53,7 +53,7 @@ export function toast(text, fault = false) {
   if (!fault) toastTimer = setTimeout(element.onclick, 4000);
 }
 
-/** Ask for a line of text, offering the `choices` that match it. Gives null if dismissed. */
+/** Ask for a line of text, offering the `choices` with a word that starts so. Gives null if dismissed. */
 export function ask(question, choices = [], inputMode = "text", value = "") {
   const dialog = byId("prompt");
   const input = Object.assign(dialog.querySelector("input"), { value, inputMode });
@@ -67,7 +67,7 @@ export function ask(question, choices = [], inputMode = "text", value = "") {
     };
     const offer = () => {
       const typed = input.value.trim();
-      const at = (name) => name.toLowerCase().indexOf(typed.toLowerCase());
+      const at = (name) => ` ${name}`.toLowerCase().indexOf(` ${typed}`.toLowerCase());
       const known = choices.filter((name) => at(name) >= 0);
       known.sort((a, b) => at(a) - at(b) || (typed ? a.length - b.length : 0));
       offered = known.slice(0, 8);

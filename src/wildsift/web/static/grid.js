@@ -5,6 +5,12 @@ import { clamp, clockTime, counted, fill, h, labelText, percent, toast } from ".
 import { labellingCommands, undo } from "./labelling.js";
 import { openViewer, viewerCommands } from "./viewer.js";
 
+const CAPTION_PX = 40;
+const MOST_TILES = 200;
+
+const lacksPicture = ({ picture, tile }) =>
+  picture.complete && !picture.naturalWidth && !tile.frame.problem;
+
 export class Grid {
   element = h("div.grid", { role: "listbox", ariaMultiSelectable: true, ariaLabel: "Events" });
   cells = [];
@@ -12,9 +18,13 @@ export class Grid {
   anchor = 0;
   selected = new Set();
 
-  /** `past(step)` is called when the cursor runs off an end; `changed` after labels change. */
-  constructor({ view = "crop", labels = true, past, changed, undone } = {}) {
-    Object.assign(this, { view, labels, past, changed, undone });
+  /**
+   * `past(step)` is called when the cursor runs off an end, `changed(tiles)` after labels change,
+   * and `undone(events)` after an undo of something that is not on this page.
+   */
+  constructor({ view = "crop", labels = true, guesses = true, past, changed, undone } = {}) {
+    Object.assign(this, { view, labels, guesses, past, changed, undone });
+    this.element.classList.toggle("whole", view === "whole");
   }
 
   get tile() {
@@ -32,9 +42,11 @@ export class Grid {
   }
 
   show(tiles, cursor = 0, nothing = "") {
-    this.cells = tiles.map((tile, at) => this.cell(tile, at));
-    this.element.classList.toggle("whole", this.view === "whole");
-    fill(this.element, tiles.length ? this.cells.map((cell) => cell.element) : h("p.blank", nothing));
+    this.cells = tiles.map((tile, at) => this.cell(this.take(tile), at));
+    fill(
+      this.element,
+      tiles.length ? this.cells.map((cell) => cell.element) : h("p.blank", nothing),
+    );
     this.element.scrollTop = 0;
     this.moveTo(cursor);
   }
@@ -54,7 +66,11 @@ export class Grid {
     const picture = h("img", { loading: at < 48 ? "eager" : "lazy", alt: "", draggable: false });
     const [note, caption] = [h("p.note"), h("figcaption")];
     const tick = h("span.tick", { title: "Select" });
-    const frames = h("span.frames", { title: counted(tile.frame_count, "frame") }, tile.frame_count);
+    const frames = h(
+      "span.frames",
+      { title: counted(tile.frame_count, "frame") },
+      tile.frame_count,
+    );
     const frame = h("div.picture", picture, note, tick, tile.frame_count > 1 && frames);
     const element = h("figure.tile", { role: "option" }, frame, caption);
     const cell = { tile, element, picture, caption, saving: 0 };
@@ -80,24 +96,49 @@ export class Grid {
     if (labels.length) said = h("span.label", labelText(labels));
     if (saving || failed) said = saving ? h("span.soft", "saving…") : h("span.fault", "not saved");
     const kind = labels[0]?.name === "empty" ? "empty" : "animal";
-    element.dataset.saved = labels.length && !saving && !failed ? kind : "";
+    element.dataset.saved = this.labels && labels.length && !saving && !failed ? kind : "";
     const where = `${tile.camera} · ${clockTime(tile.frame.captured_at)}`;
     const when = h("small", { title: where }, clockTime(tile.frame.captured_at));
     fill(caption, h("div", said, tile.frame.problem && h("span.badge", "damaged")), when);
   }
 
   /** Take in fresh labels. Each tile keeps its place and its picture. */
-  update(tiles) {
+  update(tiles, cells = this.cells) {
     const fresh = new Map(tiles.map((tile) => [tile.event, tile]));
-    for (const cell of this.cells.filter(({ tile }) => fresh.has(tile.event))) {
-      cell.tile = { ...fresh.get(cell.tile.event), frame: cell.tile.frame };
+    for (const cell of cells) {
+      cell.tile = this.take({
+        ...cell.tile,
+        ...fresh.get(cell.tile.event),
+        frame: cell.tile.frame,
+      });
       this.caption(cell);
     }
     this.changed?.(tiles);
   }
 
+  take(tile) {
+    return this.guesses ? tile : { ...tile, suggestion: null, verdict: "unlabelled" };
+  }
+
+  get columns() {
+    return getComputedStyle(this.element).gridTemplateColumns.split(" ").length;
+  }
+
+  /** How many tiles fill the screen, so that a bulk label reaches none that is out of sight. */
+  get capacity() {
+    const { clientWidth, clientHeight } = this.element;
+    const rowPx = (clientWidth / this.columns) * (this.view === "whole" ? 3 / 4 : 1) + CAPTION_PX;
+    return clamp(this.columns * Math.floor(clientHeight / rowPx + 0.2), 4, MOST_TILES);
+  }
+
   async refresh() {
-    if (this.cells.length) this.update(await call("tiles", this.tiles.map(({ event }) => event)));
+    if (this.cells.length)
+      this.update(
+        await call(
+          "tiles",
+          this.tiles.map(({ event }) => event),
+        ),
+      );
   }
 
   retryPictures() {
@@ -136,54 +177,49 @@ export class Grid {
 
   /** Label the chosen events. `frame` is the one that the event view shows. */
   label(change, advance, frame = null, onlyFile = false) {
-    if (this.loading) return null;
-    const cells = this.chosen.filter(({ tile }) => change(tile.labels, tile));
-    if (!cells.length) return null;
-    const unseen = ({ picture, tile }) => picture.complete && !picture.naturalWidth && !tile.frame.problem;
-    const seen = frame ? cells : cells.filter((cell) => !unseen(cell));
-    if (seen.length < cells.length) {
-      toast(`Left out ${counted(cells.length - seen.length, "event")} with no picture showing.`);
+    const wanted = this.loading ? [] : this.chosen.filter(({ tile }) => change(tile.labels, tile));
+    if (!wanted.length) return false;
+    const cells = wanted.filter((cell) => frame || !lacksPicture(cell));
+    if (cells.length < wanted.length) {
+      toast(`Left out ${counted(wanted.length - cells.length, "event")} with no picture showing.`);
     }
-    const mark = (fields) =>
-      seen.forEach((cell) => this.caption(Object.assign(cell, fields(cell))));
-    mark((cell) => ({ saving: cell.saving + 1 }));
-    const send = async () => {
-      const labellings = seen.map(({ tile }) => ({
-        event: tile.event,
-        stamp: tile.stamp,
-        file_id: (frame ?? tile.frame).file_id,
-        labels: change(onlyFile ? frame.labels : tile.labels, tile) ?? tile.labels,
-        only_file: onlyFile,
-      }));
-      const { tiles, stale } = await call("labels", labellings);
-      const fresh = new Map(tiles.map((tile) => [tile.event, tile]));
-      for (const cell of seen) {
-        cell.tile = { ...(fresh.get(cell.tile.event) ?? cell.tile), frame: cell.tile.frame };
+    const labelling = ({ tile }) => ({
+      event: tile.event,
+      stamp: tile.stamp,
+      file_id: (frame ?? tile.frame).file_id,
+      labels: change(onlyFile ? frame.labels : tile.labels, tile) ?? tile.labels,
+      only_file: onlyFile,
+    });
+    if (cells.length) this.send(cells, labelling);
+    if (advance) this.advance(wanted.at(-1));
+    return true;
+  }
+
+  /** A labelling is worked out when its turn comes, from what the saves before it left. */
+  send(cells, labelling) {
+    for (const cell of cells) this.caption(Object.assign(cell, { saving: cell.saving + 1 }));
+    save(async () => {
+      let answer;
+      try {
+        answer = await call("labels", cells.map(labelling));
+      } finally {
+        for (const cell of cells) Object.assign(cell, { saving: cell.saving - 1, failed: !answer });
+        this.update(answer?.tiles ?? [], cells);
       }
-      this.update(tiles);
-      if (stale.length) {
-        throw new Error(
-          `${counted(stale.length, "event")} had just been labelled elsewhere, and kept that ` +
-            "label. Label again to replace it.",
-        );
+      if (answer.stale.length) {
+        const events = counted(answer.stale.length, "event");
+        throw new Error(`${events} had just been labelled elsewhere. Label again to replace that.`);
       }
-    };
-    const saving = seen.length && save(send);
-    const stamps = seen.map(({ tile }) => tile.stamp);
-    saving?.then?.((fine) =>
-      mark((cell) => ({
-        saving: cell.saving - 1,
-        failed: !fine && cell.tile.stamp === stamps[seen.indexOf(cell)],
-      })),
-    );
-    if (advance) {
-      const many = this.selected.size;
-      this.moveTo(this.cells.indexOf(cells.at(-1)));
-      const skipped = this.cells.findIndex((cell) => !cell.tile.labels.length && !cell.saving);
-      if (many && skipped >= 0 && this.cursor === this.cells.length - 1) this.moveTo(skipped);
-      else this.step(1);
-    }
-    return saving;
+    });
+  }
+
+  /** Move past `last`, but do not leave the page while a bulk label has skipped some of it. */
+  advance(last) {
+    const ends = this.selected.size && last === this.cells.at(-1);
+    const skipped = this.cells.findIndex((cell) => !cell.tile.labels.length && !cell.saving);
+    if (ends && skipped >= 0) return this.moveTo(skipped);
+    this.moveTo(this.cells.indexOf(last));
+    return this.step(1);
   }
 
   undo() {
@@ -198,12 +234,21 @@ export class Grid {
 
   /** `more` are the view's own commands, which the event view has too. */
   commands(more = []) {
-    const undoing = { keys: ["Z", "Ctrl+Z"], text: "Undo", place: "actions", run: () => this.undo() };
+    const undoing = {
+      keys: ["Z", "Ctrl+Z"],
+      text: "Undo",
+      place: "actions",
+      run: () => this.undo(),
+    };
     const viewing = viewerCommands();
     if (viewing) return [...viewing, undoing];
-    const columns = () => getComputedStyle(this.element).gridTemplateColumns.split(" ").length;
     const move = ({ key, shiftKey }) => {
-      const steps = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns(), ArrowDown: columns() };
+      const steps = {
+        ArrowLeft: -1,
+        ArrowRight: 1,
+        ArrowUp: -this.columns,
+        ArrowDown: this.columns,
+      };
       this.step(steps[key], shiftKey);
     };
     const arrows = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"];

@@ -28,7 +28,8 @@ export function listen(commands) {
     const { target, altKey } = event;
     const key = keyName(event);
     const pressing = target.matches("button") && ["Enter", "Space"].includes(key);
-    if (altKey || pressing || target.matches("input, select") || target.closest("dialog[open]")) return;
+    if (altKey || pressing || target.matches("input, select") || target.closest("dialog[open]"))
+      return;
     const command = commands().find(({ keys }) => keys.includes(key));
     if (!command) return;
     event.preventDefault();
@@ -47,7 +48,10 @@ export function drawButtons(commands) {
   drawn = summary;
   for (const id of ["species", "actions"]) {
     const button = ({ keys, text }) => {
-      const onclick = (event) => commands().find((each) => each.keys[0] === keys[0])?.run(event);
+      const onclick = (event) =>
+        commands()
+          .find((each) => each.keys[0] === keys[0])
+          ?.run(event);
       return h("button", { onclick, title: text }, kbd(keys[0]), h("span", text));
     };
     fill(byId(id), listed.filter(({ place }) => place === id).map(button));

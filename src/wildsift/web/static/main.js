@@ -51,7 +51,8 @@ const commands = () => [
 async function route() {
   if (view?.leave && !(await view.leave())) return;
   view = views[location.hash.slice(1)] ?? Object.values(views)[0];
-  const tab = ([name, each]) => h("a", { href: `#${name}`, ariaCurrent: each === view }, each.title);
+  const tab = ([name, each]) =>
+    h("a", { href: `#${name}`, ariaCurrent: each === view }, each.title);
   fill(byId("tabs"), Object.entries(views).map(tab));
   fill(byId("view"), view.element);
   closeViewer();
@@ -71,7 +72,9 @@ function draw() {
   if (!known.state) return;
   const { to_review, labelled, set_aside } = known.state.totals;
   const totals = { "to review": to_review, labelled, "set aside": set_aside };
-  const parts = Object.entries(totals).map(([text, n]) => h("span", h("b", thousands(n)), ` ${text}`));
+  const parts = Object.entries(totals).map(([text, n]) =>
+    h("span", h("b", thousands(n)), ` ${text}`),
+  );
   fill(byId("totals"), parts);
   drawModel(views.events.yields());
   view.stateChanged?.();
@@ -109,7 +112,11 @@ addEventListener("cursor", ({ detail: grid }) => {
 addEventListener("pagehide", () => view.remember?.());
 addEventListener("beforeunload", (event) => view.editor?.earlier.length && event.preventDefault());
 // Another tab may have labelled what this one shows.
-addEventListener("focus", () => settled().then(() => view.grid?.refresh()).catch(poll));
+addEventListener("focus", () =>
+  settled()
+    .then(() => view.grid?.refresh())
+    .catch(poll),
+);
 setInterval(() => document.hidden || poll(), POLL_MS);
 await route();
 banner(known.project.drive_problem);

@@ -32,6 +32,7 @@ export function preview(grid) {
       picture.src = pictureUrl(frame, "whole");
       if (later.length) timer = setTimeout(() => turn(later), FRAME_MS);
     };
-    if (mine === timer && section.offsetParent && byId("viewer").hidden) turn([...shown, tile.frame]);
+    if (mine === timer && section.offsetParent && byId("viewer").hidden)
+      turn([...shown, tile.frame]);
   }, REST_MS));
 }

@@ -63,11 +63,15 @@ export class Queue {
     const turn = (this.turns = {});
     await settled();
     const skip = before.flatMap(({ events }) => events);
-    const { tiles, upcoming, remaining } = await call("page", { search, skip });
+    const { tiles, upcoming, remaining } = await call("page", {
+      search,
+      skip,
+      count: this.grid.capacity,
+    });
     if (turn !== this.turns) return null;
     if (!tiles.length && before.length) {
       this.place.remaining = 0;
-      toast("That was the last page.");
+      toast("That was the last page. “From the top” brings back any that you skipped.");
       return null;
     }
     const pages = [...before, { events: tiles.map(({ event }) => event), given: {} }];
@@ -162,22 +166,30 @@ export class Queue {
     const { cameras, labels, classes, find } = known.state;
     const pairs = (names) => names.map((name) => [name, name]);
     const filter = (label, field, options, also = () => ({})) =>
-      menu(label, options, search[field], (value) => this.search({ [field]: value, ...also(value) }));
+      menu(label, options, search[field], (value) =>
+        this.search({ [field]: value, ...also(value) }),
+      );
     const day = (label, field) => {
       const input = h("input", { type: "date", ariaLabel: label, value: search[field] ?? "" });
       // A year that is being typed passes through 0002, 0020 and 0202.
-      input.onchange = () => input.value[0] !== "0" && this.search({ [field]: input.value || null });
+      input.onchange = () =>
+        input.value[0] !== "0" && this.search({ [field]: input.value || null });
       return h("label.field", h("span", label), input);
     };
     const animals = classes.filter((name) => name !== "empty");
     const names = [...new Set([...labels.map(([name]) => name), ...classes])].sort();
     const similar = search.order === "similar" ? [["similar", "Similar to a frame"]] : [];
-    const targets = [["", find.join(", ") || "Any animal"], ...pairs(animals.filter((a) => a !== find.join()))];
+    const targets = [
+      ["", find.join(", ") || "Any animal"],
+      ...pairs(animals.filter((a) => a !== find.join())),
+    ];
     fill(
       this.toolbar,
       filter("Order", "order", [...ORDERS, ...similar]),
       animals.length > 1 && search.order === "target" && filter("Target", "target", targets),
-      filter("Show", "show", SHOWN, (show) => ({ verdict: show === "unlabelled" ? "kept" : "all" })),
+      filter("Show", "show", SHOWN, (show) => ({
+        verdict: show === "unlabelled" ? "kept" : "all",
+      })),
       filter("Verdict", "verdict", VERDICTS),
       filter("Label", "label", [["", "Any"], ...pairs(names)], (label) =>
         label ? { show: search.show === "labelled" ? "labelled" : "all", verdict: "all" } : {},
@@ -192,7 +204,8 @@ export class Queue {
       this.footer,
       h("button.quiet", { disabled: !page, onclick: () => this.turn(-1) }, "‹ Previous"),
       h("span.soft", `Page ${page + 1}${last ? `, ${more}` : ` of ${pages.length} seen`}`),
-      h("button.quiet", { disabled: last && !remaining, onclick: () => this.turn(1) }, "Next ›"),
+      h("button.quiet", { onclick: () => this.turn(1) }, "Next ›"),
+      h("button.quiet", { onclick: () => this.search({}) }, "From the top"),
     );
   }
 

@@ -36,7 +36,10 @@ export class Stage {
       if (!pans(start)) return;
       const [{ width, height }, [x, y]] = [this.sheet.getBoundingClientRect(), this.centre];
       this.drag(start, ({ clientX, clientY }) => {
-        this.centre = [x - (clientX - start.clientX) / width, y - (clientY - start.clientY) / height];
+        this.centre = [
+          x - (clientX - start.clientX) / width,
+          y - (clientY - start.clientY) / height,
+        ];
         this.layOut();
       });
     });
@@ -60,7 +63,10 @@ export class Stage {
   /** Zoom so that the point `still` stays where it is. */
   zoomBy(factor, still = this.centre) {
     const zoom = clamp(this.zoom * factor, 1, MAX_ZOOM);
-    this.zoomTo(zoom, still.map((at, axis) => at + ((this.centre[axis] - at) * this.zoom) / zoom));
+    this.zoomTo(
+      zoom,
+      still.map((at, axis) => at + ((this.centre[axis] - at) * this.zoom) / zoom),
+    );
   }
 
   zoomTo(zoom, centre = [0.5, 0.5]) {

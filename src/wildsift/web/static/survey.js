@@ -11,7 +11,8 @@ const SELECTIONS = [
   ["weak", "With only weak detections"],
   ["findings", "Label audit findings"],
 ];
-const HOW = "Drag on the ground to add a box, and click a dashed one to take it. Accepting says that the bright square holds no other animal.";
+const HOW =
+  "Drag on the ground to add a box, and click a dashed one to take it. Accepting says that the bright square holds no other animal.";
 
 const path = ({ file_id, number }) => `chips/${file_id}/${number}`;
 const pictureUrl = (chip) => `/pictures/${chip.file_id}/${chip.number}/chip?${chip.head_hash}`;
@@ -21,7 +22,10 @@ export class Survey {
   toolbar = h("div.toolbar");
   caption = h("div.details");
   species = new Species("classes");
-  editor = new BoxEditor(() => this.species.keyed, () => this.describe());
+  editor = new BoxEditor(
+    () => this.species.keyed,
+    () => this.describe(),
+  );
   element = h("div.column", this.toolbar, this.editor.stage.element, this.caption);
   store = remembered("survey");
   /** Where each chip that this page saved is, so that an undo can go back to it. */
@@ -30,8 +34,11 @@ export class Survey {
   async open(chosen) {
     const before = this.store.get();
     let { chips, classes } = { chips: [] };
-    for (const selection of chosen || before ? [chosen ?? before.selection] : ["findings", "detections"]) {
-      if (!chips.length) ({ chips, classes } = await call(`chips?selection=${(this.selection = selection)}`));
+    for (const selection of chosen || before
+      ? [chosen ?? before.selection]
+      : ["findings", "detections"]) {
+      if (!chips.length)
+        ({ chips, classes } = await call(`chips?selection=${(this.selection = selection)}`));
     }
     this.chips = chips;
     this.species.update(classes);
@@ -109,23 +116,36 @@ export class Survey {
 
   get fixable() {
     const { chip, earlier } = this.editor;
-    return chip && !chip.checked && !earlier.length && chip.findings.some((f) => f.labels.length + f.proposed.length);
+    return (
+      chip &&
+      !chip.checked &&
+      !earlier.length &&
+      chip.findings.some((f) => f.labels.length + f.proposed.length)
+    );
   }
 
   describe() {
     const { chip, boxes, earlier, newLabel } = this.editor;
     const done = this.chips.filter(({ checked }) => checked).length;
     const choose = async (selection) => (await this.leave()) && this.open(selection);
-    const state = earlier.length ? h("span.badge", "edited") : chip?.checked && h("span.label", "checked");
+    const state = earlier.length
+      ? h("span.badge", "edited")
+      : chip?.checked && h("span.label", "checked");
     fill(
       this.toolbar,
       menu("Chips", SELECTIONS, this.selection, choose),
-      h("div.figure", h("b", `${thousands(done)} / ${thousands(this.chips.length)}`), h("span", "checked")),
+      h(
+        "div.figure",
+        h("b", `${thousands(done)} / ${thousands(this.chips.length)}`),
+        h("span", "checked"),
+      ),
       h("button.quiet.push", { onclick: () => this.step(-1) }, "‹ Previous"),
       chip && h("span.soft", `Chip ${thousands(this.at + 1)}`),
       h("button.quiet", { onclick: () => this.step(1) }, "Next ›"),
     );
-    const findings = chip?.findings.map(({ kind, detail }) => h("p.finding", h("b", `${kind}: `), detail));
+    const findings = chip?.findings.map(({ kind, detail }) =>
+      h("p.finding", h("b", `${kind}: `), detail),
+    );
     const boxCount = boxes.length === 1 ? "1 box" : `${boxes.length} boxes`;
     fill(
       this.caption,
@@ -144,7 +164,12 @@ export class Survey {
       dispatchEvent(new Event("commands"));
     };
     const arrow = ({ key, shiftKey }) => {
-      const [x, y] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[key];
+      const [x, y] = {
+        ArrowLeft: [-1, 0],
+        ArrowRight: [1, 0],
+        ArrowUp: [0, -1],
+        ArrowDown: [0, 1],
+      }[key];
       return editor.selected < 0 ? this.step(x + y) : editor.nudge(2 * x, 2 * y, shiftKey);
     };
     const accept = async () => (await this.accept()) && this.step(1);
@@ -160,7 +185,12 @@ export class Survey {
       { keys: ["E"], text: "Delete all", place, run: none },
       { keys: ["F"], text: "Make the fix", place, run: fix },
       { keys: ["Z", "Ctrl+Z"], text: "Undo", place, run: () => this.undo() },
-      { keys: ["Space"], text: "Next box", place, run: (event) => editor.cycle(event.shiftKey ? -1 : 1) },
+      {
+        keys: ["Space"],
+        text: "Next box",
+        place,
+        run: (event) => editor.cycle(event.shiftKey ? -1 : 1),
+      },
       ...editor.stage.commands(),
       { keys: arrows, text: "Move the box, or with Shift resize it", repeats: true, run: arrow },
       { keys: ["N", "PageDown"], text: "Next chip", run: () => this.step(1) },

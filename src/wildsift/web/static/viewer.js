@@ -81,7 +81,10 @@ function show(wanted) {
   );
   const first = clamp(at - (STRIP_FRAMES >> 1), 0, Math.max(frames.length - STRIP_FRAMES, 0));
   const near = frames.slice(first, first + STRIP_FRAMES);
-  fill(strip, near.map((each, offset) => thumbnail(each, first + offset)));
+  fill(
+    strip,
+    near.map((each, offset) => thumbnail(each, first + offset)),
+  );
   const offset = frame.offset_seconds === null ? "" : ` at ${frame.offset_seconds.toFixed(1)} s`;
   const why = frame.problem ?? frame.reason ?? "not judged yet";
   const history = event.history.map(({ name, count, origin, given_at, standing, files }) => {
@@ -98,7 +101,9 @@ function show(wanted) {
 
 function thumbnail(frame, number) {
   const options = { ariaCurrent: number === at, onclick: () => show(number) };
-  const said = frame.labels.length ? h("small.label", labelText(frame.labels)) : h("small", frame.verdict);
+  const said = frame.labels.length
+    ? h("small.label", labelText(frame.labels))
+    : h("small", frame.verdict);
   return h("button", options, h("img", { src: pictureUrl(frame, "whole"), alt: "" }), said);
 }
 

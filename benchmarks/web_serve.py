@@ -1,0 +1,90 @@
+"""Throughput of `wildsift serve` with 8 clients, beside calling the same model directly.
+
+python benchmarks/web_serve.py FOLDER MODEL... [--seconds 4]
+
+The clients run on the same cores as the server. Turns alternate, and the medians are compared.
+"""
+
+import argparse
+import base64
+import json
+import statistics
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+
+from web_client import Client, server
+
+from wildsift.parallel import core_count
+from wildsift.project.serving import Predictor
+from wildsift.project.sifting import one_thread_each
+
+CLIENTS = 8
+TURNS = 3
+MOST_PICTURES = 48
+
+
+def timed(work: Callable[[int], object], count: int, threads: int) -> tuple[float, list[object]]:
+    """Pictures a second, and the answers."""
+    with ThreadPoolExecutor(threads) as pool:
+        started = time.perf_counter()
+        answers = list(pool.map(work, range(count)))
+    return count / (time.perf_counter() - started), answers
+
+
+def compare(model: Path, pictures: Sequence[bytes], seconds: float) -> None:
+    predictor, local = Predictor(model), threading.local()
+    head = b'--cut\r\nContent-Disposition: form-data; name="file"; filename="a.jpg"\r\n\r\n'
+    uploads = [head + each + b"\r\n--cut--\r\n" for each in pictures]
+    instances = [b'{"instances": [{"b64": "%s"}]}' % base64.b64encode(each) for each in pictures]
+    with server("serve", "--model", model, "--name", "m") as port, one_thread_each():
+
+        def direct(at: int) -> object:
+            return asdict(predictor(pictures[at % len(pictures)]))
+
+        def served(path: str, bodies: list[bytes], kind: str) -> Callable[[int], object]:
+            def work(at: int) -> object:
+                local.client = getattr(local, "client", None) or Client(port)
+                answer = local.client.send(path, bodies[at % len(bodies)], kind)
+                return json.loads(answer)["predictions"][0]
+
+            return work
+
+        ways = {
+            "direct": (direct, core_count() + 1),
+            "base64": (served("/v1/models/m:predict", instances, "application/json"), CLIENTS),
+            "multipart": (
+                served("/predict", uploads, "multipart/form-data; boundary=cut"),
+                CLIENTS,
+            ),
+        }
+        warm = [timed(work, CLIENTS, threads)[0] for work, threads in ways.values()]
+        count = max(CLIENTS, round(seconds * warm[0]))
+        turns = [
+            {name: timed(work, count, threads) for name, (work, threads) in ways.items()}
+            for _ in range(TURNS)
+        ]
+    rates = {name: statistics.median(turn[name][0] for turn in turns) for name in ways}
+    same = all(answers == turns[0]["direct"][1] for turn in turns for _, answers in turn.values())
+    shares = ", ".join(f"{n} {r:.1f}/s ({r / rates['direct']:.0%})" for n, r in rates.items())
+    print(f"{predictor.kind}: {shares}; predictions {'identical' if same else 'DIFFER'}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("models", type=Path, nargs="+")
+    parser.add_argument("--seconds", type=float, default=4)
+    options = parser.parse_args()
+    paths = sorted(p for p in options.folder.rglob("*") if p.suffix.lower() == ".jpg")
+    pictures = [path.read_bytes() for path in paths[:MOST_PICTURES]]
+    print(f"{len(pictures)} pictures of {statistics.mean(map(len, pictures)) / 1e3:,.0f} kB")
+    for model in options.models:
+        compare(model, pictures, options.seconds)
+
+
+if __name__ == "__main__":
+    main()

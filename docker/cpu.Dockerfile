@@ -1,0 +1,19 @@
+# `wildsift serve` on a CPU. See docs/serve.md. This image has never been built.
+FROM python:3.11-slim
+
+WORKDIR /src
+COPY pyproject.toml README.md LICENSE ./
+COPY src src
+# PyTorch's CPU build spares the image several GB of CUDA libraries.
+RUN pip install --no-cache-dir torch torchvision --index-url https://download.pytorch.org/whl/cpu
+RUN pip install --no-cache-dir .
+
+RUN useradd --create-home wildsift && install -d -o wildsift /cache
+USER wildsift
+ENV WILDSIFT_DEVICE=cpu WILDSIFT_CACHE=/cache/wildsift HF_HOME=/cache/weights
+VOLUME /cache
+
+EXPOSE 8501
+HEALTHCHECK --start-period=5m CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8501/health')"]
+ENTRYPOINT ["wildsift", "serve", "--host", "0.0.0.0", "--port", "8501"]
+CMD ["--model", "/models/model.wildsift"]

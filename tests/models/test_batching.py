@@ -1,0 +1,31 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from wildsift.models.batching import joining
+
+
+def test_waiting_calls_of_one_shape_are_joined_and_each_gets_its_own_rows():
+    sizes = []
+
+    def slow(batch):
+        sizes.append(len(batch))
+        time.sleep(0.05)
+        return 2 * batch, batch.sum(1)
+
+    batches = [np.full((1 + at % 3, 2 + at % 2), at, np.float32) for at in range(16)]
+    with ThreadPoolExecutor(16) as pool:
+        answers = list(pool.map(joining(slow), batches))
+    for batch, (doubled, sums) in zip(batches, answers, strict=True):
+        assert (doubled.tolist(), sums.tolist()) == ((2 * batch).tolist(), batch.sum(1).tolist())
+    assert sum(sizes) == sum(map(len, batches))
+    assert len(sizes) < len(batches)
+
+
+def test_a_failure_reaches_its_caller_and_the_next_call_runs():
+    engine = joining(lambda batch: (batch.reshape(1, 2),))
+    with pytest.raises(ValueError, match="reshape"):
+        engine(np.zeros((1, 3)))
+    assert engine(np.ones((1, 2)))[0].tolist() == [[1, 1]]
