@@ -23,3 +23,7 @@ class ModelError(WildsiftError):
 
 class FormatError(WildsiftError):
     """A table or annotation file cannot be read without guessing."""
+
+
+class ClusterError(WildsiftError):
+    """A Dask cluster cannot be reached, or cannot do the work."""

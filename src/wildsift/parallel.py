@@ -1,12 +1,14 @@
 """Work spread over the cores. Threads suffice: decoders and engines release the interpreter."""
 
 import functools
+import operator
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -42,11 +44,45 @@ def ordered_map(
 
 
 def once(make: Callable[[], Result]) -> Callable[[], Result]:
-    """`make`, run on first use only, however many threads ask at that moment."""
-    lock, cached = threading.Lock(), functools.cache(make)
+    """`make`, run on first use only, however many threads ask at that moment.
 
-    def get() -> Result:
-        with lock:
-            return cached()
+    A copy sent to another process starts afresh, so what it makes need not be able to travel.
+    """
+    return _Once(make)
 
-    return get
+
+class _Once(Generic[Result]):
+    def __init__(self, make: Callable[[], Result]) -> None:
+        self._make, self._lock, self._cached = make, threading.Lock(), functools.cache(make)
+
+    def __call__(self) -> Result:
+        with self._lock:
+            return self._cached()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return once, (self._make,)
+
+
+class Workers:
+    """Where a job's tasks run: this process's threads, or a `wildsift.cluster.Cluster`.
+
+    Tasks take positional arguments only, and may run twice. They never touch the catalog.
+    """
+
+    def hold(self, task: partial[Result]) -> Result:
+        """The result of `task`, or a stand-in for it: good only as an argument of other tasks."""
+        return task()
+
+    def each(self, make: Callable[[], Result]) -> Callable[[], Result]:
+        """Like `hold`, for what every process must make for itself, such as an engine."""
+        made = make()
+        return lambda: made
+
+    def run(
+        self, tasks: Iterable[partial[Result]], threads: int | None = None, together: int = 8
+    ) -> Iterator[Result]:
+        """The results in order. Here `threads` share the work; elsewhere some travel `together`."""
+        return ordered_map(operator.call, tasks, threads)
+
+
+HERE = Workers()

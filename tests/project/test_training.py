@@ -91,7 +91,7 @@ def test_the_plain_judge_agrees_with_rescoring(season, project):
     with open_catalog(project) as catalog:
         only = catalog.execute("SELECT id FROM files WHERE path = ?", (file,)).fetchone()
         reader = Reader(home / "card", judge.min_size_wh)
-        model, read = sift(catalog, reader, judge, list, lambda *_: None, set(only))
+        model, read = sift(catalog, reader, lambda: judge, list, lambda *_: None, set(only))
         (direct,) = (row for row in results.results(catalog, model) if row.file == file)
     assert read == 3
     assert (direct.verdict, direct.label) == (cached.verdict, cached.label)

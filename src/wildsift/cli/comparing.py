@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wildsift.cli.console import DEFAULT_PROJECT, JsonOption, ProjectOption, names, progress_bar
+from wildsift.cli.console import (
+    DEFAULT_PROJECT,
+    JsonOption,
+    ProjectOption,
+    SchedulerOption,
+    names,
+    progress_bar,
+    warn,
+)
 from wildsift.cli.tables import print_json, print_table, with_interval
 from wildsift.errors import WildsiftError
 
@@ -56,7 +64,7 @@ def evaluate(
         evaluation = evaluating.evaluate(
             results, truth, names(positive), threshold=threshold, by_label=by_label
         )
-        _warn(evaluation.matching.problems() + evaluation.notes)
+        warn(evaluation.matching.problems() + evaluation.notes)
         if as_json:
             print_json(evaluation.as_json())
         else:
@@ -90,6 +98,7 @@ def compare(
         bool, typer.Option("--full-precision", help="Compute in 32 bits on any hardware.")
     ] = False,
     project: ProjectOption = DEFAULT_PROJECT,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Compare networks and their ensembles on your labelled images.
@@ -109,9 +118,10 @@ def compare(
             save=save,
             choose=choose,
             full_precision=full_precision,
+            scheduler=scheduler,
             progress=progress,
         )
-    _warn(comparison.matching.problems() + comparison.notes)
+    warn(comparison.matching.problems() + comparison.notes)
     if as_json:
         print_json(comparison.as_json())
     else:
@@ -151,11 +161,6 @@ def list_models(
         for each in listings
     ]
     print_table(header, rows)
-
-
-def _warn(lines: list[str]) -> None:
-    for line in lines:
-        typer.echo(line, err=True)
 
 
 def _print_evaluation(evaluation: "Evaluation") -> None:

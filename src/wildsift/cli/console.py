@@ -1,6 +1,6 @@
 """Options and output that the commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +12,9 @@ from wildsift.progress import Progress
 DEFAULT_PROJECT = Path("wildsift-project")
 ProjectOption = Annotated[Path, typer.Option(metavar="DIR", help="Where results are kept.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")
+]
 
 LOG_EVERY_SECONDS = 30.0
 
@@ -19,6 +22,12 @@ LOG_EVERY_SECONDS = 30.0
 def names(text: str | None) -> list[str]:
     """Split a comma-separated option."""
     return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+def warn(lines: Iterable[str]) -> None:
+    """Print notes on standard error, where they cannot spoil JSON."""
+    for line in lines:
+        typer.echo(line, err=True)
 
 
 @contextmanager

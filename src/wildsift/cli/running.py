@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, names, progress_bar
+from wildsift.cli.console import (
+    DEFAULT_PROJECT,
+    ProjectOption,
+    SchedulerOption,
+    names,
+    progress_bar,
+)
 from wildsift.errors import WildsiftError
 
 if TYPE_CHECKING:
@@ -54,6 +60,7 @@ def run(
         str | None,
         typer.Option(metavar="NAMES|FILE", help="The only animals that --model may name."),
     ] = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Rank a species first and set the clear empties aside.
 
@@ -78,6 +85,7 @@ def run(
             frames_per_second=video_rate,
             detection=api.Detection(detector, detect_all, detector_px) if detector else None,
             species=Path(str(species)) if is_file else names(species),
+            scheduler=scheduler,
             progress=progress,
         )
     _show(summary, names(find))

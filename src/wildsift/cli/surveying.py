@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wildsift.cli.console import DEFAULT_PROJECT, JsonOption, ProjectOption, progress_bar
+from wildsift.cli.console import (
+    DEFAULT_PROJECT,
+    JsonOption,
+    ProjectOption,
+    SchedulerOption,
+    progress_bar,
+)
 from wildsift.cli.tables import print_json, print_table
 from wildsift.survey.card import CHIP_RECALL, MIN_SCORE, POINT_ANIMAL_PX, Architecture, Unit
 
@@ -124,6 +130,7 @@ def detect(
     ] = None,
     flight_log: FlightLog = None,
     clock_offset: ClockOffset = 0.0,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Find and count animals in every frame. An interrupted run resumes.
 
@@ -140,6 +147,7 @@ def detect(
             chip_filter=chip_model if chip_model and use_filter is not False else use_filter,
             flight_log=flight_log,
             clock_offset_seconds=clock_offset,
+            scheduler=scheduler,
             progress=progress,
         )
     typer.echo(f"{found.frames:,} frames: {_tally(found.counts)}.")

@@ -1,8 +1,9 @@
 """Compare pretrained networks and their ensembles on labelled media."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,14 +24,17 @@ from wildsift.models.engine import Parity
 from wildsift.models.network import Network, Source
 from wildsift.models.saved import check_destination, save_model
 from wildsift.models.study import STUDY
-from wildsift.parallel import core_count, ordered_map
+from wildsift.parallel import Workers, core_count
 from wildsift.progress import Progress, silent
 from wildsift.project.ingest import ingested
 from wildsift.project.labelling import match_labels
+from wildsift.project.spreading import workers_at
 from wildsift.records import Label, Pixels
 from wildsift.report.comparison import write_comparison
 
 UNRANKED = 10**6
+
+_Loaded = Mapping[int, tuple[Classifier, list[int]]]
 
 
 def list_models(names: Sequence[str] = (), progress: Progress = silent) -> list[zoo.Listing]:
@@ -55,6 +59,7 @@ def compare(
     save: Path | None = None,
     choose: str | None = None,
     full_precision: bool = False,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Comparison:
     """Score `models` and their ensembles on the files of `folder` that `truth` labels.
@@ -64,6 +69,7 @@ def compare(
     Leaves `comparison.html`, `.csv` and `.json` there, and at `save` the best ensemble, or the
     one that `choose` names.
     `full_precision` computes in 32 bits, even where 16 are faster and pass the parity check.
+    `scheduler` is the address of a Dask cluster to work on.
     """
     if top_k is not None and threshold is not None:
         raise WildsiftError("A hit has one definition; give --top-k or --threshold, not both.")
@@ -77,7 +83,7 @@ def compare(
         raise ModelError("Imported results cannot judge new photos; leave them or --save out.")
     given = read_labels(truth)
     wanted = positive_names(positive, given) or _covered(given, find, networks[0])
-    with ingested(folder, project, progress) as catalog:
+    with workers_at(scheduler, folder) as workers, ingested(folder, project, progress) as catalog:
         matching = match_labels(catalog, truth, progress)
         by_file = matching.by_file()
         labelled = [file for file in files.originals(catalog) if file.path in by_file]
@@ -91,7 +97,16 @@ def compare(
             _take_results(catalog, folder, model, ids[model], find)
         runnable = {model: n for model, n in ids.items() if n.source is not Source.RESULTS}
         if runnable:
-            _score(catalog, folder, labelled, runnable, find, full_precision, progress)
+            _score(
+                catalog,
+                folder.resolve(),
+                labelled,
+                runnable,
+                find,
+                full_precision,
+                workers,
+                progress,
+            )
         stored = [comparisons.file_scores(catalog, model) for model in ids]
 
         file_ids = np.array([file.id for file in labelled])
@@ -185,6 +200,7 @@ def _score(
     networks: Mapping[int, Network],
     find: Sequence[str],
     full_precision: bool,
+    workers: Workers,
     progress: Progress,
 ) -> None:
     """Store what each network, by id, has yet to say of each file."""
@@ -200,27 +216,41 @@ def _score(
         if not labelled[row].problem or any(read_frames(folder, Scored(labelled[row])))
     ]
 
+    sample = labelled[:: max(len(labelled) // (2 * Parity.min_frames), 1)]
+
     def real_frames() -> list[Pixels]:
-        sample = labelled[:: max(len(labelled) // (2 * Parity.min_frames), 1)]
         firsts = (next(read_frames(folder, Scored(file)), None) for file in sample)
         return [frames[0].pixels for frames in firsts if frames]
 
-    needed = [model for model in networks if lacking[model][rows].any()]
-    loaded = {}
-    for done, model in enumerate(needed, 1):
-        progress("Loading models", done - 1, len(needed))
-        classifier = Classifier(networks[model], None if full_precision else real_frames)
-        loaded[model] = classifier, networks[model].targets(find)
-        progress("Loading models", done, len(needed))
-
-    def work(row: int) -> Scored:
-        models = {model: each for model, each in loaded.items() if lacking[model][row]}
-        return score_file(folder, labelled[row], models)
-
-    for done, scored in enumerate(ordered_map(work, rows, core_count()), 1):
+    needed = {model: network for model, network in networks.items() if lacking[model][rows].any()}
+    loaded = workers.each(partial(_load, needed, find, None if full_precision else real_frames))
+    tasks = (
+        partial(_score_file, loaded, folder, labelled[row], [m for m in needed if lacking[m][row]])
+        for row in rows
+    )
+    if rows:
+        progress("Comparing", 0, len(rows))
+    for done, scored in enumerate(workers.run(tasks, core_count()), 1):
         with catalog:
             files.set_decoded(catalog, scored.file.id, scored.content_hash, scored.problem)
             for number, offset_seconds, model, ranked in scored.ranked:
                 frame = predictions.frame_id(catalog, scored.file.id, number, offset_seconds)
                 comparisons.add(catalog, model, frame, ranked)
         progress("Comparing", done, len(rows))
+
+
+def _load(
+    networks: Mapping[int, Network],
+    find: Sequence[str],
+    real_frames: Callable[[], list[Pixels]] | None,
+) -> _Loaded:
+    return {
+        model: (Classifier(network, real_frames), network.targets(find))
+        for model, network in networks.items()
+    }
+
+
+def _score_file(
+    loaded: Callable[[], _Loaded], folder: Path, file: files.File, models: Sequence[int]
+) -> Scored:
+    return score_file(folder, file, {model: loaded()[model] for model in models})

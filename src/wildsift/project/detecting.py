@@ -28,8 +28,8 @@ class Detection:
     every_frame: bool = False
     side_px: int | None = None
 
-    def around(self, judge: Judge, project: Path) -> Judge:
-        """`judge`, with this detector before it."""
+    def around(self, judge: Judge, project: Path | None) -> Judge:
+        """`judge`, with this detector before it. A `project` keeps what it has seen."""
         from wildsift.models.detectors import load_detector
         from wildsift.sift.detecting import DetectorJudge
 

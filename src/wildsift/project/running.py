@@ -14,12 +14,14 @@ from wildsift.learn.probe.embedding import KIND as PROBE
 from wildsift.learn.probe.embedding import EmbeddingJudge
 from wildsift.learn.probe.model import Probe
 from wildsift.models.saved import SavedModel, is_saved_model, load_model
+from wildsift.parallel import once
 from wildsift.progress import Progress, silent
 from wildsift.project.detecting import Detection, species_judge
 from wildsift.project.embedding import rescore
 from wildsift.project.ingest import ingested
 from wildsift.project.results import REPORT_FILE, RESULTS_FILE, write_results
 from wildsift.project.sifting import parity_frames, sift
+from wildsift.project.spreading import workers_at
 from wildsift.records import Pixels, Skipped, Verdict
 from wildsift.sift.judge import Judge
 from wildsift.sift.naming import ImageNetJudge
@@ -62,6 +64,7 @@ def run(
     frames_per_second: float = 2.0,
     detection: Detection | None = None,
     species: Sequence[str] | Path = (),
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> RunSummary:
     """Judge every photo and video under `folder`, and rank them by the names in `find`.
@@ -70,7 +73,7 @@ def run(
     `camera_level`, `event_gap_seconds` and `clock_shifts` (by camera, such as `+1y`) are
     remembered by the project. Raises a `WildsiftError` for anything that the caller can put right.
     `detection` adds a detector as the second stage. `species`, names or a file of them, restricts a
-    Sparrow classifier given as `model`.
+    Sparrow classifier given as `model`. `scheduler` is the address of a Dask cluster to work on.
     """
     if not 0 < frames_per_second <= MAX_FRAMES_PER_SECOND:
         raise WildsiftError(
@@ -85,23 +88,32 @@ def run(
         # Embeddings outlive the probe, so that the next one needs only to rescore them.
         probe = Probe.of(chosen)
         target_columns(probe.classes, names)
-    judge = species_judge(chosen, names, species, lambda: frames()) or (
-        EmbeddingJudge(lambda: frames()) if probe else _judge(chosen, names, lambda: frames())
-    )
-    judge = detection.around(judge, project) if detection else judge
-    with ingested(
-        folder,
-        project,
-        progress,
-        camera_level=camera_level,
-        event_gap_seconds=event_gap_seconds,
-        clock_shifts=clock_shifts,
-    ) as catalog:
+
+    @once
+    def load_judge() -> Judge:
+        judge = species_judge(chosen, names, species, lambda: frames()) or (
+            EmbeddingJudge(lambda: frames()) if probe else _judge(chosen, names, lambda: frames())
+        )
+        # Other machines must not write to the project's store of detections.
+        return detection.around(judge, None if scheduler else project) if detection else judge
+
+    judge = load_judge()
+    with (
+        workers_at(scheduler, folder) as workers,
+        ingested(
+            folder,
+            project,
+            progress,
+            camera_level=camera_level,
+            event_gap_seconds=event_gap_seconds,
+            clock_shifts=clock_shifts,
+        ) as catalog,
+    ):
         frames = parity_frames(catalog, judge.min_size_wh)
-        reader = Reader(folder, judge.min_size_wh, frames_per_second)
+        reader = Reader(folder.resolve(), judge.min_size_wh, frames_per_second)
         with catalog:
             set_setting(catalog, "frames_per_second", frames_per_second)
-        model_id, files_read = sift(catalog, reader, judge, frames, progress)
+        model_id, files_read = sift(catalog, reader, load_judge, frames, progress, workers=workers)
         if probe:
             rescore(catalog, probe, names)
         with catalog:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,10 @@ from wildsift.catalog.database import Catalog, set_setting, setting
 from wildsift.learn.probe.embedding import EmbeddingJudge
 from wildsift.media.stills import decode_still
 from wildsift.models.sifters import FRAME_NETWORK
-from wildsift.parallel import ordered_map
+from wildsift.parallel import HERE, Workers
 from wildsift.progress import Progress
 from wildsift.records import Floats, Pixels
-from wildsift.sift.deployment import Pass, Task, reference_files
+from wildsift.sift.deployment import Pass, Task, reference_files, tasks
 from wildsift.sift.judge import Judge
 from wildsift.sift.reading import Outcome, Reader
 from wildsift.sift.regions import resized
@@ -36,15 +37,18 @@ class _Pending(NamedTuple):
 def sift(
     catalog: Catalog,
     reader: Reader,
-    judge: Judge,
+    load_judge: Callable[[], Judge],
     real_frames: Callable[[], list[Pixels]],
     progress: Progress,
     only: Collection[int] | None = None,
+    workers: Workers = HERE,
 ) -> tuple[int, int]:
     """Judge what is new or outdated. Returns the model's id and how many files were read.
 
     With `only`, just the bursts of those files are judged, and a later call does the rest.
+    `load_judge` is called here and by each process of `workers`.
     """
+    judge = load_judge()
     with catalog:
         model = model_id(catalog, judge)
         _retarget(catalog, model, judge.targets)
@@ -52,25 +56,30 @@ def sift(
     total = sum(each.file_count for each in pending)
     if total:
         progress("Sifting", 0, total)
-        side = FRAME_NETWORK.side_px
-        engine = FRAME_NETWORK.engine(lambda: np.array([resized(f, side) for f in real_frames()]))
-        work = Pass(reader, engine, judge)
+        work = workers.each(partial(_pass, reader, load_judge, real_frames))
 
-        def tasks() -> Iterator[Task]:
+        def bursts() -> Iterator[Task]:
             for deployment, _ in pending:
                 members = list(files.originals(catalog, deployment))
                 done = predictions.predicted_file_ids(catalog, model, deployment)
                 if isinstance(judge, EmbeddingJudge):
                     members = list(map(_pooled_if_undated, members))
-                yield from work.tasks(members, done | _passed_over(members, only))
+                yield from tasks(work, members, done | _passed_over(members, only), workers)
 
         with one_thread_each():
-            outcomes = ordered_map(lambda task: task(), tasks())
-            _commit(catalog, model, judge, outcomes, total, progress)
+            _commit(catalog, model, judge, workers.run(bursts()), total, progress)
     for deployment, _ in pending if only is None else ():
         with catalog:
             sifts.finish(catalog, model, deployment)
     return model, total
+
+
+def _pass(
+    reader: Reader, load_judge: Callable[[], Judge], real_frames: Callable[[], list[Pixels]]
+) -> Pass:
+    side = FRAME_NETWORK.side_px
+    engine = FRAME_NETWORK.engine(lambda: np.array([resized(f, side) for f in real_frames()]))
+    return Pass(reader, engine, load_judge())
 
 
 def model_id(catalog: Catalog, judge: Judge) -> int:

@@ -1,12 +1,12 @@
 """Search a folder of aerial frames, and write what was found."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from functools import partial
 from heapq import nlargest
 from pathlib import Path
-from sqlite3 import Row
 
 import numpy as np
 
@@ -18,9 +18,10 @@ from wildsift.formats.tables import write_csv
 from wildsift.media.header import content_hash
 from wildsift.media.pose import Pose, read_pose
 from wildsift.models.saved import SavedModel, load_model
-from wildsift.parallel import ordered_map
+from wildsift.parallel import Workers
 from wildsift.progress import Progress, silent
 from wildsift.project.ingest import ingested
+from wildsift.project.spreading import workers_at
 from wildsift.records import Prediction, Status
 from wildsift.report.survey_detections import CROPS_A_CLASS, write_detection_report
 from wildsift.survey.chip_filter import ChipFilter
@@ -53,13 +54,14 @@ def detect_survey(
     chip_filter: bool | Path | None = None,
     flight_log: Path | None = None,
     clock_offset_seconds: float = 0.0,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Detected:
     """Search the frames not yet searched, then write `detections.csv`, `counts.csv` and a report.
 
     Several `models`, such as one for each group, pool their detections. `chip_filter` turns each
     model's own filter on or off, or names a chip classifier; by default a filter is used only if
-    its recall was shown on unseen flights.
+    its recall was shown on unseen flights. `scheduler` is the address of a Dask cluster to work on.
     """
     paths = [models] if isinstance(models, Path) else list(models)
     saved = [load_model(path) for path in paths]
@@ -73,7 +75,7 @@ def detect_survey(
         for each in filters
         if each
     ]
-    with ingested(images, project, progress) as catalog:
+    with workers_at(scheduler, images) as workers, ingested(images, project, progress) as catalog:
         if not any(surveys.photos(catalog)):
             raise SourceError(f"{images} holds only videos; give a folder of photos.")
         if flight_log:
@@ -89,7 +91,7 @@ def detect_survey(
                 ] = asdict(card)
             surveys.set_active(catalog, cards)
         for model_id, model, chips in zip(cards, saved, filters, strict=True):
-            _search(catalog, images, model_id, model, chips, progress)
+            _search(catalog, images.resolve(), model_id, model, chips, workers, progress)
         return write_detections(catalog, project, notes)
 
 
@@ -119,6 +121,7 @@ def _search(
     model_id: int,
     model: SavedModel,
     chips: ChipFilter | None,
+    workers: Workers,
     progress: Progress,
 ) -> None:
     """Commit each frame on its own. One that cannot be read is left for the next run."""
@@ -126,17 +129,10 @@ def _search(
     waiting = [row for row in surveys.photos(catalog) if row["id"] not in done]
     if not waiting:
         return
-    detector = Detector(model, chips)
-
-    def work(row: Row) -> tuple[Sighting, str, Pose] | OSError:
-        try:
-            data = (images / row["path"]).read_bytes()
-        except OSError as error:
-            return error
-        return detector.detect(data), content_hash(data), read_pose(data)
-
+    detector = workers.each(partial(Detector, model, chips))
+    tasks = (partial(_search_file, detector, images / row["path"]) for row in waiting)
     sizes = [(row["width_px"], row["height_px"]) for row in waiting if row["width_px"]]
-    results = ordered_map(work, waiting, frames_at_once(sizes, detector.card.scale))
+    results = workers.run(tasks, frames_at_once(sizes, card_of(model).scale), together=1)
     for number, (row, result) in enumerate(zip(waiting, results, strict=True), 1):
         with catalog:
             if isinstance(result, OSError):
@@ -150,6 +146,16 @@ def _search(
                 predictions.add(catalog, model_id, frame, Prediction(occupied_score=best))
                 predictions.add_boxes(catalog, model_id, frame, sighting.boxes)
         progress("Detecting", number, len(waiting))
+
+
+def _search_file(
+    detector: Callable[[], Detector], path: Path
+) -> tuple[Sighting, str, Pose] | OSError:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        return error
+    return detector().detect(data), content_hash(data), read_pose(data)
 
 
 def _detection_rows(survey: Survey) -> Iterator[list[object]]:

@@ -7,11 +7,12 @@ from functools import partial
 from itertools import groupby
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wildsift.catalog.files import File
 from wildsift.models.engine import Engine
 from wildsift.models.sifters import FRAME_NETWORK
-from wildsift.parallel import ordered_map
+from wildsift.parallel import HERE, Workers, ordered_map
 from wildsift.records import EMPTY_LABEL, Pixels, Prediction, Verdict
 from wildsift.sift.background import Background, choose_references
 from wildsift.sift.banner import banner_mask
@@ -19,8 +20,8 @@ from wildsift.sift.judge import Judge
 from wildsift.sift.looking import Glance, View, masked_square
 from wildsift.sift.reading import Outcome, Reader
 
-Task = Callable[[], list[Outcome]]
-"""Judges one burst or video, on any thread and in any order."""
+Task = partial[list[Outcome]]
+"""Judges one burst or video, on any worker and in any order."""
 
 
 @dataclass(frozen=True)
@@ -31,37 +32,54 @@ class _Shot:
 
 
 @dataclass(frozen=True)
+class _Learnt:
+    """What a view's reference frames showed, and those frames by file id so none is read twice."""
+
+    banner: NDArray[np.bool_]
+    background: Background | None
+    shots: dict[int, _Shot]
+
+
+def tasks(
+    work: Callable[[], "Pass"],
+    files: Sequence[File],
+    done: Collection[int],
+    workers: Workers = HERE,
+) -> Iterator[Task]:
+    """The work left in a deployment whose files are in time order. `work` is from `workers.each`.
+
+    A burst's result depends only on it and on the reference frames, so a pass that resumes
+    gives what an unbroken one would.
+    """
+    for members in _views(files):
+        bursts = [list(burst) for _, burst in groupby(members, lambda file: file.burst)]
+        bursts = [burst for burst in bursts if any(file.id not in done for file in burst)]
+        if bursts:
+            learnt = workers.hold(partial(_learn, work, _references(members)))
+            yield from (partial(_judge, work, learnt, burst) for burst in bursts)
+
+
+def _learn(work: Callable[[], "Pass"], references: Sequence[File]) -> _Learnt:
+    return work().learn(references)
+
+
+def _judge(work: Callable[[], "Pass"], learnt: _Learnt, burst: Sequence[File]) -> list[Outcome]:
+    return work().judge_burst(learnt, burst)
+
+
+@dataclass(frozen=True)
 class Pass:
     reader: Reader
     engine: Engine
     judge: Judge
 
-    def tasks(self, files: Sequence[File], done: Collection[int]) -> Iterator[Task]:
-        """The work left in a deployment whose files are in time order.
-
-        A burst's result depends only on it and on the reference frames, so a pass that resumes
-        gives what an unbroken one would.
-        """
-        for members in _views(files):
-            bursts = [list(burst) for _, burst in groupby(members, lambda file: file.burst)]
-            bursts = [burst for burst in bursts if any(file.id not in done for file in burst)]
-            if not bursts:
-                continue
-            view, shots = self._learn(_references(members))
-            for burst in bursts:
-                if burst[0].is_video:
-                    yield partial(self._video, view, burst[0])
-                else:
-                    yield partial(self._burst, view, [shots.pop(f.id, f) for f in burst])
-
-    def _learn(self, references: Sequence[File]) -> tuple[View, dict[int, _Shot]]:
-        """The view, and its reference frames by file id so that none is read twice."""
+    def learn(self, references: Sequence[File]) -> _Learnt:
         shots = {shot.outcome.file.id: shot for shot in ordered_map(self._shot, references)}
         whole = [(s, s.pixels) for s in shots.values() if s.pixels is not None]
         whole = [(shot, pixels) for shot, pixels in whole if not shot.outcome.problem]
         banner = banner_mask([pixels for _, pixels in whole], FRAME_NETWORK.side_px)
         if not whole:
-            return View(self.engine, banner, None), shots
+            return _Learnt(banner, None, shots)
         outputs = ordered_map(lambda each: self.engine(masked_square(each[1], banner)[None]), whole)
         glances = [(logits[0], features[0]) for logits, features in outputs]
         files = [shot.outcome.file for shot, _ in whole]
@@ -69,15 +87,21 @@ class Pass:
             shots[file.id] = replace(shots[file.id], glance=glance)
         features = np.stack([features for _, features in glances])
         background = Background(features, [file.event for file in files], _seconds(files))
-        return View(self.engine, banner, background), shots
+        return _Learnt(banner, background, shots)
+
+    def judge_burst(self, learnt: _Learnt, burst: Sequence[File]) -> list[Outcome]:
+        view = View(self.engine, learnt.banner, learnt.background)
+        if burst[0].is_video:
+            return self._video(view, burst[0])
+        return self._stills(view, [learnt.shots.get(f.id) or self._shot(f) for f in burst])
 
     def _shot(self, file: File) -> _Shot:
         if file.is_video:  # its start is cheap to reach, though its end is more often empty
             return _Shot(Outcome(file), self.reader.video_frame(file.path, 0.0))
         return _Shot(*self.reader.still(file))
 
-    def _burst(self, view: View, members: Sequence[_Shot | File]) -> list[Outcome]:
-        shots = [each if isinstance(each, _Shot) else self._shot(each) for each in members]
+    def _stills(self, view: View, shots: Sequence[_Shot]) -> list[Outcome]:
+        shots = [replace(s, outcome=replace(s.outcome, predictions=[])) for s in shots]
         whole = [shot for shot in shots if not shot.outcome.problem]
         # The missing part of a damaged frame would pass for movement in its burst.
         for together in [whole, *([shot] for shot in shots if shot.outcome.problem)]:

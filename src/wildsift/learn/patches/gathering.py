@@ -16,7 +16,7 @@ from wildsift.models.sifters import FRAME_NETWORK
 from wildsift.parallel import ordered_map
 from wildsift.progress import Progress
 from wildsift.records import EMPTY_LABEL, Prediction
-from wildsift.sift.deployment import Pass, Task
+from wildsift.sift.deployment import Pass, Task, tasks
 from wildsift.sift.judge import Look
 from wildsift.sift.reading import Reader
 
@@ -74,10 +74,10 @@ def gather(
     reader = Reader(dataset.root, cutting.min_size_wh)
     work = Pass(reader, FRAME_NETWORK.engine(), _Onlooker(cutting.min_size_wh))
 
-    def tasks() -> Iterator[Task]:
+    def bursts() -> Iterator[Task]:
         for deployment in files.deployments(catalog):
             members = list(files.originals(catalog, deployment["id"]))
-            yield from work.tasks(members, {file.id for file in members} - rows.keys())
+            yield from tasks(lambda: work, members, {file.id for file in members} - rows.keys())
 
     def describe(task: Task) -> dict[int, Described]:
         described = {}
@@ -98,7 +98,7 @@ def gather(
 
     found: dict[int, Described] = {}
     store = None
-    for described in ordered_map(describe, tasks()):
+    for described in ordered_map(describe, bursts()):
         for row, each in described.items():
             features = each.patches.features.astype(np.float16)
             if cutting.patch_px is None:  # Cut patches are few, but these may not fit in memory.
