@@ -1,5 +1,9 @@
 """Errors that the user can put right."""
 
+import errno
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class WildsiftError(Exception):
     """A mistake in the call or its inputs.
@@ -27,3 +31,18 @@ class FormatError(WildsiftError):
 
 class ClusterError(WildsiftError):
     """A Dask cluster cannot be reached, or cannot do the work."""
+
+
+class OutputError(WildsiftError):
+    """A file cannot be written: its drive is full, or its place is read-only or taken."""
+
+
+def remedy(error: OSError) -> str:
+    """What to do about the system's refusal, as the second half of a message."""
+    if error.errno in NO_ROOM:
+        first = "free some space"
+    elif error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        first = "check its permissions and that no other program has it open"
+    else:
+        first = "check the path and that its drive is plugged in"
+    return f"{first}, and run the same command again"

@@ -1,6 +1,5 @@
 """The `wildsift` command. Commands import their work when called, so that help is instant."""
 
-import errno
 import sys
 
 import typer
@@ -15,7 +14,7 @@ from wildsift.cli import (
     surveying,
     training,
 )
-from wildsift.errors import WildsiftError
+from wildsift.errors import WildsiftError, remedy
 
 app = typer.Typer(
     help="Sift camera-trap and aerial wildlife imagery on a laptop.",
@@ -41,10 +40,12 @@ def main() -> None:
     except WildsiftError as error:
         _refuse(str(error))
     except OSError as error:
-        remedy = "free some space" if error.errno == errno.ENOSPC else "check that path"
-        _refuse(f"{error}; {remedy} and run the same command again.")
+        cause = f"Cannot use {error.filename or 'a file'} ({error.strerror or error})"
+        _refuse(f"{cause}; {remedy(error)}.")
+    except MemoryError:
+        _refuse("The memory ran out; close other programs or split the input, and run it again.")
 
 
 def _refuse(message: str) -> None:
-    typer.echo(f"Error: {message}", err=True)
+    typer.echo(f"Error: {' '.join(message.splitlines())}", err=True)
     sys.exit(2)

@@ -14,6 +14,7 @@ from wildsift.catalog.comparisons import Ranked
 from wildsift.catalog.files import File
 from wildsift.errors import WildsiftError
 from wildsift.media.header import content_hash
+from wildsift.media.scan import why_unreadable
 from wildsift.media.stills import decode_still
 from wildsift.media.videos import sample_video
 from wildsift.models.classifier import Classifier
@@ -62,7 +63,13 @@ class Scored:
 
 def read_frames(root: Path, scored: Scored) -> Iterator[list[Frame]]:
     """A file's frames, a few at a time. Its hash and any damage are noted in `scored`."""
-    path = root / scored.file.path
+    try:
+        yield from _decoded(root / scored.file.path, scored)
+    except OSError as error:
+        scored.problem = why_unreadable(root, scored.file.path, error)
+
+
+def _decoded(path: Path, scored: Scored) -> Iterator[list[Frame]]:
     if not scored.file.is_video:
         content = path.read_bytes()
         # In full: decoding at reduced scale changes the top class of one frame in twenty.

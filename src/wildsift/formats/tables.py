@@ -4,16 +4,21 @@ import csv
 import io
 import math
 import re
+import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from wildsift.atomic import replacing
 from wildsift.errors import FormatError
+from wildsift.formats.untrusted import check_unpacked
 
 MAX_TABLE_BYTES = 500_000_000  # A season's results.csv is about 50 MB. Unpacked size for xlsx.
+MAX_LINE_CHARACTERS = 1_000_000
+MAX_SHEET_ROWS = 1_048_576  # Excel's own limit.
+MAX_WORKBOOK_CELLS = 50_000_000  # Blank ones too, as one stray cell makes a row 16,384 wide.
 MAX_TITLE_ROWS = 50
 PATH_COLUMN = "file"
 
@@ -105,7 +110,8 @@ def read_table(path: Path, required: Names, optional: Names | None = None) -> Ta
     """
     if not path.is_file():
         raise FormatError(f"{path} is not a file; give the path of a CSV, TSV or xlsx table.")
-    _check_size(path, path.stat().st_size)
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise FormatError(f"{path} holds over {MAX_TABLE_BYTES // 10**6} MB; split it into parts.")
     names = {**required, **(optional or {})}
     readings = _sheets(path) if zipfile.is_zipfile(path) else _separations(path)
     tables = {}
@@ -148,20 +154,27 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
         )
 
 
-def _check_size(path: Path, size_bytes: int) -> None:
-    if size_bytes > MAX_TABLE_BYTES:
-        raise FormatError(f"{path} holds over {MAX_TABLE_BYTES // 10**6} MB; split it into parts.")
-
-
 def _separations(path: Path) -> Iterator[tuple[str, _Rows]]:
     """The file's rows under each separator in turn."""
     from ftfy import guess_bytes
 
     text = guess_bytes(path.read_bytes())[0].lstrip("\ufeff").replace(_END, "")
+    content = text.encode(errors="replace")  # StringIO would take four bytes a character
+    del text
+
+    def lines() -> Iterator[str]:
+        stream = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+        while line := stream.readline(MAX_LINE_CHARACTERS):
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise FormatError(
+                    f"{path} has a line of {len(line):,} characters or more; "
+                    "give a CSV, TSV or xlsx table."
+                )
+            yield line
+        yield _END
 
     def rows(separator: str) -> _Rows:
-        stream = io.StringIO(f"{text}\n{_END}", newline="")
-        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
         line = 1
         try:
             for cells in reader:
@@ -184,26 +197,42 @@ def _sheets(path: Path) -> Iterator[tuple[str, _Rows]]:
     """The rows of each visible sheet of a workbook."""
     from openpyxl import load_workbook
 
+    cell_count = 0
+
     def rows(values: Iterable[Sequence[object]]) -> _Rows:
+        nonlocal cell_count
         for line, cells in enumerate(values, 1):
-            yield line, ["" if cell is None else str(cell) for cell in cells]
+            cell_count += len(cells)
+            if line > MAX_SHEET_ROWS or cell_count > MAX_WORKBOOK_CELLS:
+                raise FormatError(
+                    f"{path} spans over {MAX_SHEET_ROWS:,} rows or {MAX_WORKBOOK_CELLS:,} cells; "
+                    "copy its table to a new workbook, or save it as CSV."
+                )
+            if cells.count(None) < len(cells):
+                yield line, ["" if cell is None else str(cell) for cell in cells]
 
     try:
         with zipfile.ZipFile(path) as archive:
-            _check_size(path, sum(entry.file_size for entry in archive.infolist()))
-        book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-        sheets = []
-        for sheet in book.worksheets:
-            if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # Some programs store a wrong extent, which drops rows.
-                cells = list(rows(sheet.values))
-                width = max((len(row) for _, row in cells), default=0)
-                if cells:
-                    sheets.append((sheet.title, cells, width))
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+            check_unpacked(path, archive.infolist(), MAX_TABLE_BYTES)
+        with warnings.catch_warnings(action="ignore"):  # about styles and other unread parts
+            book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+            sheets = {}
+            for sheet in book.worksheets:
+                if sheet.sheet_state == "visible":
+                    sheet.reset_dimensions()  # Some programs store a wrong one, which drops rows.
+                    sheets[sheet.title] = list(rows(sheet.values))
+    except (FormatError, MemoryError):
+        raise
+    except Exception as error:  # openpyxl and zipfile raise many types on damaged content
         raise FormatError(f"{path} is not a readable workbook; save it as xlsx or CSV.") from error
-    for title, cells, width in sheets:
-        yield title, ((line, row + [""] * (width - len(row))) for line, row in cells)
+    for title, cells in sheets.items():
+        # Cells cannot spill over as in CSV, so whichever row is the header spans the widest.
+        width = max((len(row) for _, row in cells), default=0)
+        head = MAX_TITLE_ROWS + 1
+        yield (
+            title,
+            chain(((n, row + [""] * (width - len(row))) for n, row in cells[:head]), cells[head:]),
+        )
 
 
 def _heading(text: str) -> str:
@@ -229,19 +258,21 @@ def _body(path: Path, header: list[str], places: dict[str, list[int]], rows: _Ro
     table = Table(path, [], {name: [] for name in places})
     wanted = [(table.columns[name], found[0]) for name, found in places.items()]
     width, last = len(header), header
+    headings = [cell for cell in header if cell]
     for line, cells in rows:
-        if cells == header or not "".join(cells).strip():
+        if not "".join(cells).strip() or (
+            headings[0] in cells and headings == [*filter(None, cells)]
+        ):
             continue
         if "".join(cells[width:]).strip():
             raise FormatError(
                 f"{path}, line {line} has more cells than the header;"
                 " put quotes around text that contains the separator."
             )
-        cells += [""] * (width - len(cells))
         table.lines.append(line)
         last = cells
         for column, at in wanted:
-            cell = cells[at].strip()
+            cell = cells[at].strip() if at < len(cells) else ""
             guard = _PROTECTED.match(cell)
             column.append(cell[guard.end() :] if guard else cell)
     if len(table) > 1 and last[0].strip(" :").casefold() in _TOTALS:

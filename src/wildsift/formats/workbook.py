@@ -13,8 +13,7 @@ from openpyxl.utils import get_column_letter
 
 from wildsift.atomic import replacing
 from wildsift.errors import FormatError
-
-MAX_ROWS = 1_048_576
+from wildsift.formats.tables import MAX_SHEET_ROWS
 
 _SHEET = "xl/worksheets/sheet1.xml"
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -43,8 +42,8 @@ def write_xlsx(path: Path, header: Sequence[str], rows: Iterable[Sequence[object
         with io.TextIOWrapper(archive.open(_SHEET, "w"), "utf-8", newline="") as stream:
             stream.write(f"{head}<sheetData>")
             for number, row in enumerate(chain([header], rows), 1):
-                if number > MAX_ROWS:
-                    raise FormatError(f"Excel holds only {MAX_ROWS:,} rows; export as csv.")
+                if number > MAX_SHEET_ROWS:
+                    raise FormatError(f"Excel holds only {MAX_SHEET_ROWS:,} rows; export as csv.")
                 cells = [
                     f'<c r="{letter}{number}"{_content(cell)}</c>'
                     for letter, cell in zip(letters, row, strict=True)

@@ -10,6 +10,7 @@ from wildsift.records import Found, Skipped
 
 STILL_SUFFIXES = frozenset({"jpg", "jpeg", "jpe", "jfif", "mpo", "png", "tif", "tiff", "webp"})
 VIDEO_SUFFIXES = frozenset({"avi", "mp4", "m4v", "mov", "qt", "asf", "wmv"})
+MAX_STILL_BYTES = 1_000_000_000  # A photo is read whole. 150 MP in 16-bit TIFF takes 900 MB.
 
 _UNSUPPORTED = {
     suffix: reason
@@ -56,6 +57,16 @@ def scan(root: Path, exclude: Path | None = None) -> Iterator[Found | Skipped]:
         message = f"The folder {root} cannot be read ({error.strerror}); check its permissions."
         raise SourceError(message) from None
     return _walk(entries, root.resolve(), exclude.resolve() if exclude else None)
+
+
+def why_unreadable(root: Path, path: str, error: OSError) -> str:
+    """Why a listed file could not be read. If it is gone, `SourceError` stops the job instead."""
+    if isinstance(error, FileNotFoundError) or not root.is_dir():
+        raise SourceError(
+            f"{root / path} vanished during the run; check that its drive is plugged in, "
+            "and run the same command to carry on."
+        ) from error
+    return f"cannot be read: {error.strerror}"
 
 
 def _walk(
@@ -114,6 +125,9 @@ def _file(entry: os.DirEntry[str], path: str) -> Found | Skipped:
         return Skipped(path, f"cannot be read ({error.strerror})", unreadable=True)
     suffix = _suffix(entry.name)
     video = suffix in VIDEO_SUFFIXES
+    if suffix in STILL_SUFFIXES and facts.st_size > MAX_STILL_BYTES:
+        reason = f"larger than the limit of {MAX_STILL_BYTES // 10**9} GB for a photo"
+        return Skipped(path, reason, unreadable=True)
     if (video or suffix in STILL_SUFFIXES) and stat.S_ISREG(facts.st_mode):
         return Found(path, video, facts.st_size, facts.st_mtime_ns)
     return Skipped(path, _UNSUPPORTED.get(suffix, "not a photo or video"))

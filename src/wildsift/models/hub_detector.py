@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from wildsift.errors import ModelError
 from wildsift.media.header import hash_file
 from wildsift.models.bundle_detector import corners_of
 from wildsift.models.engine import Engine, Recipe, load_engine
+from wildsift.models.weights import check_whole, download
 from wildsift.parallel import once
 from wildsift.records import Boxes, Pixels
 
@@ -29,7 +31,7 @@ class HubDetector:
 
     def __init__(self, name: str, side_px: int | None = None) -> None:
         self.name = name
-        local = Path(name).is_dir()
+        self._local = local = Path(name).is_dir()
         self._folder = Path(name) if local else _download(name)
         try:
             config, self._input = (json.loads((self._folder / f).read_bytes()) for f in _FILES[:2])
@@ -89,6 +91,8 @@ class HubDetector:
                 f"{self.name} needs the transformers library; "
                 "add it with `pip install 'wildsift[detectors]'`."
             ) from error
+        if not self._local:
+            check_whole(self._folder / _FILES[2])
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         steps = self._input
@@ -112,16 +116,12 @@ class HubDetector:
 
 def _download(name: str) -> Path:
     """The folder of a model's files, fetched only if they are not on disk."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
     revision = _PINNED_REVISIONS.get(name, "main")
-    try:
-        for file in _FILES:
-            path = try_to_load_from_cache(name, file, revision=revision)
-            path = path if isinstance(path, str) else hf_hub_download(name, file, revision=revision)
-    except Exception as error:  # the client's errors, and its HTTP library's, share no base
-        raise ModelError(
-            f"Could not download {name} from huggingface.co ({type(error).__name__}); "
-            "check the name and the connection, which only the first use needs."
-        ) from error
-    return Path(str(path)).parent
+    for file in _FILES:
+        cached = None
+        with suppress(ValueError):  # a malformed name, which the download then reports
+            cached = try_to_load_from_cache(name, file, revision=revision)
+        path = Path(cached) if isinstance(cached, str) else download(name, file, revision)
+    return path.parent

@@ -10,7 +10,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from wildsift.atomic import replacing
 from wildsift.errors import ModelError
@@ -59,8 +59,8 @@ def save_model(model: SavedModel, path: Path) -> None:
         "card": model.card,
     }
     tensors = {name: np.asarray(tensor, order="C") for name, tensor in model.tensors.items()}
-    with replacing(path) as scratch:
-        save_file(tensors, scratch, metadata={"wildsift": json.dumps(header)})
+    with replacing(path) as scratch:  # the library's own writer hides a full disk's errno
+        scratch.write_bytes(save(tensors, metadata={"wildsift": json.dumps(header)}))
 
 
 def load_model(path: Path) -> SavedModel:

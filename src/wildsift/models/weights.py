@@ -1,9 +1,11 @@
 """Published timm weights: fetched by name on first use, and read from disk ever after."""
 
+import hashlib
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wildsift.errors import ModelError
+from wildsift.errors import NO_ROOM, ModelError, remedy
 
 if TYPE_CHECKING:
     import torch
@@ -40,17 +42,30 @@ def cached_weights(name: str) -> Path | None:
 def load_timm(name: str, **options: Any) -> "torch.nn.Module":
     """The timm network `name` with its published weights. `options` go to `timm.create_model`."""
     import timm
-    from safetensors import SafetensorError
 
     name = full_name(name)
-    path = cached_weights(name) or _download(name)
+    path = cached_weights(name) or download(f"timm/{name}", WEIGHTS_FILE, revision(name))
+    check_whole(path)
+    overlay = {"file": str(path), "custom_load": False}
+    return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=overlay, **options)
+
+
+def check_whole(path: Path) -> None:
+    """Refuse downloaded weights that have been damaged since, which might otherwise still load."""
+    from safetensors import SafetensorError, safe_open
+
     try:
-        overlay = {"file": str(path), "custom_load": False}
-        return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=overlay, **options)
-    except SafetensorError as error:
+        with safe_open(path, framework="numpy"), path.open("rb") as stored:
+            # The cache names a file by its SHA-256, wherever the system has links.
+            named = re.fullmatch("[0-9a-f]{64}", path.resolve().name)
+            whole = not named or hashlib.file_digest(stored, "sha256").hexdigest() == named[0]
+    except SafetensorError:
+        whole = False
+    if not whole:
         raise ModelError(
-            f"The cached weights of {name} are damaged; delete {path.parents[2]} and run again."
-        ) from error
+            f"The downloaded weights in {path.parents[2]} are damaged; "
+            "delete that folder, and run again with a connection."
+        )
 
 
 def full_name(name: str) -> str:
@@ -66,13 +81,19 @@ def full_name(name: str) -> str:
     return f"{config.architecture}.{config.tag}"
 
 
-def _download(name: str) -> Path:
-    from huggingface_hub import hf_hub_download
+def download(repository: str, file: str, at_revision: str) -> Path:
+    """Fetch one file from Hugging Face into its cache."""
+    from huggingface_hub import constants, hf_hub_download
 
     try:
-        return Path(hf_hub_download(f"timm/{name}", WEIGHTS_FILE, revision=revision(name)))
+        return Path(hf_hub_download(repository, file, revision=at_revision))
     except Exception as error:  # the client's errors, and its HTTP library's, share no base
+        if isinstance(error, OSError) and (error.filename or error.errno in NO_ROOM):
+            raise ModelError(
+                f"Could not store {repository} in {constants.HF_HUB_CACHE} ({error.strerror}); "
+                f"{remedy(error)}."
+            ) from error
         raise ModelError(
-            f"Could not download {name} from huggingface.co ({type(error).__name__}); "
-            "run again with a connection, which only the first use needs."
+            f"Could not download {repository} from huggingface.co ({type(error).__name__}); "
+            "check the name and run again with a connection, which only the first use needs."
         ) from error

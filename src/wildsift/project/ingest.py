@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from wildsift.catalog import files
 from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog, set_setting, setting
 from wildsift.errors import ProjectError, SourceError
 from wildsift.media.header import hash_file, read_header
-from wildsift.media.scan import scan
+from wildsift.media.scan import scan, why_unreadable
 from wildsift.parallel import ordered_map
 from wildsift.progress import Progress, silent
 from wildsift.project.grouping import Layout, regroup
@@ -95,7 +96,7 @@ def _refuse_unrelated(
             files.hashes(catalog, twin)[0] == header.head_hash for twin in twins or ()
         ):
             return
-    if any(stamp.size_bytes for stamp in stored.values()):
+    if any(stamp.size_bytes and stamp.modified_ns != -1 for stamp in stored.values()):
         raise ProjectError(
             f"{folder} holds none of the files that this project has from {files.root(catalog)}; "
             "give it a project of its own with --project."
@@ -110,7 +111,7 @@ def _header(folder: Path, found: Found) -> Header | Skipped:
     try:
         return read_header(folder / found.path)
     except OSError as error:
-        return Skipped(found.path, f"cannot be read: {error.strerror}", unreadable=True)
+        return Skipped(found.path, why_unreadable(folder, found.path, error), unreadable=True)
 
 
 def _read_headers(
@@ -133,7 +134,7 @@ def _read_headers(
                 if isinstance(header, Skipped) and stamp:
                     unreadable.append(header)
                 elif isinstance(header, Skipped):  # it gets a row, and is damaged until it reads
-                    files.add(catalog, found, Header(head_hash=""))
+                    files.add(catalog, replace(found, modified_ns=-1), Header(head_hash=""))
                 elif stamp and _same_content(catalog, stamp.id, folder / found.path, header):
                     files.mark_seen(catalog, stamp.id, found.modified_ns)
                 else:

@@ -17,6 +17,7 @@ from wildsift.formats.flight_log import read_flight_log
 from wildsift.formats.tables import write_csv
 from wildsift.media.header import content_hash
 from wildsift.media.pose import Pose, read_pose
+from wildsift.media.scan import why_unreadable
 from wildsift.models.saved import SavedModel, load_model
 from wildsift.parallel import Workers
 from wildsift.progress import Progress, silent
@@ -136,7 +137,8 @@ def _search(
     for number, (row, result) in enumerate(zip(waiting, results, strict=True), 1):
         with catalog:
             if isinstance(result, OSError):
-                files.set_decoded(catalog, row["id"], None, f"cannot be read: {result.strerror}")
+                problem = why_unreadable(images, row["path"], result)
+                files.set_decoded(catalog, row["id"], None, problem)
             else:
                 sighting, file_hash, pose = result
                 files.set_decoded(catalog, row["id"], file_hash, sighting.problem)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wildsift.catalog.files import File
-from wildsift.errors import SourceError
 from wildsift.media.header import content_hash, hash_file
+from wildsift.media.scan import why_unreadable
 from wildsift.media.stills import decode_still
 from wildsift.media.videos import sample_video
 from wildsift.records import Frame, Pixels, Prediction
@@ -84,10 +84,5 @@ class Reader:
         return max(640, *self.min_size_wh)
 
     def _blame_drive(self, outcome: Outcome, error: OSError) -> Outcome:
-        if isinstance(error, FileNotFoundError) or not self.root.is_dir():
-            raise SourceError(
-                f"{self.root / outcome.file.path} vanished during the run; check that its drive "
-                "is plugged in, and run the same command to carry on."
-            ) from error
-        outcome.problem, outcome.unread = f"cannot be read: {error.strerror}", True
+        outcome.problem, outcome.unread = why_unreadable(self.root, outcome.file.path, error), True
         return outcome

@@ -2,15 +2,13 @@
 
 import json
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from xml.etree.ElementTree import ParseError
 
-from defusedxml import DefusedXmlException, ElementTree
-
-from wildsift.atomic import replacing
+from wildsift.atomic import replacing, scratch_folder
 from wildsift.errors import FormatError
 from wildsift.formats.annotations import coco, cvat, label_studio, table, voc, yolo
 from wildsift.formats.annotations.shapes import Annotated, Faults, read_bytes
+from wildsift.formats.untrusted import parse_xml
 
 _FILE_WRITERS = {"coco": coco.write, "cvat": cvat.write, "csv": table.write}
 _FOLDER_WRITERS = {"yolo": yolo.write, "voc": voc.write}
@@ -78,12 +76,12 @@ def _read_document(path: Path, faults: Faults) -> dict[str, list[Annotated]]:
     """Nothing, for XML or JSON that is about something else."""
     try:
         if path.suffix.lower() == ".xml":
-            root = ElementTree.fromstring(read_bytes(path).lstrip())
+            root = parse_xml(read_bytes(path).lstrip())
             if root.tag == "annotation":
                 return {"voc": voc.read(root, path, faults)}
             return {"cvat": cvat.read(root, path, faults)} if root.tag == "annotations" else {}
         document = json.loads(read_bytes(path))
-    except (ParseError, DefusedXmlException, ValueError, LookupError, RecursionError) as error:
+    except (ParseError, ValueError, LookupError, RecursionError) as error:
         raise FormatError(f"{path} cannot be parsed ({error}); export it again.") from error
     with faults.at(str(path)):
         if isinstance(document, dict) and "images" in document and "categories" in document:
@@ -108,9 +106,6 @@ def write_annotations(images: list[Annotated], path: Path, format_name: str) -> 
         with replacing(path) as scratch:
             _FILE_WRITERS[format_name](images, scratch)
         return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=path.parent) as holder:
-        folder = Path(holder) / "annotations"
-        folder.mkdir()
+    with scratch_folder(path) as folder:
         _FOLDER_WRITERS[format_name](images, folder)
         folder.rename(path)

@@ -9,6 +9,7 @@ from wildsift.errors import FormatError
 from wildsift.formats.annotations.shapes import Annotated, Faults, Shape, class_names, read_bytes
 
 MAX_FRACTION = 2.0  # Boxes spill a little past the edge; more than this means pixels.
+MAX_YAML_BYTES = 1_000_000  # Room for 20,000 class names.
 NAME_FILES = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
 _NOT_LABELS = ("classes", "labelmap", "labels", "train", "val", "valid", "test", "trainval")
 
@@ -44,8 +45,11 @@ def _names(folder: Path) -> dict[int, str] | None:
             if (place / name).is_file():
                 return dict(enumerate(map(str.strip, _text(place / name).strip().splitlines())))
         for path in sorted(place.glob("*.y*ml")):
+            if path.stat().st_size > MAX_YAML_BYTES:
+                raise FormatError(f"{path} is over 1 MB; keep only its `names`, or move it away.")
             try:
-                document = yaml.safe_load(_text(path))
+                # Plain text only: merges can grow without bound, and a class `no` is not false.
+                document = yaml.load(_text(path), yaml.BaseLoader)
             except (yaml.YAMLError, RecursionError) as error:
                 raise FormatError(f"{path} is not valid YAML; correct it.") from error
             names = document.get("names") if isinstance(document, dict) else None

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import xxhash
 
 from wildsift import __version__
+from wildsift.atomic import scratch_folder
 from wildsift.errors import FormatError
 from wildsift.formats.tables import FORMULA
 from wildsift.formats.traps import dates
@@ -81,10 +81,9 @@ def check_destination(out: Path) -> None:
 
 def write(entries: Iterable[Entry], package: Package, out: Path) -> set[str]:
     """Write dated entries, and return the labels that had to stand in for scientific names."""
-    out.parent.mkdir(parents=True, exist_ok=True)
     deployments = [_deployment(each, package) for each in package.stations.placements]
     observer = _Observer(package, {row["deploymentID"]: row for row in deployments})
-    with TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
+    with scratch_folder(out) as scratch:
         with ExitStack() as stack:
             tables = {}
             for name, fields in FIELDS.items():
@@ -97,9 +96,11 @@ def write(entries: Iterable[Entry], package: Package, out: Path) -> set[str]:
                 tables[name].writerow(_safe(row))
         descriptor = _descriptor(package, deployments, observer.scientific_names)
         Path(scratch, PACKAGE_FILE).write_text(json.dumps(descriptor, indent=1), "utf-8")
-        out.mkdir(exist_ok=True)
-        for name in (PACKAGE_FILE, *(f"{name}.csv" for name in FIELDS)):
-            Path(scratch, name).replace(out / name)
+        if out.exists():
+            for name in (PACKAGE_FILE, *(f"{name}.csv" for name in FIELDS)):
+                Path(scratch, name).replace(out / name)
+        else:
+            scratch.rename(out)
     return observer.unnamed
 
 

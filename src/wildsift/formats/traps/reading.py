@@ -25,6 +25,7 @@ from wildsift.formats.traps import (
 )
 from wildsift.formats.traps.camtrap_dp import PACKAGE_FILE
 from wildsift.formats.traps.collection import Collection
+from wildsift.formats.untrusted import check_unpacked
 
 _IMAGE_TABLES = re.compile(r"images(_\d+)*\.csv")
 _MARKS = ("relative path", "date time original", "station", "wi taxon id", "species", "empty")
@@ -84,8 +85,7 @@ def _read_zip(path: Path) -> Collection:
                     for entry in archive.infolist()
                     if re.search(r"(^|/)\w[\w -]*\.(csv|json)$", entry.filename)
                 }
-                if sum(entry.file_size for entry in wanted.values()) > 2 * MAX_TABLE_BYTES:
-                    raise FormatError(f"{path} holds over 1 GB of tables; split it into parts.")
+                check_unpacked(path, wanted.values(), 2 * MAX_TABLE_BYTES)
                 for name, entry in wanted.items():
                     with archive.open(entry) as packed, Path(scratch, name).open("wb") as plain:
                         shutil.copyfileobj(packed, plain)

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
-from defusedxml import DefusedXmlException, ElementTree
-
 from wildsift.errors import FormatError
 from wildsift.formats.labels import class_name
 from wildsift.formats.traps.collection import Collection, Medium
+from wildsift.formats.untrusted import parse_xml
 from wildsift.media.scan import scan
 from wildsift.parallel import ordered_map
 from wildsift.records import Found
@@ -46,8 +45,8 @@ def _names(path: Path, group: str) -> Iterator[str]:
     if start < 0 or end < 0:
         return
     try:
-        root = ElementTree.fromstring(head[start:end] + b"</rdf:RDF>")
-    except (ParseError, DefusedXmlException) as error:
+        root = parse_xml(head[start:end] + b"</rdf:RDF>")
+    except (ParseError, ValueError) as error:
         if source == path and b"ubject" not in head[start:end]:
             return  # some cameras write malformed XMP, which holds no tags
         raise FormatError(f"The tags in {source} are malformed; write them again.") from error
