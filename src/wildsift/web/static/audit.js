@@ -79,7 +79,7 @@ export class Audit {
         misses ? range([misses.fewest, misses.most], thousands) : "–",
         `animal events among ${counted(population, "event")} set aside`,
       ),
-      h("button.push", { onclick }, "Draw a new sample"),
+      h("button.push", { onclick }, "New sample"),
       gap && h("p.warning", "The figures stop at the first event that you skipped. ", resume),
       !current && h("p.warning", "The verdicts have changed since this sample; draw a new one."),
     );

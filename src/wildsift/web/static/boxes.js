@@ -1,6 +1,6 @@
 // Drawing, moving and resizing the boxes of one chip. Coordinates are pixels of the whole frame.
 
-import { clamp, fill, h, percent, place } from "./dom.js";
+import { chance, clamp, fill, h, place } from "./dom.js";
 import { Stage } from "./stage.js";
 
 const CORNERS = { nw: [0, 1], ne: [2, 1], sw: [0, 3], se: [2, 3] };
@@ -128,7 +128,7 @@ export class BoxEditor {
       xyxy.map((v, at) => (at % 2 ? (v - top) / (bottom - top) : (v - left) / (right - left)));
     const doubted = chip.checked ? [] : chip.findings.flatMap((finding) => finding.labels);
     const drawn = (kind, box, data = {}) => {
-      const score = box.score ? ` ${percent(box.score)}` : "";
+      const score = box.score ? ` ${chance(box.score)}` : "";
       const element = place(
         h(`div.box.${kind}`, h("span", box.label + score)),
         shares(box.xyxy_px),

@@ -38,6 +38,8 @@ export const clamp = (value, least, most) => Math.max(least, Math.min(most, valu
 export const thousands = (count) => count.toLocaleString("en");
 export const counted = (count, noun) => `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+/** No model is certain, so its score is never rounded up to 100%. */
+export const chance = (score) => percent(Math.min(score, 0.99));
 export const clockTime = (iso) => iso?.replace("T", " ").slice(0, 16) ?? "no date";
 export const labelText = (labels) =>
   labels.map(({ name, count }) => (count ? `${name} × ${count}` : name)).join(", ");

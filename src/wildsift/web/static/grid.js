@@ -1,7 +1,7 @@
 // A grid of events with a cursor and a selection. It changes only when the person asks.
 
 import { call, pictureProblem, pictureUrl, save } from "./api.js";
-import { clamp, clockTime, counted, fill, h, labelText, percent, toast } from "./dom.js";
+import { chance, clamp, clockTime, counted, fill, h, labelText, toast } from "./dom.js";
 import { labellingCommands, undo } from "./labelling.js";
 import { openViewer, viewerCommands } from "./viewer.js";
 
@@ -92,7 +92,7 @@ export class Grid {
     const labels = this.labels ? tile.labels : tile.frame.labels;
     const guess = this.labels && suggestion;
     const verdict = this.labels ? tile.verdict : tile.frame.verdict;
-    let said = h("span.guess", guess ? [`${guess}? `, h("small", percent(score))] : verdict);
+    let said = h("span.guess", guess ? [`${guess}? `, h("small", chance(score))] : verdict);
     if (labels.length) said = h("span.label", labelText(labels));
     if (saving || failed) said = saving ? h("span.soft", "saving…") : h("span.fault", "not saved");
     const kind = labels[0]?.name === "empty" ? "empty" : "animal";
@@ -260,7 +260,7 @@ export class Grid {
     const rest = (tile, at) => !this.labels || !(tile.labels.length || this.cells[at].saving);
     const place = "actions";
     return [
-      ...(this.labels ? labellingCommands((...change) => this.label(...change)) : []),
+      ...(this.labels ? labellingCommands(this.label.bind(this), this.guesses) : []),
       undoing,
       { keys: ["Space"], text: "Open event", place, run: () => openViewer(this) },
       ...more,

@@ -17,9 +17,9 @@ const animals = (labels) => labels.filter(({ name }) => name !== "empty");
 
 /**
  * `apply(change, advance)` labels whatever is chosen. `change` takes its labels and its tile, and
- * gives the new labels, or null to leave it alone.
+ * gives the new labels, or null to leave it alone. Without `guesses` there is nothing to accept.
  */
-export function labellingCommands(apply) {
+export function labellingCommands(apply, guesses) {
   const name = (name, adding) => {
     if (adding) return apply((labels) => [...animals(labels), { name }], false);
     return apply((labels) => [labels.find((each) => each.name === name) ?? { name }], true);
@@ -45,8 +45,9 @@ export function labellingCommands(apply) {
     }, false);
   };
   const place = "species";
+  const accepting = () => apply(accept, true);
   return [
-    { keys: ["Enter", "A"], text: "Accept guess", place, run: () => apply(accept, true) },
+    ...(guesses ? [{ keys: ["Enter", "A"], text: "Accept guess", place, run: accepting }] : []),
     { keys: ["E", "0"], text: "Empty", place, run: () => name("empty") },
     ...currentSpecies().commands(name),
     { keys: ["S"], text: "Other species…", place, run: other },

@@ -74,5 +74,5 @@ function chart({ name, found }) {
     bar.style.height = `${2 + (30 * targets) / of}px`;
     return h("span", { title: `${targets} of ${of}` }, String(targets), bar);
   });
-  return h("div.yields", h("p.soft", `Recent pages: ${name}`), h("div", bars));
+  return h("div.yields", h("p.soft", `Found on recent pages: ${name}`), h("div", bars));
 }

@@ -195,8 +195,7 @@ export class Queue {
         label ? { show: search.show === "labelled" ? "labelled" : "all", verdict: "all" } : {},
       ),
       filter("Camera", "camera", [["", "All"], ...pairs(cameras)]),
-      day("From", "first_day"),
-      day("To", "last_day"),
+      h("div.days", day("From", "first_day"), day("To", "last_day")),
     );
     const more = remaining ? `${thousands(remaining)} more to come` : "the last";
     const last = page >= pages.length - 1;

@@ -137,7 +137,7 @@ export function viewerCommands() {
   const step = ({ key }) => grid.step(key === "ArrowDown" ? 1 : -1);
   const place = "actions";
   return [
-    ...labellingCommands(label),
+    ...labellingCommands(label, grid.guesses),
     { keys: ["T"], text: "This file only", place, run: redraw(() => (onlyFile = !onlyFile)) },
     { keys: ["P"], text: "Play", place, run: () => play(!playing) },
     { keys: ["O"], text: "Overlay", place, run: redraw(() => (overlaid = !overlaid)) },
