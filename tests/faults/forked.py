@@ -1,0 +1,194 @@
+"""Run commands in processes forked from one that has done its imports, each under some fault."""
+
+import ctypes
+import os
+import pickle
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import traceback
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+import psutil
+
+NOT_ALLOWED = 77  # the status of a process that may not have a namespace of its own
+
+_WARM = (
+    *("wildsift.cli.main", "wildsift.project.running", "wildsift.project.comparing"),
+    *("wildsift.project.exporting", "wildsift.project.training", "wildsift.project.finetuning"),
+    *("wildsift.project.survey_detection", "wildsift.learn.finetune.training"),
+    *("wildsift.formats.workbook", "wildsift.report.curves", "torch._dynamo", "openvino", "ftfy"),
+    *("rich.progress", "matplotlib.backends.backend_agg", "sklearn.linear_model"),
+)
+# Tiny inputs would otherwise fit in one transaction, and no fault could fall between two.
+_OFTEN = {
+    "wildsift.project.sifting.COMMIT_EVERY_SECONDS": 0,
+    "wildsift.project.ingest.FILES_PER_COMMIT": 4,
+}
+_NEW_USER, _NEW_MOUNTS = 0x10000000, 0x00020000
+
+
+class Ended(NamedTuple):
+    """`status` is negative after a signal."""
+
+    status: int
+    stdout: str
+    stderr: str
+    cpu_seconds: float
+
+    def refusal(self):
+        """The sentence of a command that was refused as it should be."""
+        assert self.status == 2 and "Traceback" not in self.stderr, self
+        *_, last = self.stderr.strip().splitlines()
+        assert last.startswith("Error: ") and last.endswith(".") and "; " in last, self
+        assert "Errno" not in last and self.stderr.count("Error: ") == 1, self
+        return last
+
+
+@contextmanager
+def command_line():
+    """Yield `call(folder, *commands, fault=...)`. A fault makes a context manager, and pickles."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    env = os.environ | {"OMP_NUM_THREADS": "1", "WILDSIFT_DEVICE": "cpu"}
+    code = "from tests.faults.forked import _serve; _serve()"
+    root = Path(__file__).parents[2]
+    with subprocess.Popen([sys.executable, "-c", code], cwd=root, env=env, **pipes) as server:
+
+        def call(folder, *commands, fault=nullcontext):
+            pickle.dump((folder, commands, fault), server.stdin)
+            server.stdin.flush()
+            return pickle.load(server.stdout)
+
+        yield call
+
+
+def _serve():
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    for name in _WARM:
+        import_module(name)
+    for name, value in _OFTEN.items():
+        mock.patch(name, value).start()
+    import_module("gc").freeze()
+    while sys.stdin.buffer.peek(1):
+        job = pickle.load(sys.stdin.buffer)
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            if not (pid := os.fork()):
+                os.dup2(out.fileno(), 1)
+                os.dup2(err.fileno(), 2)
+                status = _run(*job)
+                sys.stdout.flush()
+                os._exit(status)
+            _, status, usage = os.wait4(pid, 0)
+            out.seek(0), err.seek(0)
+            seconds = usage.ru_utime + usage.ru_stime
+            ended = Ended(os.waitstatus_to_exitcode(status), out.read(), err.read(), seconds)
+        pickle.dump(ended, answers)
+        answers.flush()
+
+
+def _run(folder, commands, fault):
+    from wildsift.cli.main import main
+
+    try:
+        os.chdir(folder)
+        with fault():
+            for command in commands:
+                sys.argv = ["wildsift", *command.split()]
+                try:
+                    main()
+                except SystemExit as stop:
+                    if stop.code:
+                        return stop.code
+    except BaseException:
+        traceback.print_exc()
+        return 1
+    return 0
+
+
+@contextmanager
+def killed(after_cpu_seconds):
+    """The timer's signal has no handler, so it ends the process as SIGKILL does.
+
+    It counts processor time, so the same moment is the same place on a busy machine.
+    """
+    signal.setitimer(signal.ITIMER_PROF, after_cpu_seconds)
+    yield
+
+
+@contextmanager
+def unplugged(source, after_cpu_seconds):
+    """`source` becomes an empty folder, as a mount point does, until the process ends."""
+    away = source.with_name("unplugged")
+    signal.signal(signal.SIGPROF, lambda *_: (source.rename(away), source.mkdir()))
+    try:
+        with killed(after_cpu_seconds):
+            yield
+    finally:
+        signal.signal(signal.SIGPROF, signal.SIG_IGN)
+        if away.exists():
+            away.replace(source)
+
+
+@contextmanager
+def small_disk(free_bytes):
+    """The working folder is a real file system with this much room, for this process alone."""
+    here, user, group = Path.cwd(), os.getuid(), os.getgid()
+    libc = _unshare(_NEW_USER | _NEW_MOUNTS)
+    for name, text in {"setgroups": "deny", "uid_map": user, "gid_map": group}.items():
+        Path("/proc/self", name).write_text(f"0 {text} 1" if "map" in name else text)
+    beneath = Path(f"/proc/self/fd/{os.open(here, os.O_RDONLY)}")
+    if libc.mount(b"small", bytes(here), b"tmpfs", 0, b"size=1g"):
+        os._exit(NOT_ALLOWED)
+    shutil.copytree(beneath, here, dirs_exist_ok=True)
+    size = f"size={max(shutil.disk_usage(here).used + free_bytes, 1)}".encode()
+    assert not libc.mount(None, bytes(here), None, 32, size)  # 32 remounts
+    os.chdir(here)
+    try:
+        yield
+    finally:
+        for entry in beneath.iterdir():
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+        shutil.copytree(here, beneath, dirs_exist_ok=True)
+
+
+@contextmanager
+def read_only(folder):
+    """Permissions bind root too, once it is in a namespace where it is no one."""
+    modes = {path: path.stat().st_mode for path in [folder, *folder.rglob("*")]}
+    if os.getuid() == 0:
+        _unshare(_NEW_USER)
+    for path, mode in modes.items():
+        path.chmod(mode & ~0o222)
+    try:
+        yield
+    finally:
+        for path, mode in modes.items():
+            path.chmod(mode)
+
+
+@contextmanager
+def capped(more_bytes):
+    """Allow only this much more memory, and stop after 20 s of processor time, as if hung."""
+    limit = psutil.Process().memory_info().data + more_bytes
+    resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+    with killed(20):
+        yield
+
+
+def environment(**values):
+    return mock.patch.dict(os.environ, values)
+
+
+def _unshare(flags):
+    libc = ctypes.CDLL(None)
+    if libc.unshare(flags):
+        os._exit(NOT_ALLOWED)
+    return libc
