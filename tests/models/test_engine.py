@@ -41,9 +41,13 @@ def test_a_network_is_built_once_and_again_if_its_cache_is_damaged(own_cache):
 
 
 @pytest.mark.parametrize(
-    ("error", "frames", "used"), [(0.005, 20, True), (0.1, 20, False), (0.005, 3, False)]
+    ("error", "frames", "proven", "used"),
+    [
+        *[(0.005, 20, None, True), (0.1, 20, None, False), (0.005, 3, None, False)],
+        *[(0.1, 3, "bf16", True), (0.1, 20, "f16", False)],
+    ],
 )
-def test_lower_precision_is_used_only_after_parity(own_cache, monkeypatch, error, frames, used):
+def test_lower_precision_needs_parity(own_cache, monkeypatch, error, frames, proven, used):
     class Hardware:
         key, lower_precision = "hardware", "bf16"
 
@@ -54,9 +58,11 @@ def test_lower_precision_is_used_only_after_parity(own_cache, monkeypatch, error
             return lambda batch: (batch * (1.0 + error * (precision == "bf16")),)
 
     monkeypatch.setattr(engine, "_Cpu", Hardware)
+    recipe = Recipe("tiny", tiny, (8, 8, 3), proven_precision=proven)
     for _ in range(2):
-        chosen = load_engine(Recipe("tiny", tiny, (8, 8, 3)), lambda: PIXELS[:frames])
-        assert (chosen(np.ones(1))[0][0] != 1) == used
+        assert (load_engine(recipe, lambda: PIXELS[:frames])(np.ones(1))[0][0] != 1) == used
+    monkeypatch.setenv("WILDSIFT_FULL_PRECISION", "1")
+    assert load_engine(recipe, lambda: PIXELS[:frames])(np.ones(1))[0][0] == 1
 
 
 def test_the_pytorch_engine_gives_the_same_answers(own_cache):
@@ -64,9 +70,10 @@ def test_the_pytorch_engine_gives_the_same_answers(own_cache):
     assert run(PIXELS)[0] == pytest.approx(EXACT, abs=1e-5)
 
 
-def test_the_compiled_frame_network_agrees_with_timm():
+def test_the_compiled_frame_network_agrees_with_timm(monkeypatch):
     from skimage import data
 
+    monkeypatch.setenv("WILDSIFT_FULL_PRECISION", "1")
     cat = np.ascontiguousarray(data.chelsea()[None, 20:276, 100:356])
     network = weights.load_timm(FRAME_NETWORK.name).eval()
     planes = (cat / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from wildsift.models.engine import Engine, Recipe, load_engine
+from wildsift.models.sifters import PROVEN_PRECISION
 from wildsift.models.weights import load_timm, revision
 from wildsift.records import Pixels
 
@@ -28,7 +29,8 @@ class Embedder:
     def engine(self, pictures: int, real_inputs: Callable[[], Pixels] | None = None) -> Engine:
         """An engine whose items each hold so many `pictures`."""
         shape = pictures, self.side_px, self.side_px, 3
-        return load_engine(Recipe(self.key, self._build, shape), real_inputs)
+        recipe = Recipe(self.key, self._build, shape, proven_precision=PROVEN_PRECISION)
+        return load_engine(recipe, real_inputs)
 
     def _build(self) -> "torch.nn.Module":
         from wildsift.models.embedder_network import ClassTokens

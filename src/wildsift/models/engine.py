@@ -2,6 +2,7 @@
 
 import functools
 import io
+import os
 import threading
 import warnings
 from collections.abc import Callable, Sequence
@@ -37,12 +38,14 @@ class Recipe:
     `key` must change whenever the network's output would. `source` builds a PyTorch module that
     returns a tensor or a tuple of them, or is a file that OpenVINO reads (ONNX, TFLite, frozen
     TensorFlow). `input_shape` is that of one item of a batch, with -1 for a side that varies.
+    `proven_precision` has been shown to leave this network's results on real cameras as they are.
     """
 
     key: str
     source: "Callable[[], torch.nn.Module] | Path"
     input_shape: tuple[int, ...]
     input_dtype: str = "uint8"
+    proven_precision: str | None = None
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,15 @@ class Parity:
 def load_engine(recipe: Recipe, real_inputs: Callable[[], NDArray[Any]] | None = None) -> Engine:
     """An engine for `recipe`, which does not import PyTorch on a CPU once it is cached.
 
-    It runs in full precision, unless the hardware has a faster one that passes `Parity` on the
-    batch from `real_inputs`. That check is made once for each network and machine.
+    It runs in full precision, unless the hardware has a faster one that is proven, or that passes
+    `Parity` on the batch from `real_inputs`. That check is made once for each network and machine.
     """
     backend = _Cpu(recipe) if isinstance(recipe.source, Path) or device() == "cpu" else _Gpu(recipe)
-    if real_inputs is None or backend.lower_precision is None:
+    if backend.lower_precision is None or os.environ.get("WILDSIFT_FULL_PRECISION"):
+        return backend.engine("f32")
+    if backend.lower_precision == recipe.proven_precision:
+        return backend.engine(backend.lower_precision)
+    if real_inputs is None:
         return backend.engine("f32")
     key = f"parity {backend.key}"
     if chosen := cache.fetch(key):

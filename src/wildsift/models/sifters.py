@@ -11,6 +11,9 @@ from wildsift.records import Pixels
 if TYPE_CHECKING:
     import torch
 
+PROVEN_PRECISION = "bf16"
+"""For these networks and the embedder, by `benchmarks/precision.py`. Prove it anew for another."""
+
 
 @dataclass(frozen=True)
 class Sifter:
@@ -28,9 +31,9 @@ class Sifter:
         return f"{self} {revision(self.name)}"
 
     def engine(self, real_inputs: Callable[[], Pixels] | None = None) -> Engine:
-        return load_engine(
-            Recipe(self.key, self._build, (self.side_px, self.side_px, 3)), real_inputs
-        )
+        shape = self.side_px, self.side_px, 3
+        recipe = Recipe(self.key, self._build, shape, proven_precision=PROVEN_PRECISION)
+        return load_engine(recipe, real_inputs)
 
     def _build(self) -> "torch.nn.Module":
         from wildsift.models.pixel_input import PixelClassifier
