@@ -22,12 +22,13 @@ KINDS = [
 NOISE = np.random.default_rng(0).integers(0, 255, (24, 96, 3), np.uint8)
 
 
-def write_clip(path, codec="libx264", ticks=range(60), rotation=0, tags=None):
+def write_clip(path, codec="libx264", ticks=range(60), rotation=0, tags=None, coding=None):
     """Ten ticks a second. The top of each frame is grey at four levels for each frame before it."""
     options = {"movflags": "faststart"} if path.suffix in (".mp4", ".mov") else {}
     with av.open(path, "w", options=options) as container:
         container.metadata.update(tags or {})
         stream = container.add_stream(codec, rate=10, width=96, height=48, gop_size=12, qmax=2)
+        stream.options = coding or {}
         stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if rotation:
             stream.set_display_rotation(rotation)
@@ -78,6 +79,26 @@ def test_two_frames_a_second_are_sampled(clip_path):
 @pytest.mark.parametrize("max_frames", [1, 5, 12])
 def test_pieces_give_the_frames_of_one_pass(clip_path, max_frames):
     assert_pieces_equal_one_pass(clip_path, max_frames)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "coding"),
+    [
+        ("open.mp4", "libx264", {"x264-params": "open-gop=1:keyint=7:scenecut=0:b-adapt=0"}),
+        ("closed.mp4", "libx264", {"x264-params": "keyint=7:scenecut=0:b-adapt=0"}),
+        ("plain.avi", "libx264", {"x264-params": "keyint=4:bframes=0"}),
+        ("open.mov", "mpeg4", {"g": "7", "bf": "2"}),
+        ("open.avi", "mpeg4", {"g": "7", "bf": "2"}),
+        ("plain.asf", "wmv2", {"g": "4"}),
+    ],
+)
+def test_skipping_to_key_frames_changes_no_pixel(tmp_path, name, codec, coding):
+    path = write_clip(tmp_path / name, codec, coding=coding)
+    every = {frame.number: frame.pixels for frame in sample_video(path, 10).frames}
+    for step in (3, 5, 13, 20):
+        clip = sample_video(path, 10 / step)
+        assert shown_indexes(clip) == list(range(0, 60, step)) and clip.problem is None
+        assert all(np.array_equal(frame.pixels, every[frame.number]) for frame in clip.frames)
 
 
 def test_a_cut_off_clip_gives_its_start_and_a_problem(clip_path, tmp_path):

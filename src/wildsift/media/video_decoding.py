@@ -177,20 +177,9 @@ class _Sampler:
 
     def _decode(self) -> Iterator[tuple[av.VideoFrame, float]]:
         codec = self._stream.codec_context
-        stands_alone = codec.codec.intra_only
         seconds = 0.0
-        for packet in self._packets():
+        for packet in self._needed_packets():
             self._progress()
-            if packet is not None:
-                at = self._seconds(packet.dts if packet.pts is None else packet.pts, seconds)
-                end = at + (packet.duration or 0) * self._tick_seconds
-                self._reached_seconds = max(self._reached_seconds, end)
-                # Frames whose clock has run backwards would never be sampled.
-                if packet.is_corrupt or at < seconds - _MAX_REORDER_SECONDS:
-                    self.problem = _CORRUPT
-                if stands_alone and not self._is_due(at):
-                    seconds = at
-                    continue
             try:
                 frames = codec.decode(packet)
             except av.FFmpegError:
@@ -205,13 +194,43 @@ class _Sampler:
                     self.problem = _CORRUPT
                 yield frame, seconds
 
-    def _packets(self) -> Iterator[av.Packet | None]:
-        """The packets that can be read, then None to drain the decoder."""
+    def _needed_packets(self) -> Iterator[av.Packet | None]:
+        """The packets that sampled frames rest on, with None wherever the decoder must be drained.
+
+        What lies between a sampled frame and the last key frame before the next is left out.
+        """
+        codec = self._stream.codec_context
+        held: list[av.Packet] = []
+        skipped, resumed_seconds = False, 0.0
+        for packet, at in self._packets():
+            if packet.is_keyframe and held and not self._is_due(at - 1 / (self.rate or 30)):
+                held, skipped, resumed_seconds = [], True, at
+            if at < resumed_seconds and not self.problem:
+                continue  # shown before that key frame, and made from what was left out
+            held.append(packet)
+            if self._is_due(at) or (self._is_avi and codec.reorder_depth):  # `at` is a guess there
+                if skipped:
+                    yield None
+                    codec.flush_buffers()
+                yield from held
+                held, skipped = [], False
+        yield None
+
+    def _packets(self) -> Iterator[tuple[av.Packet, float]]:
+        """The packets that can be read, with their times."""
+        before = 0.0
         try:
-            yield from (packet for packet in self._container.demux(self._stream) if packet.size)
+            for packet in filter(lambda each: each.size, self._container.demux(self._stream)):
+                self._progress()
+                at = self._seconds(packet.dts if packet.pts is None else packet.pts, before)
+                end = at + (packet.duration or 0) * self._tick_seconds
+                self._reached_seconds = max(self._reached_seconds, end)
+                # Frames whose clock has run backwards would never be sampled.
+                if packet.is_corrupt or at < before - _MAX_REORDER_SECONDS:
+                    self.problem = _CORRUPT
+                yield packet, (before := at)
         except av.FFmpegError:
             self.problem = _CORRUPT
-        yield None
 
     def _seconds(self, tick: int | None, previous_seconds: float) -> float:
         if tick is None:
