@@ -6,11 +6,13 @@
 
 FORMATS holds `camtrap-dp`, with the official profile, schemas and example. They are served from
 this machine, with the two schemas that the profile refers to; only the addresses are changed.
+A copy without its sampling design must fail, which shows that the profile is in force.
 """
 
 import functools
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -83,6 +85,9 @@ def main(formats: Path, validators: Path) -> None:
             copies[next(validators.rglob(source))] = scratch / "1.0.2" / name
         for path, target in copies.items():
             target.write_text(re.sub(ADDRESSES, home, path.read_text("utf-8")), "utf-8")
+        spoilt = shutil.copytree(scratch / "practice", scratch / "spoilt") / "datapackage.json"
+        spoilt.write_text(spoilt.read_text("utf-8").replace("samplingDesign", "other"), "utf-8")
+        packages.append(spoilt)
         checks = {p.parent.name: ["-m", "frictionless", "validate", p] for p in packages}
         checks["megadetector"] = ["-c", CHECK_MEGADETECTOR, scratch / "md.json"]
         failed = False
@@ -90,7 +95,7 @@ def main(formats: Path, validators: Path) -> None:
             environment = os.environ | {"no_proxy": "127.0.0.1"}
             done = subprocess.run([validators / "bin/python", *arguments], env=environment)
             print(f"{name}: {'INVALID' if done.returncode else 'valid'}", flush=True)
-            failed |= bool(done.returncode)
+            failed |= bool(done.returncode) != (name == "spoilt")
         sys.exit(failed)
 
 

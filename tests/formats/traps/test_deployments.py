@@ -21,6 +21,9 @@ def read(tmp_path, text):
         "Cameras 2024\n\nCamera;Lat;Long;Start date;End date\na;45,125;-3,5;1.3.2024;20.4.2024",
         "Station,lat,lon,Setup_date,Retrieval_date\na,45.125,-3.5,01/03/2024,20/04/2024",
         "folder,lat,lon,start,end\na,45.125,-3.5,3/1/24,4/20/24",
+        "camera,lat,lon,start,end\na,45.125 N,3.5°W,2024-03-01,2024-04-20",
+        "camera,lat,lon,start,end\na,45°07'30\"N,W 3° 30.000',2024-03-01,2024-04-20",
+        "camera;lat;lon;start;end\na;n45 7,5;-3 30 00;2024-03-01;2024-04-20",
         "folder,lat,lon,start,end\na,45.125,-3.5,1 Mar 2024,2024-04-20 00:00:00",
     ],
 )
@@ -37,13 +40,22 @@ def test_sheets_as_people_type_them_agree(tmp_path, sheet):
         ("camera,start\na,March 2024", "is not a whole date"),
         ("camera,start,end\na,2024-03-02,2024-03-01", "before its start"),
         ("camera,lat,lon\na,5012345,450000", "decimal degrees"),
-        ("camera,lat,lon\na,45,", "both coordinates"),
+        ("camera,lat,lon\na,45,", "longitude '' .* both coordinates"),
+        ("camera,lat,lon\na,14.5 E,45 N", "latitude '14.5 E' is not a number"),
+        ("camera,lat,lon\na,-45 S,3", "is not a number"),
+        ("camera,lat,lon\na,45°75',3", "is not a number"),
+        ("camera,lat,lon\n,45,3", "line 2: camera or station '' is blank"),
         ("camera,time zone\na,Mars/Olympus", "Europe/Zagreb"),
     ],
 )
 def test_doubtful_cells_are_refused_by_line(tmp_path, sheet, cause):
     with pytest.raises(FormatError, match=cause):
         read(tmp_path, sheet)
+
+
+def test_a_station_typed_in_two_ways_is_one(tmp_path):
+    rows = read(tmp_path, "camera,station\na,Old wall\nb,old\N{NO-BREAK SPACE} wall")
+    assert [row.station for row in rows] == ["Old wall"] * 2
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,7 @@ def labels_of(collection):
     [
         ("camtrap-dp/example", 423, 443, 112),
         ("camtrapR/recordTable.csv", 45, 45, 0),
+        ("coco-camera-traps/cis_val_annotations.json", 3484, 3484, 995),
         ("wildlife-insights/cajambre.zip", 5253, 5253, 893),
     ],
 )
@@ -122,6 +123,25 @@ c.jpg,S1\\C1,2024-03-01 10:00:02,,0,false,false
         "S1/C1/b.jpg": {"empty": None},
         "S1/C1/c.jpg": {},
     }
+
+
+def test_timelapse_labels_outlive_unreadable_times_but_need_their_file(tmp_path):
+    sheet = "File,RelativePath,DateTime,Species\na.jpg,S1,45365.4,fox\n"
+    collection = read_collection(saved(tmp_path / "t.csv", sheet))
+    assert labels_of(collection) == {"S1/a.jpg": {"fox": None}}
+    assert "line 2: date time '45365.4'" in collection.notes[0]
+    with pytest.raises(FormatError, match="line 3: file '' is blank"):
+        read_collection(saved(tmp_path / "t.csv", sheet + ",S1,,hare"))
+
+
+def test_a_camtrap_dp_count_saved_by_pandas_is_kept(tmp_path):
+    saved(tmp_path / "deployments.csv", "deploymentID\nd")
+    media = "mediaID,deploymentID,timestamp,filePath\nm,d,2024-03-01T10:00:00Z,a.jpg"
+    saved(tmp_path / "media.csv", media)
+    header = "observationID,deploymentID,mediaID,observationLevel,observationType,count"
+    saved(tmp_path / "observations.csv", f"{header}\no,d,m,media,animal,3.0")
+    (medium,) = read_collection(saved(tmp_path / "datapackage.json", {"resources": []})).media
+    assert (medium.labels, medium.rows["own"][0]["count"]) == ({"animal": 3}, "3")
 
 
 def test_wildlife_insights_rows_join_by_image_and_guesses_are_not_labels(tmp_path):

@@ -13,7 +13,7 @@ from wildsift.errors import FormatError
 from wildsift.formats.labels import class_name
 from wildsift.formats.tables import Table, read_table
 from wildsift.formats.traps import dates
-from wildsift.formats.traps.collection import Collection, Medium, left_out
+from wildsift.formats.traps.collection import Collection, Medium, left_out, require_cells
 from wildsift.formats.traps.deployments import read_deployments
 from wildsift.records import EMPTY_LABEL
 
@@ -94,7 +94,9 @@ def _table(package: Mapping[str, Any], path: Path, name: str) -> Table:
     file = path.parent / str(given.get("path", f"{name}.csv"))
     if not (file.resolve().is_relative_to(path.parent.resolve()) and file.is_file()):
         raise FormatError(f"{path} has no table of {name} in its own folder; download it whole.")
-    return read_table(file, dict.fromkeys(_REQUIRED[name], ()), dict.fromkeys(FIELDS[name], ()))
+    table = read_table(file, dict.fromkeys(_REQUIRED[name], ()), dict.fromkeys(FIELDS[name], ()))
+    require_cells(table, FIELDS[name][0], "give each row its own")
+    return table
 
 
 def _rows(table: Table) -> Iterator[Row]:
@@ -107,8 +109,11 @@ def _observations(table: Table) -> tuple[dict[str, list[Row]], dict[str, list[Ev
     """Those of each medium, and of each deployment those of events, with their start and end."""
     own, spans = defaultdict(list), defaultdict(list)
     rows = zip(_rows(table), *dates.moments(table, "eventStart", "eventEnd"), strict=True)
-    table.counts("count")
+    counts = table.counts("count")
     for at, (row, start, end) in enumerate(rows):
+        row.pop("count", None)
+        if counts[at]:  # pandas saves 1 as 1.0, which the standard refuses
+            row["count"] = str(counts[at])
         if row.get("observationLevel") == "media":
             own[row.get("mediaID", "")].append(row)
         elif start and end and start.tzinfo and end.tzinfo:
@@ -136,6 +141,6 @@ def _label(medium: Medium, row: Row, taxa: dict[str, str], skipped: Counter[str]
         skipped["observations are unclassified"] += 1
     else:
         name = _LABELS.get(kind) or class_name(scientific or kind)
-        medium.add_label(name, int(row["count"]) if row.get("count", "").isdecimal() else None)
+        medium.add_label(name, int(row.get("count", 0)))
         if scientific:
             taxa[name] = scientific

@@ -6,11 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from wildsift.errors import FormatError
 from wildsift.formats.labels import class_name
 from wildsift.formats.tables import read_table, write_csv
 from wildsift.formats.traps import dates
-from wildsift.formats.traps.collection import Collection, Medium, Placement
+from wildsift.formats.traps.collection import Collection, Medium, Placement, require_cells
 
 _HEADER = (
     *("Station", "Camera", "Species", "DateTimeOriginal", "Date", "Time"),
@@ -37,13 +36,12 @@ def read(path: Path) -> Collection:
         dict.fromkeys(("station", "species", "file name", "date time original"), ()),
         {"directory": (), "camera": (), "date": (), "time": (), "count": ("n individuals",)},
     )
-    collection = Collection("camtrapR", [])
-    try:
-        split = "date" in table and "time" in table  # Excel drops the seconds of the joint column
-        (times,) = dates.moments(table, ("date", "time") if split else "date time original")
-    except FormatError as error:
-        times = [None] * len(table)
-        collection.notes.append(f"Times were not read: {error}")
+    require_cells(table, "file name", "name the photo, or delete the row")
+    split = "date" in table and "time" in table  # Excel drops the seconds of the joint column
+    times, notes = dates.optional_moments(
+        table, ("date", "time") if split else "date time original"
+    )
+    collection = Collection("camtrapR", [], notes=notes)
     columns = ("station", "camera", "species", "directory", "file name")
     media: dict[tuple[str, datetime | None], Medium] = {}
     stations = {}

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from wildsift.formats.labels import Matching, match_files
+from wildsift.formats.tables import Table
 from wildsift.records import Label, Prediction
 
 
@@ -114,6 +115,12 @@ def overlap(placements: Iterable[Placement]) -> bool:
     """Whether two were at work at once, beyond sharing the day of a change-over."""
     periods = sorted((each.starts_at or "", each.ends_at or "9") for each in placements)
     return any(later[0][:10] < earlier[1][:10] for earlier, later in pairwise(periods))
+
+
+def require_cells(table: Table, column: str, remedy: str) -> None:
+    """Rows that lack what identifies them would run together."""
+    if "" in table[column]:
+        raise table.fault(table[column].index(""), column, f"is blank; {remedy}")
 
 
 def left_out(counts: Mapping[str, int]) -> list[str]:

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
+from wildsift.errors import FormatError
 from wildsift.formats.tables import Table
 
 BLANKS = ("", "na", "n/a", "nan", "null", "-")
@@ -48,6 +49,16 @@ def moments(table: Table, *columns: str | Sequence[str]) -> list[list[datetime |
                 problem = "may be day or month first" if ambiguous else "is not a whole date"
                 raise table.fault(row, name, f"{problem}; write it like 2024-03-31") from error
     return read
+
+
+def optional_moments(
+    table: Table, column: str | Sequence[str]
+) -> tuple[list[datetime | None], list[str]]:
+    """Times that labels can do without: if one cannot be read, none is, and a note says why."""
+    try:
+        return moments(table, column)[0], []
+    except FormatError as error:
+        return [None] * len(table), [f"Times were not read: {error}"]
 
 
 def moment(text: str, day_first: bool | None = None) -> datetime | None:

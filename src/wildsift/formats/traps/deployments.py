@@ -1,5 +1,6 @@
 """A sheet of deployments, under our headings or those of camtrapR, Camtrap DP or WI."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
@@ -7,10 +8,16 @@ from pathlib import Path
 from wildsift.errors import FormatError
 from wildsift.formats.tables import Table, read_table
 from wildsift.formats.traps import dates
-from wildsift.formats.traps.collection import Placement
+from wildsift.formats.traps.collection import Placement, require_cells
 
 MAX_PAUSES = 9
 
+_NAME = "camera or station"
+_ANGLE = re.compile(
+    r"([NSEW-]?) ?(\d+(?:\.\d+)?) ?[°º]?"
+    r"(?:(?<=[ °º]) ?([0-5]?\d(?:\.\d+)?) ?['\u2032\u2019]?"
+    r"(?:(?<=[ '\u2032\u2019]) ?([0-5]?\d(?:\.\d+)?) ?(?:[\"\u2033\u201d]|'')?)?)? ?([NSEW]?)"
+)
 _STATION = ("station", "station id", "site", "site id", "location name", "placename", "location")
 _CAMERA = ("folder", "camera", "camera name", "camera id", "cam")
 _COLUMNS = {
@@ -33,19 +40,25 @@ _PERIODS = [("start", "start time"), ("end", "end time")] + [
 
 def read_deployments(path: Path) -> list[Placement]:
     """One placement a row. `camera` and `station` are blank where the sheet has no such column."""
-    table = read_table(path, {"deployment": ("deployment id", *_CAMERA, *_STATION)}, _COLUMNS)
+    table = read_table(
+        path, {_NAME: ("deployment", "deployment id", *_CAMERA, *_STATION)}, _COLUMNS
+    )
     if not len(table):
         raise FormatError(f"{path} has no rows below its header; add one for each camera.")
-    places = zip(_degrees(table, "latitude", 90), _degrees(table, "longitude", 180), strict=True)
+    require_cells(table, _NAME, "name the camera's folder")
+    places = zip(
+        _degrees(table, "latitude", 90, "NS"), _degrees(table, "longitude", 180, "EW"), strict=True
+    )
     periods = zip(*dates.moments(table, *_PERIODS), strict=True)
     placements = []
+    stations: dict[str, str] = {}  # as first spelt: a stray capital must not part a pair of cameras
     for row, ((latitude, longitude), times) in enumerate(zip(places, periods, strict=True)):
         cell = {name: table[name][row] for name in table.columns}
         cell = {name: text for name, text in cell.items() if text.casefold() not in dates.BLANKS}
-        if not table["deployment"][row]:
-            raise table.fault(row, "deployment", "is blank; name the camera's folder")
+        station = " ".join(cell.get("station", "").split())
         if (latitude is None) != (longitude is None):
-            raise table.fault(row, "latitude", "needs both coordinates; give both or neither")
+            lacking = "latitude" if latitude is None else "longitude"
+            raise table.fault(row, lacking, "is no position; give both coordinates or neither")
         time_zone = _time_zone(table, row, cell, times[0])
         if time_zone and (set_at := dates.iso(times[0])):
             clock = dates.clock_offset(time_zone, set_at)
@@ -56,9 +69,9 @@ def read_deployments(path: Path) -> list[Placement]:
                 raise table.fault(row, names[0], "is before its start; correct one of them")
         placements.append(
             Placement(
-                table["deployment"][row],
+                table[_NAME][row],
                 cell.get("camera", ""),
-                cell.get("station", ""),
+                stations.setdefault(station.casefold(), station),
                 *spans[0],
                 time_zone,
                 latitude,
@@ -70,14 +83,26 @@ def read_deployments(path: Path) -> list[Placement]:
     return placements
 
 
-def _degrees(table: Table, column: str, limit: int) -> list[float | None]:
+def _degrees(table: Table, column: str, limit: int, sides: str) -> list[float | None]:
     # No coordinate has thousands, so a comma in one is decimal.
-    pointed = Table(table.path, table.lines, {column: [c.replace(",", ".") for c in table[column]]})
-    values = pointed.numbers(column)
+    cells = [_decimal(cell.replace(",", "."), sides) for cell in table[column]]
+    values = Table(table.path, table.lines, {column: cells}).numbers(column)
     for row, value in enumerate(values):
         if value is not None and abs(value) > limit:
             raise table.fault(row, column, "is out of range; give WGS84 decimal degrees")
     return values
+
+
+def _decimal(text: str, sides: str) -> str:
+    """An angle as a GPS shows it, such as `45°07'24"S`, in decimal degrees; other text as it is."""
+    match = _ANGLE.fullmatch(" ".join(text.upper().split()))
+    if not match or (side := match[1] + match[5]) not in ("", "-", *sides):
+        return text
+    parts = [part for part in match.group(2, 3, 4) if part]
+    if any("." in part for part in parts[:-1]):
+        return text
+    degrees = sum(float(part) / 60**at for at, part in enumerate(parts))
+    return str(-degrees if side in ("-", sides[1]) else degrees)
 
 
 def _time_zone(

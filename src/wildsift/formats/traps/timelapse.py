@@ -1,13 +1,11 @@
 """The CSV that Timelapse exports."""
 
-from contextlib import suppress
 from pathlib import Path
 
-from wildsift.errors import FormatError
 from wildsift.formats.labels import FILE_HEADINGS, class_name
 from wildsift.formats.tables import read_table
 from wildsift.formats.traps import dates
-from wildsift.formats.traps.collection import Collection, Medium
+from wildsift.formats.traps.collection import Collection, Medium, require_cells
 from wildsift.records import EMPTY_LABEL
 
 _NUMBERS = ("", " 1", " 2", " 3", " 4", " 5")
@@ -24,13 +22,14 @@ def read(path: Path) -> Collection:
     """
     optional = {"date time": (), **_SPECIES, **_COUNTS, **_FLAGS}
     table = read_table(path, {"file": FILE_HEADINGS, "relative path": ()}, optional)
+    require_cells(table, "file", "name the photo, or delete the row")
     media = [
         Medium((file if "/" in file or not folder else f"{folder}/{file}").replace("\\", "/"))
         for folder, file in zip(table["relative path"], table["file"], strict=True)
     ]
-    with suppress(FormatError):  # labels do not need them
-        for medium, time in zip(media, *dates.moments(table, "date time"), strict=True):
-            medium.taken_at = time
+    times, notes = dates.optional_moments(table, "date time")
+    for medium, time in zip(media, times, strict=True):
+        medium.taken_at = time
     for species, counts in zip(_SPECIES, _COUNTS, strict=True):
         for medium, cell, count in zip(media, table[species], table.counts(counts), strict=True):
             names = [class_name(name) for name in cell.replace(";", ",").split(",")]
@@ -41,4 +40,4 @@ def read(path: Path) -> Collection:
         for medium, cell in zip(media, table[flag], strict=True):
             if cell.casefold() in _TRUE and not (flag == EMPTY_LABEL and medium.labels):
                 medium.labels.setdefault(flag, None)
-    return Collection("Timelapse", media)
+    return Collection("Timelapse", media, notes=notes)

@@ -7,7 +7,7 @@ from pathlib import Path
 from wildsift.formats.labels import class_name
 from wildsift.formats.tables import Table, read_table
 from wildsift.formats.traps import dates
-from wildsift.formats.traps.collection import Collection, Medium, left_out
+from wildsift.formats.traps.collection import Collection, Medium, left_out, require_cells
 from wildsift.formats.traps.deployments import read_deployments
 from wildsift.formats.traps.speciesnet import scientific_name
 from wildsift.records import EMPTY_LABEL
@@ -29,6 +29,7 @@ def read(images: list[Path]) -> Collection:
     by_sequence = images[0].with_name("sequences.csv")
     for path in images:
         table = read_table(path, _IMAGE, {"timestamp": (), **_IDENTIFICATION})
+        require_cells(table, "image id", "download the table again")
         (times,) = dates.moments(table, "timestamp")
         columns = map(table.__getitem__, (*_IMAGE, "sequence id"))
         for deployment, key, name, sequence, time in zip(*columns, times, strict=True):
