@@ -3,6 +3,7 @@
 python benchmarks/timing.py wildsift run CARD
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,7 @@ class Timing:
     wall_seconds: float
     peak_bytes: int
     stdout: str
+    cpu_seconds: float
 
 
 def measure(command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Timing:
@@ -45,7 +47,7 @@ def measure(command: Sequence[str | Path], env: Mapping[str, str] | None = None)
                     finished.wait(_POLL_SECONDS)
 
     with tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
+        start, cpu_before = time.perf_counter(), _children_cpu_seconds()
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=env) as process:
             watcher = threading.Thread(target=watch, args=[process.pid], daemon=True)
             watcher.start()
@@ -57,7 +59,12 @@ def measure(command: Sequence[str | Path], env: Mapping[str, str] | None = None)
             errors.seek(0)
             reason = errors.read().decode(errors="replace")[-4000:]
             raise SystemExit(f"{' '.join(map(str, command))} failed:\n{reason}")
-    return Timing(wall_seconds, peak_bytes, stdout.decode(errors="replace"))
+    cpu_seconds = _children_cpu_seconds() - cpu_before
+    return Timing(wall_seconds, peak_bytes, stdout.decode(errors="replace"), cpu_seconds)
+
+
+def _children_cpu_seconds() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def _resident_bytes(process: psutil.Process) -> int:

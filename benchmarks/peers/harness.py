@@ -18,7 +18,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 def command_line(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("card", type=Path, help="a folder of JPEG files")
+    parser.add_argument("card", type=Path, help="a folder of JPEG or MP4 files")
     parser.add_argument("--sample", type=int, help="take only this many, evenly spaced")
     parser.add_argument("--scores", type=Path, help="write each file's top score to this CSV")
     return parser
@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace, score: Callable[[list[Path]], Iterable[fl
     paths = sorted(
         path
         for path in arguments.card.rglob("[!.]*")
-        if path.suffix.lower() in (".jpg", ".jpeg") and path.is_file()
+        if path.suffix.lower() in (".jpg", ".jpeg", ".mp4") and path.is_file()
     )
     count = min(arguments.sample or len(paths), len(paths))
     paths = [paths[(2 * index + 1) * len(paths) // (2 * count)] for index in range(count)]

@@ -6,8 +6,10 @@ network, files go one at a time into a square input, with all cores on the netwo
 Boxes are not post-processed, and PyTorch is imported only on the first run, for the export.
 """
 
+import itertools
 import os
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -56,6 +58,21 @@ def letterbox(bgr: np.ndarray, height_px: int) -> np.ndarray:
     return cv2.dnn.blobFromImage(canvas, 1 / 255, swapRB=True)
 
 
+def frames(path: Path) -> Iterator[np.ndarray]:
+    """A photo, or two frames a second of a video, all of whose frames are decoded."""
+    if path.suffix != ".mp4":
+        yield cv2.imread(str(path))
+        return
+    video = cv2.VideoCapture(str(path))
+    step = round(video.get(cv2.CAP_PROP_FPS) / 2)
+    for number in itertools.count():
+        decoded, bgr = video.read()
+        if not decoded:
+            return
+        if number % step == 0:
+            yield bgr
+
+
 def main() -> None:
     parser = harness.command_line(__doc__)
     parser.add_argument("--tuned", action="store_true")
@@ -69,9 +86,8 @@ def main() -> None:
     session = onnxruntime.InferenceSession(exported(height_px), options, ["CPUExecutionProvider"])
 
     def top_score(path: Path) -> float:
-        batch = letterbox(cv2.imread(str(path)), height_px)
-        (boxes_and_scores,) = session.run(None, {"images": batch})
-        return float(boxes_and_scores[0, 4:].max())
+        batches = ({"images": letterbox(bgr, height_px)} for bgr in frames(path))
+        return max(float(session.run(None, batch)[0][0, 4:].max()) for batch in batches)
 
     with ThreadPoolExecutor(files_at_once) as pool:
         harness.run(arguments, lambda paths: pool.map(top_score, paths))
