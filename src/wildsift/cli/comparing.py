@@ -20,7 +20,7 @@ from wildsift.errors import WildsiftError
 
 if TYPE_CHECKING:
     from wildsift.compare.summary import Comparison
-    from wildsift.project.evaluating import Evaluation
+    from wildsift.project import Evaluation
 
 app = typer.Typer()
 
@@ -52,16 +52,16 @@ def evaluate(
 
     Example: wildsift evaluate wildsift-project/results.csv --truth labels.csv --positive lynx
     """
-    from wildsift.project import evaluating
+    from wildsift import project as api
 
     if counts and not (results or truth):
-        rows = evaluating.evaluate_counts(counts)
+        rows = api.evaluate_counts(counts)
         if as_json:
             print_json(rows)
         else:
             print_table(list(rows[0]), [list(row.values()) for row in rows])
     elif results and truth and not counts:
-        evaluation = evaluating.evaluate(
+        evaluation = api.evaluate(
             results, truth, names(positive), threshold=threshold, by_label=by_label
         )
         warn(evaluation.matching.problems() + evaluation.notes)
@@ -106,7 +106,7 @@ def compare(
     Example: wildsift compare cards --truth labels.csv --find lynx,cougar --models
     Inc_Res_v2,Rs_v1_50,Mob_v2_1.0 --save lynx.model
     """
-    from wildsift.project.comparing import compare
+    from wildsift.project import compare
     from wildsift.report.comparison import PAGE_FILE
 
     with progress_bar() as progress:
@@ -142,7 +142,7 @@ def list_models(
 
     Example: wildsift models Inc_Res_v2 convnext_tiny
     """
-    from wildsift.project.comparing import list_models
+    from wildsift.project import list_models
 
     with progress_bar() as progress:
         listings = list_models(names(",".join(models or ())), progress)

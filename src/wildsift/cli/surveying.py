@@ -136,10 +136,10 @@ def detect(
 
     Example: wildsift survey detect flight-3 --model herds.model
     """
-    from wildsift.project import survey_detection as job
+    from wildsift.project.survey_detection import DETECTIONS_FILE, REPORT_FILE, detect_survey
 
     with progress_bar() as progress:
-        found = job.detect_survey(
+        found = detect_survey(
             images,
             model,
             project,
@@ -151,7 +151,7 @@ def detect(
             progress=progress,
         )
     typer.echo(f"{found.frames:,} frames: {_tally(found.counts)}.")
-    typer.echo(f"See {project / job.REPORT_FILE} and {project / job.DETECTIONS_FILE}.")
+    typer.echo(f"See {project / REPORT_FILE} and {project / DETECTIONS_FILE}.")
     _warn(found.notes)
 
 

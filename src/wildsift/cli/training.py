@@ -11,8 +11,7 @@ from wildsift.cli.tables import print_json, print_table
 from wildsift.errors import WildsiftError
 
 if TYPE_CHECKING:
-    from wildsift.project.auditing import Audit
-    from wildsift.project.trained import Trained
+    from wildsift.project import Audit, Trained
 
 app = typer.Typer()
 
@@ -113,16 +112,16 @@ def train(
         )
     with progress_bar() as progress:
         if method is Method.FINETUNE:
-            from wildsift.project.finetuning import FinetuneOptions, train_finetune
+            from wildsift.project import FinetuneOptions, train_finetune
 
             options["backbones"] = names(options.pop("backbone", None))
             trained = train_finetune(source, labels, out, FinetuneOptions(**options), progress)
         elif method is Method.PATCHES:
-            from wildsift.project.patching import PatchOptions, train_patches
+            from wildsift.project import PatchOptions, train_patches
 
             trained = train_patches(source, labels, out, PatchOptions(**options), progress)
         else:
-            from wildsift.project.training import train
+            from wildsift.project import train
 
             trained = train(source, out, labels, **options, progress=progress)
     for note in trained.notes:
@@ -174,7 +173,7 @@ def queue(
 
     Example: wildsift queue --by uncertainty
     """
-    from wildsift.project.reviewing import next_events
+    from wildsift.project import next_events
 
     with progress_bar() as progress:
         rows = next_events(
@@ -206,14 +205,15 @@ def audit(
 
     Example: wildsift audit
     """
-    from wildsift.project import auditing
+    from wildsift.project import draw_audit, read_audit
+    from wildsift.project.auditing import SHEET_FILE
 
-    found = auditing.read_audit(project) if draw is None else auditing.draw_audit(project, draw)
-    found = found or auditing.draw_audit(project)
+    found = read_audit(project) if draw is None else draw_audit(project, draw)
+    found = found or draw_audit(project)
     if json:
         print_json(found.summary())
     else:
-        _show_audit(found, project / auditing.SHEET_FILE)
+        _show_audit(found, project / SHEET_FILE)
 
 
 def _show_audit(audit: "Audit", sheet: Path) -> None:
