@@ -212,7 +212,10 @@ class _Sampler:
                 if skipped:
                     yield None
                     codec.flush_buffers()
-                yield from held
+                codec.skip_frame = "NONREF"
+                yield from held[:-1]
+                codec.skip_frame = "DEFAULT"
+                yield packet
                 held, skipped = [], False
         yield None
 

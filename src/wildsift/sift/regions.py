@@ -1,5 +1,6 @@
 """Find the part of a frame that changed, and cut it out."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -20,8 +21,8 @@ class Cropping:
 
 def resized(pixels: Pixels, side_px: int) -> Pixels:
     """`pixels` squeezed or stretched into a square, so that nothing at the edges is lost."""
-    # Area averaging is quick only at whole ratios, so first interpolate to the nearest of those.
-    factor = max(1, round(max(pixels.shape[:2]) / side_px))
+    # Area averaging is quick only at whole ratios. Interpolation, down to half, skips no pixel.
+    factor = math.ceil(max(pixels.shape[:2]) / (2 * side_px))
     pixels = cv2.resize(pixels, (factor * side_px,) * 2, interpolation=cv2.INTER_LINEAR)
     return cv2.resize(pixels, (side_px, side_px), interpolation=cv2.INTER_AREA)
 
