@@ -1,8 +1,8 @@
 """Start one of wildsift's servers on loopback, and talk to it as cheaply as Python can."""
 
-import http.client
 import json
 import re
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -22,19 +22,27 @@ def server(*arguments: object) -> Iterator[int]:
 
 
 class Client:
-    """One connection, kept open."""
+    """One connection, kept open. `http.client` would take twice the CPU from the server."""
 
     def __init__(self, port: int) -> None:
-        self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+        self._socket = socket.create_connection(("127.0.0.1", port))
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        self._answers = self._socket.makefile("rb")
 
-    def send(self, path: str, body: bytes | None = None, kind: str = "application/json") -> bytes:
-        headers = {"content-type": kind, "x-tab": "benchmark"}
-        self._connection.request("GET" if body is None else "POST", path, body, headers)
-        response = self._connection.getresponse()
-        content = response.read()
-        if response.status != 200:
-            raise RuntimeError(f"{path}: {response.status} {content[:200]!r}")
+    def send(self, path: str, body: bytes = b"", kind: str = "application/json") -> bytes:
+        head = (
+            f"{'POST' if body else 'GET'} {path} HTTP/1.1\r\nhost: 127.0.0.1\r\n"
+            f"x-tab: benchmark\r\ncontent-type: {kind}\r\ncontent-length: {len(body)}\r\n\r\n"
+        )
+        self._socket.sendall(head.encode() + body)
+        status, length = self._answers.readline().split()[1], 0
+        while line := self._answers.readline().strip():
+            if line.startswith(b"content-length:"):
+                length = int(line.partition(b":")[2])
+        content = self._answers.read(length)
+        if status != b"200":
+            raise RuntimeError(f"{path}: {status.decode()} {content[:200]!r}")
         return content
 
     def __call__(self, path: str, body: object = None) -> Any:
-        return json.loads(self.send(path, None if body is None else json.dumps(body).encode()))
+        return json.loads(self.send(path, b"" if body is None else json.dumps(body).encode()))

@@ -1,6 +1,6 @@
 """Throughput of `wildsift serve` with 8 clients, beside calling the same model directly.
 
-python benchmarks/web_serve.py FOLDER MODEL... [--seconds 4]
+python benchmarks/web_serve.py FOLDER MODEL... [--seconds 1.5]
 
 The clients run on the same cores as the server. Turns alternate, and the medians are compared.
 """
@@ -23,7 +23,7 @@ from wildsift.project.serving import Predictor
 from wildsift.project.sifting import one_thread_each
 
 CLIENTS = 8
-TURNS = 3
+TURNS = 7
 MOST_PICTURES = 48
 
 
@@ -77,7 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("models", type=Path, nargs="+")
-    parser.add_argument("--seconds", type=float, default=4)
+    parser.add_argument("--seconds", type=float, default=1.5)
     options = parser.parse_args()
     paths = sorted(p for p in options.folder.rglob("*") if p.suffix.lower() == ".jpg")
     pictures = [path.read_bytes() for path in paths[:MOST_PICTURES]]

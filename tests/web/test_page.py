@@ -5,11 +5,9 @@ import itertools
 import json
 import re
 import shutil
-import subprocess
-import sys
 import threading
 from collections import defaultdict
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import httpx2
 import numpy as np
@@ -20,6 +18,7 @@ from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
 from tests.trap_cards import make_project
+from tests.web.servers import started
 from wildsift.catalog import files, labels, predictions
 from wildsift.catalog.database import open_catalog, setting
 from wildsift.catalog.thumbnails import CACHE_FILE, Thumbnails
@@ -271,22 +270,13 @@ def test_a_project_without_results_is_refused(tmp_path):
         review_app(tmp_path).__enter__()
 
 
-@contextmanager
-def started(project):
-    command = ["-m", "wildsift", "review", "--project", project, "--port", "0"]
-    command = [sys.executable, *command, "--no-browser", "--no-learn"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            url = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0]
-            with httpx2.Client(base_url=url, trust_env=False, timeout=60) as client:
-                yield process, client
-        finally:
-            process.kill()
+def reviewing(project):
+    return started("review", "--project", project, "--no-browser", "--no-learn")
 
 
 def test_killing_the_server_loses_no_acknowledged_label(project):
     acknowledged = {}
-    with started(project) as (process, client), suppress(httpx2.TransportError):
+    with reviewing(project) as (process, client), suppress(httpx2.TransportError):
         tiles = search(client, **EVERYTHING)
         client.post("/api/retrain", json={})
         for number, at in zip(range(5000), itertools.cycle(range(len(tiles)))):
@@ -303,7 +293,7 @@ def test_killing_the_server_loses_no_acknowledged_label(project):
 
 
 def test_labels_reach_results_and_exports_when_the_server_stops(project):
-    with started(project) as (process, client):
+    with reviewing(project) as (process, client):
         tile = search(client)[0]
         label(client, tile, {"name": "wildcat", "count": 2})
         process.terminate()

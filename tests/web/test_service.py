@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import io
+import socket
 import struct
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ from starlette.testclient import TestClient
 
 from tests.colour_models import colour_model
 from tests.survey import herds
+from tests.web.servers import started
 from wildsift.compare.judge import KIND, Panel
 from wildsift.compare.scoring import HitRule
 from wildsift.errors import WildsiftError
@@ -77,6 +79,18 @@ def test_both_ways_in_answer_as_run_does(service, model, tmp_path):
         assert answer["predictions"][0][column] == getattr(row, column)
 
 
+def test_the_command_serves_a_large_upload_and_cuts_off_endless_headers(model, predictor):
+    picture = jpeg("yellow") + bytes(500_000)
+    with started("serve", "--model", model, "--name", "lynx") as (process, client):
+        answer = client.post(PREDICT, json=instances(picture)).json()
+        assert answer == {"predictions": [asdict(predictor(picture))]}
+        with socket.create_connection((hosting.LOOPBACK, client.base_url.port), 60) as raw:
+            raw.sendall(b"GET /health HTTP/1.1\r\nx: ".ljust(hosting.MAX_HEADER_BYTES + 1, b"a"))
+            assert b"headers are too long" in raw.makefile("rb").read()
+        process.terminate()
+        assert process.wait(60) == 0
+
+
 def test_health_metadata_and_openapi(service):
     assert service.get("/health").json() == {"status": "ok"}
     assert service.get("/v1/models/lynx").json()["model_version_status"][0]["state"] == "AVAILABLE"
@@ -113,6 +127,12 @@ def test_a_bad_request_is_refused_with_the_reason(service, body, status, reason)
     answer = service.post(PREDICT, json=body)
     assert answer.status_code == status
     assert reason in answer.json()["error"]
+
+
+@pytest.mark.parametrize("body", [b'{"instances": [', b"\xff\xd8", b"[" * 30 + b"]" * 30])
+def test_what_is_not_json_instances_is_refused_with_an_example(service, body):
+    answer = service.post(PREDICT, content=body)
+    assert (answer.status_code, '"b64"' in answer.json()["error"]) == (400, True)
 
 
 def test_an_upload_of_unstated_length_is_cut_off(service):

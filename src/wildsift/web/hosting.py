@@ -15,12 +15,14 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from wildsift import __version__
 from wildsift.errors import WildsiftError
 
 LOOPBACK = "127.0.0.1"
 MAX_CONNECTIONS = 1024
+MAX_HEADER_BYTES = 65_536
 SHUTDOWN_SECONDS = 10
 IDLE_SECONDS = 75  # before an open connection is closed: longer than proxies keep theirs
 
@@ -128,12 +130,35 @@ def listening(host: str, port: int) -> socket.socket:
     return listener
 
 
+class _BoundedHeaders(HttpToolsProtocol):
+    """Uvicorn's quick parser, which by itself would keep headers of any length in memory."""
+
+    _header_bytes = 0
+
+    def data_received(self, data: bytes) -> None:
+        self._header_bytes += len(data)
+        super().data_received(data)
+        if self._header_bytes > MAX_HEADER_BYTES and not self.transport.is_closing():
+            self.send_400_response("The request's headers are too long.")
+
+    def on_body(self, body: bytes) -> None:
+        self._header_bytes = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._header_bytes = 0
+        super().on_message_complete()
+
+
 def run_until_stopped(app: ASGIApp, listener: socket.socket, ready: Callable[[str], None]) -> None:
     """Tell `ready` the address, then answer until Ctrl+C or a request to terminate."""
     host, port = listener.getsockname()[:2]
     config = uvicorn.Config(
         app,
         log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        http=_BoundedHeaders,
         lifespan="off",
         ws="none",
         limit_concurrency=MAX_CONNECTIONS,

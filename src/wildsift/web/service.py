@@ -1,7 +1,6 @@
 """A saved model behind HTTP, with the REST API of TensorFlow Serving."""
 
 import asyncio
-import binascii
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,9 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import pybase64
 from fastapi import APIRouter, Depends, File, Request, UploadFile
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
@@ -34,10 +35,13 @@ class Encoded(BaseModel):
     b64: str
 
 
+_Instance = Annotated[Encoded | dict[str, Encoded | str | float], Field(union_mode="left_to_right")]
+
+
 class Instances(BaseModel):
     """An instance is `{"b64": ...}`, alone or under any input name. Other inputs are ignored."""
 
-    instances: list[Encoded | dict[str, Encoded | str | float]] = Field(min_length=1)
+    instances: list[_Instance] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
@@ -175,10 +179,12 @@ def _instances(content: bytes, limits: Limits) -> list[str]:
         raise HTTPException(
             413, f"Send at most {limits.pictures_a_request} pictures at once, as {_EXAMPLE}."
         )
-    try:
-        instances = Instances.model_validate_json(content).instances
+    try:  # in one step it would copy each picture's text for every type that it might have
+        instances = Instances.model_validate(from_json(content)).instances
     except ValidationError as error:
         raise HTTPException(400, f"{error.errors()[0]['msg']}; send {_EXAMPLE}.") from None
+    except ValueError as error:
+        raise HTTPException(400, f"This is not JSON ({error}); send {_EXAMPLE}.") from None
     texts = []
     for number, instance in enumerate(instances, 1):
         inputs = instance.values() if isinstance(instance, dict) else [instance]
@@ -196,7 +202,7 @@ def _occurs_over(content: bytes, mark: int, most: int) -> bool:
 
 def _decoded(text: str) -> bytes:
     try:
-        return binascii.a2b_base64(text.replace("-", "+").replace("_", "/"))
+        return pybase64.b64decode(text.replace("-", "+").replace("_", "/"))
     except ValueError:
         raise BadPictureError("it is not base64") from None
 
