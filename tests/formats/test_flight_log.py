@@ -30,12 +30,20 @@ def test_a_track_is_interpolated_through_north_but_not_across_gaps_or_lost_fixes
     assert astuple(pose)[:4] == pytest.approx((-3.001, 35, 45.72, 365))
 
 
+@pytest.mark.parametrize("day", ["09.03.2024", "9 Mar 2024", "2024-03-09 00:00:00"])
+def test_a_date_may_have_its_own_column_and_any_clear_spelling(tmp_path, day):
+    text = f"date,time,lat,lon\n{day},14:00:01,-3,35\n"
+    assert read(tmp_path, text) == {"f/a.jpg": Pose(-3, 35)}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (TRACK, "--clock-offset"),
         ("file,lat,lon\na.jpg,9650000,35\n", "line 2: latitude"),
         ("time,lat,lon\n03/09/2024 14:00,1,1\n", "line 2: time"),
+        ("time,lat,lon\n,1,1\n", "line 2: time"),
+        ("time,lat,lon\n", "no row with a position"),
         ("lat,lon\n1,1\n", "add `file` or `time`"),
     ],
 )

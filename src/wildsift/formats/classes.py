@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from wildsift.errors import FormatError
 from wildsift.formats.tables import read_table, write_csv
 
 WILDLIFE, LIVESTOCK, HUMAN_ACTIVITY = "wildlife", "livestock", "human activity"
@@ -25,7 +26,7 @@ _EVERYDAY_GROUPS = {
 
 def class_key(name: str) -> str:
     """What spellings of one class share, such as `Charcoal_Mound` and `charcoal mound`."""
-    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip(" .")
 
 
 def _by_class(groups: dict[str, str]) -> dict[str, str]:
@@ -52,6 +53,12 @@ class Classes:
         key = class_key(name)
         return self.groups.get(key) or _USUAL_GROUPS.get(key, WILDLIFE)
 
+    def followed_by(self, renames: dict[str, str]) -> "Classes":
+        """These classes, with some of the names that they give renamed or dropped in turn."""
+        later = {class_key(old): new for old, new in renames.items()}
+        earlier = {key: later.get(class_key(name), name) for key, name in self.becomes.items()}
+        return Classes(later | earlier, self.groups)
+
 
 def read_classes(source: Path | str | None) -> Classes:
     """Read a table of `class`, `becomes` and `group`, or take the preset named `aiaia`."""
@@ -65,6 +72,8 @@ def read_classes(source: Path | str | None) -> Classes:
         {"class": ("label", "name", "species", "from")},
         {"becomes": ("rename", "rename_to", "merge_into", "new_name", "to"), "group": ()},
     )
+    if "becomes" not in table and "group" not in table:
+        raise FormatError(f"{source} changes no class; add a column named becomes or group.")
     classes, spellings = Classes(), {DROP: DROP}
     for row, (label, new, group) in enumerate(
         zip(table["class"], table["becomes"], table["group"], strict=True)
@@ -84,6 +93,7 @@ def read_classes(source: Path | str | None) -> Classes:
     return classes
 
 
-def write_classes(path: Path, becomes: dict[str, str]) -> None:
-    """Write a class file that renames as `becomes` says."""
-    write_csv(path, ["class", "becomes"], becomes.items())
+def write_classes(path: Path, classes: Classes) -> None:
+    """Write a class file that `read_classes` takes."""
+    rows = [(key, new, classes.groups.get(class_key(new))) for key, new in classes.becomes.items()]
+    write_csv(path, ["class", "becomes", "group"], rows)

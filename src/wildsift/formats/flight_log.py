@@ -2,14 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from wildsift.errors import FormatError
 from wildsift.formats.labels import FILE_HEADINGS, match_files
 from wildsift.formats.tables import Table, read_table
-from wildsift.media.exif import parse_time
+from wildsift.formats.traps.dates import moments
 from wildsift.media.pose import Pose
 from wildsift.records import Label
 
@@ -40,6 +40,8 @@ def read_flight_log(
     """
     table = read_table(path, _POSITION, _OTHERS)
     poses = _poses(table)
+    if not poses:
+        raise FormatError(f"{path} has no row with a position; check the log.")
     if "file" in table:
         rows = [Label(table["file"][row], str(row)) for row in poses if table["file"][row]]
         try:
@@ -53,7 +55,7 @@ def read_flight_log(
         return {row.file: poses[int(row.name)] for row in matching.labels}
     if "time" not in table:
         raise FormatError(f"{path} does not say which image a row is for; add `file` or `time`.")
-    track = sorted(((_time(table, row), pose) for row, pose in poses.items()), key=lambda x: x[0])
+    track = _track(table, poses)
     offset = timedelta(seconds=clock_offset_seconds)
     found = {file: _at(track, moment + offset) for file, moment in taken_at.items() if moment}
     if not any(found.values()):
@@ -81,14 +83,16 @@ def _poses(table: Table) -> dict[int, Pose]:
     }
 
 
-def _time(table: Table, row: int) -> datetime:
-    text = f"{table['date'][row].removesuffix(' 00:00:00')} {table['time'][row]}".strip()
-    try:
-        return datetime.fromisoformat(text).replace(tzinfo=None)
-    except ValueError:
-        if moment := parse_time(text):
-            return moment
-    raise table.fault(row, "time", "is not a clear date and time; write it as 2024-03-09 14:05:30")
+def _track(table: Table, poses: Mapping[int, Pose]) -> list[tuple[datetime, Pose]]:
+    """The fixes in order of the log's own clock."""
+    days = [day.removesuffix(" 00:00:00") for day in table["date"]]  # As a workbook stores a date.
+    (times,) = moments(replace(table, columns=table.columns | {"date": days}), ("date", "time"))
+    track = []
+    for row, pose in poses.items():
+        if not (table["time"][row] and (moment := times[row])):
+            raise table.fault(row, "time", "is blank; write it as 2024-03-09 14:05:30")
+        track.append((moment.replace(tzinfo=None), pose))
+    return sorted(track, key=lambda fix: fix[0])
 
 
 def _at(track: list[tuple[datetime, Pose]], moment: datetime) -> Pose | None:

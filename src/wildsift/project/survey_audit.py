@@ -119,7 +119,8 @@ def audit_survey(
         ],
         map(_row, result.plain_findings()),
     )
-    write_classes(project / CLASSES_FILE, {merge.name: merge.into or DROP for merge in merges})
+    suggested = {merge.name: merge.into or DROP for merge in merges}
+    write_classes(project / CLASSES_FILE, merging.followed_by(suggested))
     write_audit_report(project / REPORT_FILE, vars(result), images, annotated)
     if corrected:
         accepted = [finding for finding in findings if finding.severity >= min_severity]
@@ -152,7 +153,7 @@ def _out_of_fold(
     stored = {each.file: surveys.boxes(catalog, model, ids[each.file]) for each in examples}
     if found := {file: boxes for file, boxes in stored.items() if boxes is not None}:
         return found
-    found = dict(auditing.out_of_fold(examples, card, folds, steps, progress))
+    found = auditing.out_of_fold(examples, card, folds, steps, progress)
     with catalog:
         for file, boxes in found.items():
             frame = predictions.frame_id(catalog, ids[file])

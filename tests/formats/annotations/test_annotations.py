@@ -128,6 +128,7 @@ COCO = '{"images":[{"id":1,"file_name":"a.jpg"}],"categories":[{"id":1,"name":"a
         ("a.json", COCO, "cannot be parsed"),
         pytest.param("a.json", "[" * 100_000, "cannot be parsed", id="deep"),
         ("a.xml", "<annotation><object><name>a</name></object></annotation>", "object 1"),
+        ("a.csv", "file;x;y\na.jpg;298;4.094\n", "line 2: coordinate '4.094' may be thousands"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY b "c">]><annotation/>', "cannot be parsed"),
         ("a.xml", '<annotations><image name="a"><box/></image></annotations>', "a, shape 1"),
     ],

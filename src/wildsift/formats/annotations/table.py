@@ -1,5 +1,6 @@
 """Boxes or points as the rows of a CSV or xlsx table."""
 
+import re
 from pathlib import Path
 
 from wildsift.errors import FormatError
@@ -10,6 +11,7 @@ DEFAULT_LABEL = "animal"
 CORNERS = ("x_min", "y_min", "x_max", "y_max")
 FILE_HEADINGS = ("filename", "image_path", "path", "image_name", "image", "images", "image_id")
 
+_THOUSANDS = re.compile(r"[1-9]\d?\.\d{3}")
 _OPTIONAL = {
     "label": ("class", "species", "labels", "class_name", "category", "name"),
     "x_min": ("x1", "left", "xtl"),
@@ -30,10 +32,7 @@ def read(path: Path, faults: Faults) -> list[Annotated]:
     """A row with a file and no coordinates marks an empty image."""
     table = read_table(path, {"file": FILE_HEADINGS}, _OPTIONAL)
     columns = _coordinate_columns(table)
-    # As one column, so that a decimal comma in any of them settles what 1.040 means in the others.
-    cells = [cell for column in columns for cell in table[column]]
-    flat = Table(path, table.lines * len(columns), {"coordinate": cells}).numbers("coordinate")
-    rows = [flat[row :: len(table)] for row in range(len(table))]
+    rows = _coordinates(table, columns)
     stated = [value for row in rows for value in row if value is not None]
     fractions = bool(stated) and max(stated) <= 1 and any(value % 1 for value in stated)
     # Beside all four corners, TensorFlow's tables give the image's size as width and height.
@@ -65,6 +64,17 @@ def read(path: Path, faults: Faults) -> list[Annotated]:
         Annotated(file, (1, 1) if fractions else sizes.get(file), found)
         for file, found in shapes.items()
     ]
+
+
+def _coordinates(table: Table, columns: tuple[str, ...]) -> list[list[float | None]]:
+    """Read as one column, so that the decimals in any of them settle what 1.040 means in all."""
+    cells = [cell for column in columns for cell in table[column]]
+    joined = Table(table.path, table.lines * len(columns), {"coordinate": cells})
+    marked = [row for row, cell in enumerate(cells) if "." in cell or "," in cell]
+    if marked and all(_THOUSANDS.fullmatch(cells[row]) for row in marked):
+        raise joined.fault(marked[0], "coordinate", "may be thousands or decimals; write it plain")
+    flat = joined.numbers("coordinate")
+    return [flat[row :: len(table)] for row in range(len(table))]
 
 
 def _coordinate_columns(table: Table) -> tuple[str, ...]:
