@@ -20,6 +20,7 @@ from wildsift.records import Floats
 from wildsift.survey.auditing import Finding
 from wildsift.survey.labelled import image_sizes, join_labels
 
+SEED = 1  # The audit's rules were worked out on the faults of seed 0.
 PLANTED_SHARE = 0.1
 JITTER = 0.06  # Of a side, for each edge of a box that is drawn a second time.
 
@@ -70,9 +71,11 @@ def report(findings: list[Finding], planted: Planted) -> None:
 
 if __name__ == "__main__":
     folder, labels, out = map(Path, sys.argv[1:])
-    changed, planted = plant(join_labels(folder, image_sizes(folder), labels).images, seed=0)
+    changed, planted = plant(join_labels(folder, image_sizes(folder), labels).images, seed=SEED)
     if not (out / "planted.json").exists():
         write_annotations(changed, out / "planted.json", "coco")
     result = audit_survey(folder, out / "planted.json", out / "project")
     print(result.counts)
-    report(result.findings, planted)
+    for severity in (0, 0.6):
+        print(f"From severity {severity}:")
+        report([each for each in result.findings if each.severity >= severity], planted)

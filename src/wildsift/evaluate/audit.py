@@ -134,16 +134,18 @@ def crowds(labels: Boxes, found: Boxes, threshold: float) -> list[Fault]:
     return faults
 
 
+def unlabelled(labels: Boxes, found: Boxes, radius_px: float | None) -> NDArray[np.bool_]:
+    """Which detections no label accounts for. Points match within `radius_px`."""
+    if radius_px is not None:
+        return match(overlap.closeness(found.xyxy_px, labels.xyxy_px, radius_px), found.scores) < 0
+    free = match(overlap.iou(found.xyxy_px, labels.xyxy_px), found.scores, 0.2) < 0
+    inside = overlap.share_inside(found.xyxy_px, labels.xyxy_px).max(1, initial=0)
+    return free & (inside < LIMITS.covered_share)
+
+
 def missing(labels: Boxes, found: Boxes, threshold: float, radius_px: float | None) -> list[Fault]:
-    """Confident detections that no label accounts for. Points match within `radius_px`."""
+    """The confident detections that are `unlabelled`."""
     found = _strongest(found, LIMITS.missing_score * threshold)
-    if radius_px is None:
-        unlabelled = match(overlap.iou(found.xyxy_px, labels.xyxy_px), found.scores, 0.2) < 0
-        inside = overlap.share_inside(found.xyxy_px, labels.xyxy_px).max(1, initial=0)
-        unlabelled &= inside < LIMITS.covered_share
-    else:
-        nearness = overlap.closeness(found.xyxy_px, labels.xyxy_px, radius_px)
-        unlabelled = match(nearness, found.scores) < 0
     return [
         Fault(
             Kind.MISSING,
@@ -151,7 +153,7 @@ def missing(labels: Boxes, found: Boxes, threshold: float, radius_px: float | No
             f"Probably a {found.labels[row]}, with no label.",
             proposed=found[row : row + 1],
         )
-        for row in np.flatnonzero(unlabelled)
+        for row in np.flatnonzero(unlabelled(labels, found, radius_px))
     ]
 
 

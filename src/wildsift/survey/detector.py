@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import cv2
@@ -15,7 +16,7 @@ from wildsift.models.device import device
 from wildsift.models.engine import Recipe, load_engine
 from wildsift.models.saved import SavedModel
 from wildsift.parallel import core_count
-from wildsift.records import Boxes, Pixels
+from wildsift.records import Boxes, Floats, Pixels
 from wildsift.survey import heatmap, tiling
 from wildsift.survey.card import DETECTOR_KIND, MIN_SCORE, Architecture, Card
 from wildsift.survey.chip_filter import ChipFilter
@@ -92,10 +93,13 @@ def card_of(model: SavedModel) -> Card:
 class Detector:
     """A saved detector, ready to run. Threads may share one.
 
-    With a `chip_filter`, tiles that touch no chip passed by the filter are skipped.
+    With a `chip_filter`, tiles that touch no chip passed by the filter are skipped. A
+    `thorough` centre detector looks four times, for fewer false alarms at a lower threshold.
     """
 
-    def __init__(self, model: SavedModel, chip_filter: ChipFilter | None = None) -> None:
+    def __init__(
+        self, model: SavedModel, chip_filter: ChipFilter | None = None, *, thorough: bool = False
+    ) -> None:
         self.card = card_of(model)
         self.chip_filter = chip_filter
         self._weights = {
@@ -107,7 +111,12 @@ class Detector:
         if self.card.architecture == Architecture.CENTRES:
             key = SavedModel(DETECTOR_KIND, {}, self._weights).digest()
             engine = load_engine(Recipe(key, self._network, (-1, -1, 3)))
-            self._find = lambda tile: heatmap.decode(engine(tile[None])[0][0], MIN_SCORE)
+
+            def once(tile: Pixels) -> Floats:
+                return engine(tile[None])[0][0]
+
+            draw = partial(heatmap.in_four_turns, once) if thorough else once
+            self._find = lambda tile: heatmap.decode(draw(tile), MIN_SCORE)
             self._tile_threads = ThreadPoolExecutor(core_count() + 1)
         else:
             self._find = self._network().to(device()).find

@@ -5,11 +5,13 @@ an animal's centre is here; the logarithms of the distances to its left, top, ri
 logit for each class. All classes share the centres, so an animal of doubtful class is found once.
 """
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from wildsift.records import Floats
+from wildsift.records import Floats, Pixels
 
 STRIDE_PX = 4
 UNIT_PX = 16.0  # An untrained network draws boxes twice this size: that of a usual animal.
@@ -64,6 +66,16 @@ def encode(xyxy_px: Floats, classes: NDArray[np.intp], crop_px: int) -> Floats:
         target[6, owned] = bump[owned] / bump.sum()
     target[7][target[6] > 0] = 1
     return target
+
+
+def in_four_turns(draw: Callable[[Pixels], Floats], tile: Pixels) -> Floats:
+    """A tile's maps, with the centres averaged over its four quarter turns.
+
+    An animal looks like one whichever way it lies; a rock seldom does.
+    """
+    maps = draw(tile)
+    turned = [np.rot90(draw(np.rot90(tile, turns))[0], -turns) for turns in (1, 2, 3)]
+    return np.concatenate([np.mean([maps[0], *turned], axis=0)[None], maps[1:]])
 
 
 def decode(maps: Floats, min_score: float) -> Found:
