@@ -1,8 +1,9 @@
 """Throughput of `wildsift serve` with 8 clients, beside calling the same model directly.
 
-python benchmarks/web_serve.py FOLDER MODEL... [--seconds 1.5]
+python benchmarks/web_serve.py FOLDER MODEL... [--seconds 0.6] [--turns 15]
 
-The clients run on the same cores as the server. Turns alternate, and the medians are compared.
+The clients run on the same cores as the server. Short turns alternate, so that a machine whose
+speed drifts slows all alike; each share is the median over the turns, with its quartiles.
 """
 
 import argparse
@@ -23,7 +24,6 @@ from wildsift.project.serving import Predictor
 from wildsift.project.sifting import one_thread_each
 
 CLIENTS = 8
-TURNS = 7
 MOST_PICTURES = 48
 
 
@@ -35,7 +35,7 @@ def timed(work: Callable[[int], object], count: int, threads: int) -> tuple[floa
     return count / (time.perf_counter() - started), answers
 
 
-def compare(model: Path, pictures: Sequence[bytes], seconds: float) -> None:
+def compare(model: Path, pictures: Sequence[bytes], seconds: float, turn_count: int) -> None:
     predictor, local = Predictor(model), threading.local()
     head = b'--cut\r\nContent-Disposition: form-data; name="file"; filename="a.jpg"\r\n\r\n'
     uploads = [head + each + b"\r\n--cut--\r\n" for each in pictures]
@@ -61,29 +61,34 @@ def compare(model: Path, pictures: Sequence[bytes], seconds: float) -> None:
                 CLIENTS,
             ),
         }
-        warm = [timed(work, CLIENTS, threads)[0] for work, threads in ways.values()]
-        count = max(CLIENTS, round(seconds * warm[0]))
+        for work, threads in ways.values():
+            timed(work, CLIENTS, threads)
+        count = max(CLIENTS, round(seconds * timed(direct, CLIENTS, ways["direct"][1])[0]))
         turns = [
             {name: timed(work, count, threads) for name, (work, threads) in ways.items()}
-            for _ in range(TURNS)
+            for _ in range(turn_count)
         ]
-    rates = {name: statistics.median(turn[name][0] for turn in turns) for name in ways}
     same = all(answers == turns[0]["direct"][1] for turn in turns for _, answers in turn.values())
-    shares = ", ".join(f"{n} {r:.1f}/s ({r / rates['direct']:.0%})" for n, r in rates.items())
-    print(f"{predictor.kind}: {shares}; predictions {'identical' if same else 'DIFFER'}")
+    figures = [f"direct {statistics.median(turn['direct'][0] for turn in turns):.1f}/s"]
+    for name in ("base64", "multipart"):
+        low, share, high = statistics.quantiles(turn[name][0] / turn["direct"][0] for turn in turns)
+        figures.append(f"{name} {share:.0%} ({low:.0%} to {high:.0%})")
+    verdict = "identical" if same else "DIFFER"
+    print(f"{predictor.kind}: {', '.join(figures)}; predictions {verdict}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("models", type=Path, nargs="+")
-    parser.add_argument("--seconds", type=float, default=1.5)
+    parser.add_argument("--seconds", type=float, default=0.6)
+    parser.add_argument("--turns", type=int, default=15)
     options = parser.parse_args()
     paths = sorted(p for p in options.folder.rglob("*") if p.suffix.lower() == ".jpg")
     pictures = [path.read_bytes() for path in paths[:MOST_PICTURES]]
     print(f"{len(pictures)} pictures of {statistics.mean(map(len, pictures)) / 1e3:,.0f} kB")
     for model in options.models:
-        compare(model, pictures, options.seconds)
+        compare(model, pictures, options.seconds, options.turns)
 
 
 if __name__ == "__main__":
