@@ -67,3 +67,10 @@ def test_labels_of_another_card_do_not_reach_this_one():
     matching = match(*rows, files=["1.jpg", "2.jpg"], root_name="North")
     assert (list(matching.by_file()), matching.unmatched) == (["1.jpg"], rows[1:])
     assert list(match(*rows, files=["1.jpg", "2.jpg"]).ambiguous) == rows[:2]
+
+
+@pytest.mark.parametrize("cell", ["#REF!", "#NAME?", "#DIV/0!", "\x1b[32mlynx"])
+def test_a_formulas_error_or_a_control_code_is_no_label(tmp_path, cell):
+    (tmp_path / "a.csv").write_text(f"file,label\na.jpg,#1 lynx\nb.jpg,{cell}")
+    with pytest.raises(FormatError, match=r"line 3: label .* is not a name"):
+        read_labels(tmp_path / "a.csv")

@@ -18,6 +18,7 @@ _LABEL_HEADINGS = ("labels", "species", "common name", "class", "category", "sci
 _FURTHER_LABELS = {f"label {n}": (f"species {n}",) for n in range(2, 6)}
 _EMPTY_WORDS = {"blank", "nothing", "no animal", "false trigger"}
 _NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null", "-", "?"}
+_NOT_A_NAME = re.compile(r"^#[A-Z/0]+[!?]$|[\x00-\x08\x0e-\x1f]")  # such as #REF!
 _SPLIT_FOLDERS = {"train", "training", "val", "valid", "validation", "test"}
 _LISTED = 10
 
@@ -98,7 +99,12 @@ def read_labels(source: Path) -> list[Label]:
 def _from_sheet(path: Path) -> list[Label]:
     optional = {"count": (), "folder": ("relative path", "directory"), **_FURTHER_LABELS}
     table = read_table(path, {"file": FILE_HEADINGS, "label": _LABEL_HEADINGS}, optional)
-    columns = [table[name] for name in ("label", *_FURTHER_LABELS) if name in table]
+    headings = [name for name in ("label", *_FURTHER_LABELS) if name in table]
+    for heading in headings:
+        for cell in filter(_NOT_A_NAME.search, dict.fromkeys(table[heading])):
+            row = table[heading].index(cell)
+            raise table.fault(row, heading, "is not a name; correct it or leave it blank")
+    columns = [table[heading] for heading in headings]
     rows = zip(table["folder"], table["file"], table.counts("count"), *columns, strict=True)
     labels = []
     for line, (folder, file, count, *cells) in zip(table.lines, rows, strict=True):

@@ -1,5 +1,6 @@
 """Any model's results as a table, and tables of bare counts."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,28 +47,34 @@ def read_results(path: Path, find: Iterable[str] = ()) -> dict[str, Result]:
     table = read_table(path, {"file": FILE_HEADINGS}, _JUDGEMENTS | _CONTEXT)
     if not any(column in table for column in _JUDGEMENTS):
         raise FormatError(f"{path} holds no results; add a column {' or '.join(_JUDGEMENTS)}.")
-    texts = [
-        table[name] for name in ("file", "event", "status", "verdict", "label", "label_source")
-    ]
+    if not len(table):
+        raise FormatError(f"{path} has no rows below its header; add one for each file.")
+    texts = [table[name] for name in ("file", "event", "label")]
+    texts += [_keywords(table[name]) for name in ("status", "verdict", "label_source")]
     rows = zip(*texts, table.numbers("target_score"), table.numbers("occupied_score"), strict=True)
     results: dict[str, Result] = {}
     verdicts = {"", *Verdict}
-    for row, (file, event, status, verdict, label, source, target, occupied) in enumerate(rows):
-        if verdict.lower() not in verdicts:
+    for row, (file, event, label, status, verdict, source, target, occupied) in enumerate(rows):
+        if verdict not in verdicts:
             raise table.fault(row, "verdict", f"is unknown; write {', '.join(Verdict)} or nothing")
         if file in results:
             raise table.fault(row, "file", "has a second row; keep one row for each file")
         if file:
             results[file] = Result(
                 event or f"file {file}",
-                status.lower() or Status.OK,
-                verdict.lower(),
+                status or Status.OK,
+                verdict,
                 class_name(label),
-                source.lower() == "person",
+                source == "person",
                 target,
                 occupied,
             )
     return results
+
+
+def _keywords(cells: list[str]) -> list[str]:
+    plain = {cell: unicodedata.normalize("NFKC", cell).lower().rstrip(".") for cell in set(cells)}
+    return [plain[cell] for cell in cells]
 
 
 def _result(medium: Medium, find: set[str]) -> Result:
