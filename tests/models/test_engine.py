@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -70,6 +72,17 @@ def test_the_pytorch_engine_gives_the_same_answers(own_cache):
     assert run(PIXELS)[0] == pytest.approx(EXACT, abs=1e-5)
 
 
+def test_tensorrt_compiles_the_half_precision_engine_alone(own_cache, monkeypatch):
+    compiled = []
+    monkeypatch.setitem(sys.modules, "torch_tensorrt", object())
+    monkeypatch.setattr(torch, "compile", lambda net, backend: compiled.append(backend) or net)
+    gpu = engine._Gpu(Recipe("tiny", tiny, (8, 8, 3)))
+    gpu.tensorrt = True
+    gpu.engine("f32")
+    assert gpu.engine("f16")(PIXELS)[0] == pytest.approx(EXACT, abs=0.02)
+    assert compiled == ["tensorrt"]
+
+
 def test_the_compiled_frame_network_agrees_with_timm(monkeypatch):
     from skimage import data
 
@@ -88,6 +101,6 @@ def test_a_failed_download_names_the_remedy(monkeypatch):
         raise ConnectionError
 
     monkeypatch.setattr(weights, "cached_weights", lambda name: None)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", offline)
     with pytest.raises(ModelError, match="with a connection"):
         weights.load_timm("resnet18")

@@ -7,6 +7,8 @@ import threading
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -178,16 +180,23 @@ class _Gpu:
         self.device = device()
         self.dtype = recipe.input_dtype
         self.module = recipe.source().eval().to(self.device)
-        self.key = f"{recipe.key} {recipe.input_shape} {torch.__version__} {self.device}"
+        self.tensorrt = self.device == "cuda" and find_spec("torch_tensorrt") is not None
+        runtime = f"{torch.__version__} {self.device} {self.tensorrt}"
+        self.key = f"{recipe.key} {recipe.input_shape} {runtime}"
 
     def engine(self, precision: str) -> Engine:
         import torch
+
+        module: Callable[..., Any] = self.module
+        if precision == "f16" and self.tensorrt:  # so it must pass the same parity check
+            import_module("torch_tensorrt")
+            module = torch.compile(self.module, backend="tensorrt")
 
         def run(batch: NDArray[Any]) -> tuple[Floats, ...]:
             inputs = torch.from_numpy(np.array(batch, self.dtype))
             halved = torch.autocast(self.device, torch.float16, enabled=precision == "f16")
             with _GPU_TURN, torch.inference_mode(), halved:
-                outputs = self.module(inputs.to(self.device))
+                outputs = module(inputs.to(self.device))
                 outputs = outputs if isinstance(outputs, tuple) else (outputs,)
                 return tuple(output.float().cpu().numpy() for output in outputs)
 

@@ -16,6 +16,7 @@ from wildsift.sift.regions import crop, resized
 @dataclass(frozen=True)
 class Naming:
     crops_per_burst: int = 2  # a third of the burst if that is more; see docs/figures.md
+    faint: float = 0.5  # with no frame's occupied score up to this, one crop is enough
     crop_weight: float = 0.75  # the crop ranks far better, but may be on the wrong thing
     burst_weight: float = 0.5  # a tail that leaves the frame is the animal seen a second before
     recognised: float = 0.5  # scenery seldom gets this much for one kind of animal
@@ -51,6 +52,7 @@ class ImageNetJudge:
         seen = probabilities(np.stack([look.logits for look in burst]))
         occupied = np.array([look.label_free.occupied_score for look in burst], np.float32)
         rows = worth_a_crop(burst, naming.crops_per_burst)
+        rows = rows[:1] if occupied.max() < naming.faint else rows
         if rows:
             crops = [crop(burst[row].pixels, burst[row].label_free.region_xyxy) for row in rows]
             closer = probabilities(self._engine()(_squares(crops))[0])
