@@ -4,8 +4,17 @@ import functools
 import os
 import platform
 import shutil
+from contextlib import AbstractContextManager, nullcontext
 
 from wildsift.errors import ModelError
+
+
+def training_precision() -> AbstractContextManager[object]:
+    """For a forward pass in training: bfloat16 where CUDA has it. It needs no loss scaling."""
+    import torch
+
+    native = device() == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast("cuda", torch.bfloat16) if native else nullcontext()
 
 
 def device() -> str:

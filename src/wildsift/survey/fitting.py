@@ -13,7 +13,7 @@ from torch.optim.swa_utils import AveragedModel
 from wildsift.errors import ModelError
 from wildsift.evaluate import boxes as evaluation
 from wildsift.evaluate import overlap
-from wildsift.models.device import device
+from wildsift.models.device import device, training_precision
 from wildsift.progress import Progress
 from wildsift.records import Boxes
 from wildsift.survey import heatmap
@@ -83,7 +83,8 @@ def fit(
     for step in range(1, steps + 1):
         pixels, boxes = zip(*(crops.draw() for _ in range(network.batch_size)), strict=True)
         truths = [(each.xyxy_px, np.searchsorted(card.classes, each.labels)) for each in boxes]
-        loss = network.loss(np.stack(pixels), truths)
+        with training_precision():
+            loss = network.loss(np.stack(pixels), truths)
         if not loss.isfinite():
             raise ModelError("Training diverged; check the labels with `wildsift survey audit`.")
         optimiser.zero_grad()

@@ -17,7 +17,7 @@ from wildsift.evaluate.metrics import Flags
 from wildsift.learn.finetune.inputs import Inputs, Rows
 from wildsift.learn.finetune.network import Network
 from wildsift.learn.finetune.regimes import Regime
-from wildsift.models.device import device
+from wildsift.models.device import device, training_precision
 from wildsift.models.saved import SavedModel, load_model, save_model
 from wildsift.progress import Progress
 
@@ -154,7 +154,9 @@ class Fitting:
             self.optimiser.param_groups[0]["lr"] = regime.learning_rate * pace**regime.annealed
             # In the first epoch every frame is new unmirrored, and that side is already cached.
             mirrored = regime.mirrored and number > 1 and (number == 2 or step % 2 == 0)
-            logits = self.inputs.module(self.inputs(rows, mirrored, shifted=True))[0]
+            batch = self.inputs(rows, mirrored, shifted=True)
+            with training_precision():
+                logits = self.inputs.module(batch)[0].float()
             self.optimiser.zero_grad()
             self._loss(logits, rows).backward()
             self.optimiser.step()
