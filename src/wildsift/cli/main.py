@@ -1,6 +1,7 @@
 """The `wildsift` command. Commands import their work when called, so that help is instant."""
 
 import sys
+import warnings
 
 import typer
 
@@ -35,6 +36,7 @@ app.add_typer(surveying.app, name="survey")
 
 def main() -> None:
     """Run the command line, turning the user's mistakes into one sentence and status 2."""
+    warnings.filterwarnings("ignore", module="PIL")  # what is wrong with a photo is in its result
     try:
         app()
     except WildsiftError as error:

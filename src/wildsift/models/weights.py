@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -83,9 +84,13 @@ def full_name(name: str) -> str:
 
 def download(repository: str, file: str, at_revision: str) -> Path:
     """Fetch one file from Hugging Face into its cache."""
-    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError
 
     try:
+        # With no network this fails at once, where the download would retry for half a minute.
+        with suppress(HfHubHTTPError):
+            get_hf_file_metadata(hf_hub_url(repository, file, revision=at_revision))
         return Path(hf_hub_download(repository, file, revision=at_revision))
     except Exception as error:  # the client's errors, and its HTTP library's, share no base
         if isinstance(error, OSError) and (error.filename or error.errno in NO_ROOM):
