@@ -190,5 +190,6 @@ def _hash_if_readable(path: Path) -> str | None:
     """None where the drive refuses the file, which the pixel pass then reports as damaged."""
     try:
         return hash_file(path)
-    except OSError:
+    except OSError as error:
+        why_unreadable(path.parent, path.name, error)  # stops the job if it has vanished
         return None
