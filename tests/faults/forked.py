@@ -3,7 +3,6 @@
 import ctypes
 import os
 import pickle
-import resource
 import shutil
 import signal
 import subprocess
@@ -125,14 +124,38 @@ def killed(after_cpu_seconds):
 
 @contextmanager
 def unplugged(source, after_cpu_seconds):
-    """`source` becomes an empty folder, as a mount point does, until the process ends."""
+    with _plugged(source) as unplug:
+        signal.signal(signal.SIGPROF, lambda *_: unplug())
+        try:
+            with killed(after_cpu_seconds):
+                yield
+        finally:
+            signal.signal(signal.SIGPROF, signal.SIG_IGN)
+
+
+@contextmanager
+def unplugged_at(source, stage):
+    """Unplug `source` when `stage` first reports progress, with little read ahead by then."""
+    from rich.progress import Progress
+
+    def add_task(display, name, **fields):
+        if name == stage:
+            unplug()
+        return real(display, name, **fields)
+
+    real = Progress.add_task
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    with _plugged(source) as unplug, mock.patch.object(Progress, "add_task", add_task):
+        yield
+
+
+@contextmanager
+def _plugged(source):
+    """Yield a call that leaves `source` an empty folder, as a mount point is, for a while."""
     away = source.with_name("unplugged")
-    signal.signal(signal.SIGPROF, lambda *_: (source.rename(away), source.mkdir()))
     try:
-        with killed(after_cpu_seconds):
-            yield
+        yield lambda: (source.rename(away), source.mkdir())
     finally:
-        signal.signal(signal.SIGPROF, signal.SIG_IGN)
         if away.exists():
             away.replace(source)
 
@@ -178,7 +201,7 @@ def read_only(folder):
 def capped(more_bytes):
     """Allow only this much more memory, and stop after 20 s of processor time, as if hung."""
     limit = psutil.Process().memory_info().data + more_bytes
-    resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+    psutil.Process().rlimit(psutil.RLIMIT_DATA, (limit, limit))
     with killed(20):
         yield
 

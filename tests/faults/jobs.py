@@ -203,7 +203,9 @@ def _content(path: Path):
             return book.read("xl/worksheets/sheet1.xml")
     if is_saved_model(path):
         model = load_model(path)
-        return _timeless(model.card), {name: t.tobytes() for name, t in model.tensors.items()}
+        card = _timeless(model.card)
+        card.get("members", []).sort(key=str)  # an ensemble's stand in order of measured speed
+        return card, {name: t.tobytes() for name, t in model.tensors.items()}
     return content
 
 

@@ -1,0 +1,67 @@
+"""A few of the strikes of `benchmarks/kills.py`, on every long command."""
+
+from functools import partial
+
+import pytest
+
+from benchmarks import kills
+from tests.faults import forked
+from tests.faults.jobs import JOBS, Trials
+from wildsift.catalog.database import open_catalog
+
+
+@pytest.fixture(scope="module")
+def trials_of(call, tmp_path_factory):
+    made = {}
+
+    def trials(name):
+        if name not in made:
+            made[name] = Trials(name, tmp_path_factory.mktemp(name), call)
+        return made[name]
+
+    return trials
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_killed_command_resumes_to_the_same_outputs(trials_of, job):
+    assert kills.strike("kill", trials_of(job), count=1, seed=0) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("job", "free_bytes"),
+    [("first-run", 50_000), ("compare", 200_000), ("finetune", 200_000), ("export", 300_000)],
+)
+def test_a_full_disk_is_named_and_costs_nothing(trials_of, job, free_bytes):
+    trials = trials_of(job)
+    ended = trials.run(fault=partial(forked.small_disk, free_bytes))
+    assert "free" in ended.refusal()
+    trials.check_nothing_lost()
+    trials.check_resumes()
+
+
+@pytest.mark.parametrize(
+    ("job", "stage"),
+    [
+        *[("added-card", "Listing"), ("compare", "Comparing"), ("finetune", "Reading")],
+        *[("survey-detect", "Detecting"), ("export", "Copying")],
+    ],
+)
+def test_a_source_that_vanishes_is_named_and_costs_nothing(trials_of, job, stage):
+    trials = trials_of(job)
+    ended = trials.run(fault=partial(forked.unplugged_at, trials.media, stage))
+    assert "plugged in" in ended.refusal() and str(trials.media) in ended.refusal()
+    trials.check_nothing_lost()
+    trials.check_resumes()
+
+
+def test_the_checks_notice_a_lost_label_and_a_cut_output(trials_of):
+    trials = trials_of("export")
+    trials.run()
+    table = trials.work / "a.csv"
+    table.write_bytes(table.read_bytes()[:500])
+    with pytest.raises(AssertionError, match="csv is neither"):
+        trials.check_nothing_lost()
+    with open_catalog(trials.work / "wildsift-project") as catalog, catalog:
+        catalog.execute("DELETE FROM labels WHERE id = 1")
+    with pytest.raises(AssertionError, match="labels changed"):
+        trials.check_nothing_lost()
