@@ -6,6 +6,7 @@ import shutil
 from playwright.sync_api import expect
 
 from tests.survey import herds
+from tests.trap_cards import rows
 from wildsift.catalog import files
 from wildsift.catalog.database import open_catalog
 from wildsift.project.auditing import read_audit
@@ -137,13 +138,15 @@ def test_retraining_reorders_the_next_page_and_not_this_one(visit, project, prac
     expect(page.locator(".yields span")).to_have_text([str(cats)])
 
     expect(page.locator(".activity")).to_have_count(0, timeout=120_000)
-    generation = page.locator("#model").get_attribute("data-generation")
-    page.get_by_text("Use for verdicts").click()
-    expect(page.locator("#model")).not_to_have_attribute("data-generation", generation)
+    with page.expect_response("**/api/retrain", timeout=120_000):
+        page.get_by_text("Use for verdicts").click(timeout=120_000)
+    while page.request.get(f"{page.url}api/state").json()["learning"]["busy"]:
+        page.wait_for_timeout(100)
     choose(page, "Target", "horse")
     expect(tiles(page).first).to_contain_text("horse?")
     assert truth[order(page)[0]] == "horse"
-    assert ",horse," in (project / "results.csv").read_text("utf-8").split(last_horse, 1)[1]
+    written = [row for row in rows(project / "results.csv") if row["event"] == last_horse]
+    assert ("horse", "model") in {(row["label"], row["label_source"]) for row in written}
     press(page, "f")
     expect(page.get_by_label("Order")).to_have_value("similar")
 
@@ -165,25 +168,23 @@ def test_the_audit_shows_the_miss_rate_and_a_resting_animal_recalls_events(visit
     expect(tiles(page)).to_have_count(16)
     press(page, "Control+a", "r")
     expect(page.locator("#toast")).to_contain_text("went back to review")
-    rows = [row for row in read_results(project) if row.camera == "meadow/cam-01"]
-    assert {row.label_source for row in rows if row.verdict == "empty"} <= {"person"}
+    meadow = [row for row in read_results(project) if row.camera == "meadow/cam-01"]
+    assert {row.label_source for row in meadow if row.verdict == "empty"} <= {"person"}
 
 
-def test_a_repeated_false_trigger_is_dismissed_at_once(visit, project):
+def test_a_repeated_false_trigger_is_dismissed_at_once_but_not_the_animals(visit, project):
     with open_catalog(project) as catalog, catalog:
         catalog.execute("UPDATE predictions SET verdict = 'unsure' WHERE verdict = 'empty'")
-        catalog.execute(
-            """UPDATE boxes SET x_min = 0, y_min = 0, x_max = 50, y_max = 50
-               WHERE frame_id IN (SELECT frame_id FROM predictions WHERE verdict = 'unsure')"""
-        )
+        catalog.execute("UPDATE boxes SET x_min = 0, y_min = 0, x_max = 50, y_max = 50")
     page = visit(project)
     choose(page, "Verdict", "unsure")
     choose(page, "Camera", "meadow/cam-01")
     quiet = order(page)
     press(page, "d")
-    expect(page.locator(".intro")).to_contain_text(f"{len(quiet)} events of meadow/cam-01")
+    expect(page.locator(".intro")).to_contain_text("16 events of meadow/cam-01")
     press(page, "e")
     expect(page.locator("#saved")).to_have_text("Saved")
+    assert len(quiet) == 12  # the others are two cats, which are guessed, and two horses
     assert said(project) == dict.fromkeys(quiet, "empty")
 
 

@@ -38,9 +38,8 @@ class Pace:
 
 @dataclass(frozen=True)
 class Status:
-    """`generation` counts the queue's reorderings. `activities` are stage, done and total."""
+    """`activities` are stage, done and total."""
 
-    generation: int = 0
     busy: bool = False
     card: Card | None = None
     notes: list[str] = field(default_factory=list)
@@ -148,13 +147,13 @@ class Learner:
             trained = self._trainer(job, progress)
             if trained.applied:
                 self._trainer(partial(refresh_results, self._project, always=True))
-        self._reload(card=trained.card, notes=trained.notes)
+        self._reload()
+        self._tell(card=trained.card, notes=trained.notes)
         if apply and not trained.applied:
             raise WildsiftError("Not every frame is embedded yet; try again when that is done.")
 
-    def _reload(self, **news: Any) -> None:
+    def _reload(self) -> None:
         self._browser.index = self._trainer(partial(EventIndex, self._project))
-        self._tell(generation=self._status.generation + 1, **news)
 
     def _write(self) -> None:
         with self._writing:

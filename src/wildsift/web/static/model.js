@@ -22,7 +22,6 @@ export function drawModel(yields) {
   const { card, busy, activities, problems, notes } = known.state.learning;
   const section = byId("model");
   if (section.hidden) fill(section, heading, body, buttons, cautions).hidden = false;
-  section.dataset.generation = known.state.learning.generation;
   fill(heading, "Model", busy && h("span.working", "retraining"));
   [again.disabled, use.disabled] = [busy, busy || !card];
   const bars = Object.values(activities).map(([stage, value, max]) =>

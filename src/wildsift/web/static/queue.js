@@ -135,11 +135,15 @@ export class Queue {
     if (!this.grid.tile) return;
     this.remember();
     await settled();
-    const tiles = await call("repeats", { name: this.grid.tile.event });
-    if (!tiles.length) return toast("No unlabelled event of this camera changed in that place.");
+    const name = this.grid.tile.event;
+    const tiles = await call("repeats", { name });
+    if (!tiles.length) return toast("No event that awaits review changed only in that place.");
     this.repeats = tiles;
     this.grid.show(tiles);
-    this.grid.select(({ suggestion }) => !suggestion || suggestion === "empty");
+    // Animals cross the same place, and most have no guess until the model has learnt them.
+    this.grid.select(({ event, suggestion, verdict }) =>
+      suggestion ? suggestion === "empty" : verdict !== "occupied" || event === name,
+    );
     this.draw();
   }
 
@@ -159,7 +163,8 @@ export class Queue {
     if (this.repeats) {
       const text =
         `${counted(this.repeats.length, "event")} of ${this.repeats[0].camera} changed only in ` +
-        "this place. Those with no animal guessed are selected: look them over, then press E.";
+        "this place. Those that may hold an animal are not selected; Ctrl+A adds them. " +
+        "Look them over, then press E.";
       const back = h("button", { onclick: () => this.turn(1) }, "Back to the queue");
       return fill(this.toolbar, h("p.intro", text), back);
     }
