@@ -110,3 +110,8 @@ def test_a_download_is_used_only_with_the_published_checksum(bundle, tmp_path, m
         assert bundles.load_bundle("owl").labels == ["animal", "person", "vehicle"]
         server.shutdown()
     assert bundles.load_bundle("OWL").graph.is_file()
+
+
+def test_a_mistyped_path_is_not_called_a_faulty_bundle(tmp_path):
+    with pytest.raises(ModelError, match="no bundle at"):
+        load_detector(str(tmp_path / "absent.zip"))

@@ -94,7 +94,9 @@ def test_paired_cameras_are_one_station_under_both_rules(project, tmp_path):
     history = [list(row.values()) for row in rows(project / "answers/history.csv")]
     assert ["lynx", "Ridge", "1", "0", "NA"] in history
     assert ["lynx", "Creek", "0", "0", "0"] in history
-    assert "30.0 trap-days" in (project / "report.html").read_text("utf-8")
+    assert list(rows(project / "answers/history.csv")[0])[2:4] == ["2024-03-01", "2024-03-08"]
+    report = (project / "report.html").read_text("utf-8")
+    assert "30.0 trap-days" in report and "7 days from 2024-03-01" in report
 
 
 def test_a_moved_camera_is_two_stations_and_idle_days_are_no_effort(project, tmp_path):

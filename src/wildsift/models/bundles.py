@@ -76,6 +76,8 @@ def load_bundle(name: str) -> Bundle:
             _unpack(path, folder)
     elif name.casefold() in _NAMES and not (path / MANIFEST_FILE).is_file():
         folder = _download(_NAMES[name.casefold()])
+    elif not path.exists():
+        raise ModelError(f"There is no bundle at {name}; give the path of its folder or zip.")
     else:
         folder = path.parent if path.suffix.lower() == ".toml" else path
     with understood(name):

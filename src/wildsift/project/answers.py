@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
-from datetime import datetime, timedelta
 from pathlib import Path
 
 from wildsift.catalog import results
@@ -75,8 +74,7 @@ def _write(found: Answers, root: Path, folder: Path) -> None:
     write_csv(folder / "rates.csv", header, map(_cells, _station_rates(found)))
     hours = [(r.species, hour, count) for r in found.rates for hour, count in enumerate(r.by_hour)]
     write_csv(folder / "activity.csv", ("species", "hour", "events"), hours)
-    starts = [datetime(1970, 1, 1) + timedelta(seconds=edge) for edge in found.edges[:-1]]
-    occasions = [start.date().isoformat() for start in starts]
+    occasions = found.occasions
     efforts = ([station, *days] for station, days in found.occasion_effort.items())
     write_csv(folder / "history_effort.csv", ["station", *occasions], map(_cells, efforts))
     histories = (

@@ -187,6 +187,11 @@ class Answers:
         step = self.rules.occasion_days
         return np.arange(days.min(), days.max() + step + 1, step) * ecology.DAY_SECONDS
 
+    @property
+    def occasions(self) -> list[str]:
+        """The date on which each occasion starts."""
+        return np.datetime_as_string(self.edges[:-1].astype("datetime64[s]"), "D").tolist()
+
     @cached_property
     def occasion_effort(self) -> dict[str, np.ndarray]:
         """Each station's trap-days in each occasion."""
