@@ -3,18 +3,22 @@
 python benchmarks/survey_accuracy.py AERIAL OUT seals maiden survey
 python benchmarks/survey_accuracy.py AERIAL OUT negatives maiden survey
 python benchmarks/survey_accuracy.py AERIAL OUT elephants
+python benchmarks/survey_accuracy.py AERIAL OUT herd
 
 AERIAL holds `seals`, `gps`, `elephants` and `elephants.csv`. Models and projects go in OUT.
 """
 
 import argparse
 import time
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from PIL import Image
 
 from wildsift.formats.annotations.dataset import write_annotations
+from wildsift.formats.annotations.shapes import Annotated
 from wildsift.project.survey_detection import detect_survey
 from wildsift.project.survey_evaluation import evaluate_survey
 from wildsift.project.survey_training import SurveyTraining, train_survey
@@ -79,8 +83,32 @@ def elephants(aerial: Path, out: Path) -> None:
     )
 
 
+def herd(aerial: Path, out: Path) -> None:
+    """Cut the fullest frame down the middle of its herd; learn from the left, test on the right."""
+    frames = aerial / "elephants"
+    images = join_labels(frames, image_sizes(frames), aerial / "elephants.csv").images
+    image = max(images, key=lambda each: len(each.shapes))
+    (width, height), boxes = image.known_size_wh, image.boxes
+    seam = int(np.median(boxes.xyxy_px[:, 0]))
+    with TemporaryDirectory(dir=out) as name:
+        folder, halves = Path(name), []
+        for side, left, right in ("left", 0, seam), ("right", seam, width):
+            file = f"{side}/{side}.png"
+            (folder / side).mkdir()
+            Image.open(frames / image.file).crop((left, 0, right, height)).save(folder / file)
+            own = boxes[(boxes.xyxy_px[:, 0] >= left) & (boxes.xyxy_px[:, 0] < right)]
+            own = replace(own, xyxy_px=own.xyxy_px - np.float32([left, 0, left, 0]))
+            halves.append(Annotated.of(file, (right - left, height), own))
+        write_annotations(halves, folder / "points.csv", "csv")
+        train_survey(folder / "left", folder / "points.csv", folder / "model")
+        detect_survey(folder / "right", folder / "model", folder / "project")
+        found = evaluate_survey(folder / "points.csv", folder / "project").scores.overall
+    counts = found.true_positives, found.animals, found.detections
+    print(f"hits, animals, detections {counts}: F1 {found.f1:.2f}, AP {found.ap50:.2f}")
+
+
 if __name__ == "__main__":
-    jobs = {"seals": seals, "negatives": with_negatives, "elephants": elephants}
+    jobs = {"seals": seals, "negatives": with_negatives, "elephants": elephants, "herd": herd}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("aerial", type=Path)
     parser.add_argument("out", type=Path)
