@@ -1,6 +1,7 @@
 """The detector's training loop, with hard negatives and early stopping. Imports PyTorch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import cos, pi, sqrt
 from typing import Any, cast
@@ -46,6 +47,21 @@ class Fitted:
     history: list[tuple[int, float]]
 
 
+@contextmanager
+def _sparing_a_core() -> Iterator[None]:
+    """PyTorch's threads wait for each other at every layer, so one that is put off stalls all.
+
+    On two cores, a second thread gained a tenth, and beside another program it doubled the time.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(threads - 1, 1))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_sparing_a_core()
 def fit(
     card: Card,
     crops: Crops,

@@ -30,7 +30,7 @@ class Effort:
 
     steps_per_animal: float = 3.0  # Validation AP50 on seals is level from about 2.
     min_steps: int = 600  # The new layers need about this many, however few the animals.
-    max_steps: int = 4000  # About six minutes on two cores.
+    max_steps: int = 4000  # About eight minutes on two cores.
     crop_px: tuple[int, int] = (128, 256)  # Four usual animals wide; more for large classes.
     background_sites: int = 4000  # About 150 MB of chips.
     held_out_chips: int = 160  # Two seconds for each check.
