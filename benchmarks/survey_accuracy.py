@@ -24,6 +24,8 @@ from wildsift.project.survey_evaluation import evaluate_survey
 from wildsift.project.survey_training import SurveyTraining, train_survey
 from wildsift.survey.labelled import image_sizes, join_labels
 
+RADIUS_PX = 30  # Half the side of a usual seal's box.
+
 
 def seals(aerial: Path, out: Path, train: str, test: str, negatives: Path | None = None) -> None:
     """Train on one flight and test on the other, then count false alarms on the beach frames."""
@@ -41,6 +43,9 @@ def seals(aerial: Path, out: Path, train: str, test: str, negatives: Path | None
         f"0.85 {found.recall_at_precision_85:.3f}; at the threshold, precision "
         f"{found.precision:.3f} and recall {found.recall:.3f}"
     )
+    by_centre = evaluate_survey(labels, out / f"{name}-on-{test}", radius_px=RADIUS_PX)
+    found = by_centre.scores.overall
+    print(f"By centres: AP {found.ap50:.3f}, recall {found.recall_at_precision_85:.3f} at 0.85")
     project = out / f"{name}-on-gps"
     detect_survey(aerial / "gps", model, project)
     rows = (project / "detections.csv").read_text("utf-8")

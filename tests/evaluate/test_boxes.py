@@ -73,6 +73,13 @@ def test_every_box_has_exactly_one_outcome(seed):
     assert table[-1, -1] == 0
 
 
+def test_looseness_is_the_median_ratio_of_sides_over_the_animals_that_were_found():
+    found = boxes([[0, 0, 10, 10], [50, 0, 60, 10], [200, 0, 210, 10]])
+    truth = boxes([[0, 0, 12, 12], [50, 0, 64, 14], [100, 0, 190, 90]])
+    assert evaluation.looseness([Scene(found, truth)]) == pytest.approx(1.3)
+    assert evaluation.looseness([Scene(found, boxes([]))]) == 1
+
+
 def at(*lefts):
     return [[left, 0, left + 10, 10] for left in lefts]
 

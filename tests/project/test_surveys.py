@@ -69,6 +69,10 @@ def test_every_animal_of_a_dense_herd_across_seams_is_found_once(model, tmp_path
     assert list(result["groups"]["classes"]) == ["human activity", "livestock", "wildlife"]
     assert "=&lt;b&gt;.jpg" in (tmp_path / "p/report.html").read_text("utf-8")
 
+    loose = herds.boxes(truth.xyxy_px + np.array([-5, -5, 5, 5]), truth.labels)
+    herds.write_labels(labels, {"=<b>.jpg": loose})
+    assert "times as wide" in survey("evaluate", "--truth", labels, *project).stderr
+
     points = herds.boxes(np.tile(overlap.centres(truth.xyxy_px), 2), truth.labels)
     herds.write_labels(labels, {"=<b>.jpg": points[:-1]})
     assert "1,420 true positive" in survey("evaluate", "--truth", labels, *project).stdout

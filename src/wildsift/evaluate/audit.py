@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wildsift.evaluate import overlap
-from wildsift.evaluate.boxes import match
+from wildsift.evaluate.boxes import SAME_ANIMAL_IOU, match
 from wildsift.records import Boxes, Floats
 
 SWAPPED = "Its corners are swapped."
@@ -138,7 +138,7 @@ def unlabelled(labels: Boxes, found: Boxes, radius_px: float | None) -> NDArray[
     """Which detections no label accounts for. Points match within `radius_px`."""
     if radius_px is not None:
         return match(overlap.closeness(found.xyxy_px, labels.xyxy_px, radius_px), found.scores) < 0
-    free = match(overlap.iou(found.xyxy_px, labels.xyxy_px), found.scores, 0.2) < 0
+    free = match(overlap.iou(found.xyxy_px, labels.xyxy_px), found.scores, SAME_ANIMAL_IOU) < 0
     inside = overlap.share_inside(found.xyxy_px, labels.xyxy_px).max(1, initial=0)
     return free & (inside < LIMITS.covered_share)
 

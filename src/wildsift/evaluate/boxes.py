@@ -11,6 +11,7 @@ from wildsift.evaluate import overlap
 from wildsift.records import Boxes, Floats
 
 MIN_IOU = 0.5
+SAME_ANIMAL_IOU = 0.2  # Two boxes of one animal, of which one may be twice as wide.
 COCO_IOUS = np.linspace(0.5, 0.95, 10)
 COCO_RECALLS = np.linspace(0, 1, 101)
 CONFIDENCES = np.arange(1, 100) / 100
@@ -193,6 +194,16 @@ def _area_under(ranked_hits: NDArray[np.bool_], truths: int) -> float:
     precision = np.append(hits / np.arange(1, len(hits) + 1), 0)
     envelope = np.maximum.accumulate(precision[::-1])[::-1]
     return float(envelope[np.searchsorted(hits / truths, COCO_RECALLS)].mean())
+
+
+def looseness(scenes: Sequence[Scene]) -> float:
+    """How many times wider the median label is than the detection on it; 1 if none has one."""
+    ratios = []
+    for scene in scenes:
+        taken = match(scene.likeness(None), scene.found.scores, SAME_ANIMAL_IOU)
+        labelled = overlap.areas(scene.truth.xyxy_px)[taken[taken >= 0]]
+        ratios += list(np.sqrt(labelled / overlap.areas(scene.found.xyxy_px)[taken >= 0]))
+    return float(np.median(ratios or [1]))
 
 
 def count_errors(pairs: Pairs, scenes: int, name: str | None = None) -> NDArray[np.intp]:

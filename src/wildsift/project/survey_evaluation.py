@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wildsift.catalog.database import open_catalog
 from wildsift.evaluate import overlap
-from wildsift.evaluate.boxes import Scene
+from wildsift.evaluate.boxes import Scene, looseness
 from wildsift.formats.classes import Classes, class_key, read_classes
 from wildsift.report.survey_evaluation import write_evaluation_report
 from wildsift.survey.card import HASH_CHARACTERS
@@ -15,6 +15,7 @@ from wildsift.survey.labelled import counted, join_labels
 from wildsift.survey.results import Survey
 
 REPORT_FILE = "evaluation.html"
+MAX_LOOSENESS = 1.15  # Beyond this, the size alone takes many boxes under an IoU of 0.5.
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,11 @@ def evaluate_survey(
         *counted([each.file for each in frames if each.problem], "Images not fully searched"),
         *labelled.notes,
     ]
+    if radius_px is None and not 1 / MAX_LOOSENESS < (ratio := looseness(chosen)) < MAX_LOOSENESS:
+        notes.append(
+            f"The labels are {ratio:.2f} times as wide as the detections on them, so animals that "
+            "were found may count as errors; --radius-px compares centres instead."
+        )
     confidences = [card.threshold for card in cards] if confidence is None else [confidence]
     result = SurveyEvaluation(len(images), confidences, radius_px, scores, merged, groups, notes)
     write_evaluation_report(
