@@ -1,6 +1,7 @@
 """Errors that the user can put right."""
 
 import errno
+import re
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -11,6 +12,10 @@ class WildsiftError(Exception):
     The message is one sentence that names the cause and the remedy. The command line prints it
     and exits with status 2.
     """
+
+    def __str__(self) -> str:
+        """A value quoted from a damaged file must not bury the sentence."""
+        return re.sub(r"(\S{300})\S{4,}(\S{100})", r"\1...\2", super().__str__())
 
 
 class ProjectError(WildsiftError):

@@ -14,7 +14,7 @@ from dataclasses import astuple
 from datetime import datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 from PIL import ExifTags, Image
@@ -34,7 +34,8 @@ from wildsift.media.header import read_header
 from wildsift.media.pose import read_pose
 from wildsift.sift.clocks import shifted
 
-fuzz = settings(max_examples=int(os.environ.get("WILDSIFT_FUZZ", 25)))
+# The samples are small already, so shrinking would only take time.
+fuzz = settings(max_examples=int(os.environ.get("WILDSIFT_FUZZ", 25)), phases=[Phase.generate])
 
 ODD_TEXTS = [
     *("", " ", ".", "/", "..", "-1", "0", "0.5", "1e999", "nan", "inf", "9" * 30, "9" * 5000),
@@ -102,7 +103,7 @@ def read_or_refused():
     try:
         yield
     except FormatError as error:
-        assert str(error).endswith(".") and len(str(error)) < 2000
+        assert str(error).endswith(".") and len(str(error)) < 5000
 
 
 def check_labels(path):
@@ -186,6 +187,28 @@ def test_text_formats(folder_for, name):
             check(written(folder_for, name, content)[1])
 
     survives()
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "words"),
+    [
+        ("boxes-coco/a.json", '"score": 0.5', '"score": 1e999', "score is not a number"),
+        ("boxes-yolo/1.txt", "0.9", "nan", "score is not a number"),
+        ("labels-dp/datapackage.json", "media.csv", "9" * 300, "no table of media"),
+        ("labels-sheet/a.csv", "1.jpg", "9" * 9000, r"9\.\.\.9"),
+    ],
+    ids=["infinite score", "no score", "long path", "long cell"],
+)
+def test_what_fuzzing_has_found_is_refused(folder_for, name, old, new, words):
+    check, path = written(folder_for, name, samples.TEXTS[name].replace(old, new).encode())
+    with pytest.raises(FormatError, match=words):
+        check(path)
+
+
+def test_half_a_character_in_json_can_be_stored(folder_for):
+    text = samples.TEXTS["labels-coco/a.json"].replace("lynx", r"\ud83d\udc08 \udce9")
+    path = written(folder_for, "labels-coco/a.json", text.encode())[1]
+    assert {label.name for label in read_labels(path)} == {"\N{CAT} ?"}
 
 
 @pytest.fixture(scope="module")

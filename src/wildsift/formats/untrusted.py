@@ -1,5 +1,7 @@
-"""Bounds on XML and zip files, in which a few bytes can ask for any amount of memory."""
+"""JSON, XML and zip files from outside, where a few bytes can ask for any amount of memory."""
 
+import json
+import re
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +15,17 @@ from wildsift.errors import FormatError
 MAX_XML_DEPTH = 100  # Annotations and tags need about 10.
 MAX_PACKING = 200  # Real tables pack 5 to 50 times, and repeated bytes 1,000 times.
 ALWAYS_UNPACKED_BYTES = 10_000_000
+
+
+def parse_json(content: bytes) -> Any:
+    """Raises `ValueError` for malformed JSON and deep nesting. Half a character becomes `?`."""
+    try:
+        document = json.loads(content)
+        if re.search(rb"\\u[dD][89a-fA-F]", content):  # as Python writes a name that is not Unicode
+            return json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
+    except RecursionError as error:
+        raise ValueError("it nests too deeply") from error
+    return document
 
 
 def parse_xml(content: bytes) -> Element:

@@ -1,6 +1,5 @@
 """Read annotations in whichever format they are, and write them in the one asked for."""
 
-import json
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
@@ -8,7 +7,7 @@ from wildsift.atomic import replacing, scratch_folder
 from wildsift.errors import FormatError
 from wildsift.formats.annotations import coco, cvat, label_studio, table, voc, yolo
 from wildsift.formats.annotations.shapes import Annotated, Faults, read_bytes
-from wildsift.formats.untrusted import parse_xml
+from wildsift.formats.untrusted import parse_json, parse_xml
 
 _FILE_WRITERS = {"coco": coco.write, "cvat": cvat.write, "csv": table.write}
 _FOLDER_WRITERS = {"yolo": yolo.write, "voc": voc.write}
@@ -80,8 +79,8 @@ def _read_document(path: Path, faults: Faults) -> dict[str, list[Annotated]]:
             if root.tag == "annotation":
                 return {"voc": voc.read(root, path, faults)}
             return {"cvat": cvat.read(root, path, faults)} if root.tag == "annotations" else {}
-        document = json.loads(read_bytes(path))
-    except (ParseError, ValueError, LookupError, RecursionError) as error:
+        document = parse_json(read_bytes(path))
+    except (ParseError, ValueError, LookupError) as error:
         raise FormatError(f"{path} cannot be parsed ({error}); export it again.") from error
     with faults.at(str(path)):
         if isinstance(document, dict) and "images" in document and "categories" in document:

@@ -39,6 +39,8 @@ class Shape:
             raise ValueError("it has no class")
         if min(self.label) < " ":
             raise ValueError("its class has a control character in it")
+        if not math.isfinite(self.score or 0):
+            raise ValueError("its score is not a number")
         numbers = [*self.xyxy, *(value for point in self.outline for value in point)]
         if len(self.xyxy) != 4 or not all(abs(value) < MAX_COORDINATE_PX for value in numbers):
             raise ValueError("its coordinates are not positions in a picture")

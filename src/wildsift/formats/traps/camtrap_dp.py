@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
+from os.path import isfile
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -92,7 +93,8 @@ def read(package: dict[str, Any], path: Path) -> Collection:
 def _table(package: Mapping[str, Any], path: Path, name: str) -> Table:
     given: Row = next((each for each in package["resources"] if each.get("name") == name), {})
     file = path.parent / str(given.get("path", f"{name}.csv"))
-    if not (file.resolve().is_relative_to(path.parent.resolve()) and file.is_file()):
+    exists = isfile(file)  # noqa: PTH113 - `is_file` raises for too long a name
+    if not (exists and file.resolve().is_relative_to(path.parent.resolve())):
         raise FormatError(f"{path} has no table of {name} in its own folder; download it whole.")
     table = read_table(file, dict.fromkeys(_REQUIRED[name], ()), dict.fromkeys(FIELDS[name], ()))
     require_cells(table, FIELDS[name][0], "give each row its own")

@@ -1,6 +1,5 @@
 """Tell which tool wrote a file, and read it."""
 
-import json
 import re
 import shutil
 import zipfile
@@ -25,7 +24,7 @@ from wildsift.formats.traps import (
 )
 from wildsift.formats.traps.camtrap_dp import PACKAGE_FILE
 from wildsift.formats.traps.collection import Collection
-from wildsift.formats.untrusted import check_unpacked
+from wildsift.formats.untrusted import check_unpacked, parse_json
 
 _IMAGE_TABLES = re.compile(r"images(_\d+)*\.csv")
 _MARKS = ("relative path", "date time original", "station", "wi taxon id", "species", "empty")
@@ -101,8 +100,8 @@ def _read_zip(path: Path) -> Collection:
 
 def _read_json(path: Path, results: bool) -> Collection:
     try:
-        document = json.loads(read_bytes(path))
-    except (ValueError, RecursionError) as error:
+        document = parse_json(read_bytes(path))
+    except ValueError as error:
         raise FormatError(f"{path} cannot be parsed ({error}); export it again.") from error
     keys = document.keys() if isinstance(document, dict) else set()
     if "instances" in keys:
