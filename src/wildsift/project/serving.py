@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -133,8 +132,10 @@ def _whole(still: Still) -> Pixels:
 
 
 def _classifier(saved: SavedModel, find: Sequence[str]) -> tuple[list[str], _Apply]:
-    # With no frames to check on, engines keep the precision that a run has chosen, or the full one.
-    no_frames = partial(np.empty, 0, np.uint8)
+    def no_frames() -> Pixels:
+        """With none to check on, engines keep a precision that is proven, or that a run chose."""
+        return np.empty(0, np.uint8)
+
     judge = import_module(JUDGE_MODULES[saved.kind]).load_judge(saved, list(find), no_frames)
     engine, classes = FRAME_NETWORK.engine(no_frames), saved.card.get("classes", [])
 
