@@ -40,7 +40,10 @@ def test_a_read_only_project_refuses_changes(call, project, command):
 
 
 def test_a_read_only_project_can_be_exported(call, project):
-    ended = call(project.parent, EXPORT, fault=partial(forked.read_only, project))
+    assert call(project.parent, "import deployments cameras.csv --project project").status == 0
+    study = "--contributor Ana --sampling-design targeted"
+    package = f"export --format camtrap-dp --out package --project project {study}"
+    ended = call(project.parent, EXPORT, package, fault=partial(forked.read_only, project))
     assert ended.status == 0, ended.stderr
     assert rows(project.parent / "out.csv") == rows(project / "results.csv")
 

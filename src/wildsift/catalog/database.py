@@ -83,7 +83,14 @@ def _connect(path: Path) -> Catalog:
     """Even a reader makes files beside the catalog, unless it is told that no one writes."""
     if os.access(path.parent, os.W_OK) or path.with_name(f"{path.name}-wal").exists():
         return sqlite3.connect(path, timeout=BUSY_SECONDS)
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
+    catalog = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
+    catalog.execute("PRAGMA query_only = ON")
+    return catalog
+
+
+def is_read_only(catalog: Catalog) -> bool:
+    """Whether the project's folder takes no changes."""
+    return bool(catalog.execute("PRAGMA query_only").fetchone()[0])
 
 
 def _lock(lock: sqlite3.Connection) -> None:

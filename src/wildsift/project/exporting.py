@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wildsift.catalog import exports, imports, placements, results
-from wildsift.catalog.database import Catalog, open_catalog, set_setting, setting
+from wildsift.catalog.database import Catalog, is_read_only, open_catalog, set_setting, setting
 from wildsift.errors import FormatError, WildsiftError
 from wildsift.formats.labels import class_name
 from wildsift.formats.tables import read_table, write_csv
@@ -219,9 +219,10 @@ def _patch_maps(
 def _package(catalog: Catalog, entries: Iterable[Entry], package: Package, done: Exported) -> None:
     dated = _counted((entry for entry in entries if entry.captured_at), done)
     unnamed = sorted(camtrap_dp_export.write(dated, package, done.out))
-    with catalog:
-        set_setting(catalog, "package", package.metadata)
-        imports.add_taxa(catalog, package.taxa)
+    if not is_read_only(catalog):
+        with catalog:
+            set_setting(catalog, "package", package.metadata)
+            imports.add_taxa(catalog, package.taxa)
     if unnamed:
         names = ", ".join(unnamed[:10])
         done.notes.append(f"These labels stand in for scientific names (see --taxa): {names}.")
