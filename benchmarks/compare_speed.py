@@ -111,8 +111,9 @@ def main() -> None:
     labels = [labels[index * len(labels) // count] for index in range(count)]
     truth = np.array([name in POSITIVE for _, name in labels])
     with tempfile.TemporaryDirectory() as scratch:
-        one_of_each = [labels[truth.argmax()], labels[truth.argmin()]]
-        run_wildsift("warm-up", copy_card(source, one_of_each, Path(scratch, "warm")), models)
+        rows = {truth.argmax(), truth.argmin(), *range(0, count, -(-count // 32))}  # for parity
+        warm = copy_card(source, [labels[row] for row in sorted(rows)], Path(scratch, "warm"))
+        run_wildsift("warm-up", warm, models)
         card = copy_card(source, labels, Path(scratch, "card"))
         command = [sys.executable, __file__, card, "--plain", "--models", arguments.models]
         plain = timed("plain timm loops", command)

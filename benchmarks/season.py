@@ -3,8 +3,8 @@
     python benchmarks/season.py TRAP FOLDER [--files 300000] [--steps run rerun ...]
 
 One camera holds a third of the files. They are California's bursts at 320 x 240 px, drawn out to
-ten frames, nine in ten empty, each with its own time. The season and its project stay in FOLDER,
-and take 16 kB a file. Small files leave the catalog and the bookkeeping the most weight.
+ten frames, each with its own time; nine bursts in ten are empty and quite still. Such cheap frames
+leave the catalog and the bookkeeping the most weight. The season and its project stay in FOLDER.
 """
 
 import argparse
@@ -42,12 +42,13 @@ def make_season(trap: Path, card: Path, files: int) -> None:
     for camera, count in enumerate([*counts, bursts // 3]):
         for burst in range(count):
             trigger = rng.choice(empty if rng.random() < EMPTY_SHARE else occupied)
+            pictures = trigger.frames[:1] if trigger.label == EMPTY_LABEL else trigger.frames
             start = cards.FIRST_DAY + timedelta(days=180 * burst / count, seconds=camera)
             folder = f"site-{camera // 10}/cam-{camera:02}/DCIM/{100 + burst // 999}MEDIA"
             (card / folder).mkdir(parents=True, exist_ok=True)
             for frame in range(BURST_FRAMES):
                 file = f"{folder}/IMG_{burst % 999 * BURST_FRAMES + frame:04}.JPG"
-                data = rendered(trigger.frames[frame * len(trigger.frames) // BURST_FRAMES])
+                data = rendered(pictures[frame * len(pictures) // BURST_FRAMES])
                 times = cards.FIRST_DAY, start + timedelta(seconds=frame)
                 data = data.replace(*(f"{each:{STAMP}}".encode() for each in times), 1)
                 (card / file).write_bytes(data + file.encode())  # so that no two are copies

@@ -43,3 +43,6 @@ EMBEDDER = Embedder("vit_small_patch14_dinov2.lvd142m", 112, 384, "Apache-2.0")
 
 LONE_EMBEDDER = replace(EMBEDDER, side_px=168)
 """For a photo with nothing to crop to: one look, for the cost of those two."""
+
+THUMBNAIL_EMBEDDER = replace(EMBEDDER, side_px=224)
+"""For such a photo of 112 px or less, which costs nothing to decode and needs more patches."""

@@ -55,7 +55,9 @@ class Parity:
     """What lower precision must show on the user's own frames before it is used."""
 
     min_frames: int = 16  # fewer says little about a season
-    max_relative_error: float = 0.02  # moves a typical logit by 0.03, too little to reorder frames
+    # In bfloat16, ResNets stay under this and keep their average precision to 0.003. MobileNets
+    # reach three times as much, and lose up to 0.009.
+    max_relative_error: float = 0.05
 
     def holds(self, full: Sequence[Floats], lower: Sequence[Floats]) -> bool:
         """Whether every output of every frame is close to its full-precision value."""
@@ -79,7 +81,7 @@ def load_engine(recipe: Recipe, real_inputs: Callable[[], NDArray[Any]] | None =
         return backend.engine(backend.lower_precision)
     if real_inputs is None:
         return backend.engine("f32")
-    key = f"parity {backend.key}"
+    key = f"{Parity()} {backend.key}"
     if chosen := cache.fetch(key):
         return backend.engine(chosen.decode())
     full, batch, parity = backend.engine("f32"), real_inputs(), Parity()

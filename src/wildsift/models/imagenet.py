@@ -109,6 +109,6 @@ def _vocabulary() -> dict[str, set[int]]:
         members = {usual[name] for name in meant.split(", ")}
         known |= dict.fromkeys(words.split(", "), members)
     for words, runs in _RUNS.items():
-        members = {i for first, last in runs for i in range(*known[first], max(known[last]) + 1)}
+        members = {i for a, z in runs for i in range(min(known[a]), max(known[z]) + 1)}
         known |= dict.fromkeys(words.split(", "), members)
     return known

@@ -44,5 +44,8 @@ class Sifter:
 FRAME_NETWORK = Sifter("mobilenetv3_large_100.ra_in1k", 256, feature_stage=-2)
 """Sees whole frames. Its stride-16 features find change as well as ResNet-18's, 5 times faster."""
 
+THUMBNAIL_NETWORK = Sifter(FRAME_NETWORK.name, 128)
+"""Names a tiny photo, which is only a blur at the frame network's size."""
+
 CROP_NETWORK = Sifter("tf_efficientnetv2_b0.in1k", 192)
 """Sees what changed. It ranks cats as well as ResNet-50, 5 times faster."""

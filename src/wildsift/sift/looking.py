@@ -64,17 +64,18 @@ class View:
             outputs = self.engine(np.stack([squares[row] for row in unseen]))
             glances.update(zip(unseen, zip(*outputs, strict=True), strict=True))
         compared = {
-            row: self.background and self.background.novelty(glances[row][1], event, seconds)
+            row: self.background.novelty(glances[row][1], event, seconds)
             for row in set(stand_in)
+            if self.background
         }
-        novelties = [compared[row] for row in stand_in]
+        novelties = [compared.get(row) for row in stand_in]
         others_moved = 0 < len(still) < len(frames)
         vacated = others_moved and motion is not None and _vacated(still, motion, novelties)
         margin = brightness.shape[1] // 8  # leaves the banner out
         looks = []
         for row, novelty in enumerate(novelties):
             moved = None if motion is None else motion[row]
-            lasting = novelty and novelty.lasting
+            lasting = novelty.lasting if novelty else None
             evidence = Evidence(
                 detail=float(brightness[row, margin:-margin].std()),
                 dated=not np.isnan(seconds),

@@ -21,6 +21,8 @@ class Cropping:
 
 def resized(pixels: Pixels, side_px: int) -> Pixels:
     """`pixels` squeezed or stretched into a square, so that nothing at the edges is lost."""
+    if side_px >= 4 * max(pixels.shape[:2]):  # straight lines between so few pixels show
+        return cv2.resize(pixels, (side_px, side_px), interpolation=cv2.INTER_CUBIC)
     # Area averaging is quick only at whole ratios. Interpolation, down to half, skips no pixel.
     factor = math.ceil(max(pixels.shape[:2]) / (2 * side_px))
     pixels = cv2.resize(pixels, (factor * side_px,) * 2, interpolation=cv2.INTER_LINEAR)

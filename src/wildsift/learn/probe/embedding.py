@@ -7,8 +7,9 @@ from enum import IntEnum
 import numpy as np
 
 from wildsift.learn.caution import unit_rows
-from wildsift.models.embedder import EMBEDDER, LONE_EMBEDDER, Embedder
+from wildsift.models.embedder import EMBEDDER, LONE_EMBEDDER, THUMBNAIL_EMBEDDER, Embedder
 from wildsift.models.imagenet import ANIMAL_COUNT
+from wildsift.models.sifters import THUMBNAIL_NETWORK
 from wildsift.parallel import once
 from wildsift.records import Floats, Pixels, Prediction, Verdict
 from wildsift.sift.judge import Look
@@ -16,7 +17,7 @@ from wildsift.sift.regions import crop, resized
 
 KIND = "probe"
 VECTOR = "embedding"
-VERSION = f"{EMBEDDER.key} {LONE_EMBEDDER.side_px} layout 2"
+VERSION = f"{EMBEDDER.key} {LONE_EMBEDDER.side_px} {THUMBNAIL_EMBEDDER.side_px} layout 3"
 EVIDENCE_COUNT = 8
 
 # The columns of an embedding. None of the first four is longer than 1.
@@ -57,8 +58,9 @@ class EmbeddingJudge:
 
     def __init__(self, real_frames: RealFrames = None) -> None:
         self._pair = _Looker(EMBEDDER, 2, real_frames)
-        self._tiny = _Looker(EMBEDDER, 1, real_frames)
         self._lone = _Looker(LONE_EMBEDDER, 1, real_frames)
+        self._thumbnail = _Looker(THUMBNAIL_EMBEDDER, 1, real_frames)
+        self._thumbnail_namer = once(THUMBNAIL_NETWORK.engine)
 
     def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
         return [
@@ -76,7 +78,7 @@ class EmbeddingJudge:
             views = self._views(burst[row], contexts[row])
             rows[row, WHOLE], rows[row, REGION] = views[0], views[-1]
         rows = rows[shown_by]
-        logits = np.stack([look.logits for look in burst])
+        logits = np.stack([self._logits(look) for look in burst])
         standing_out = np.maximum(logits - logits.mean(1, keepdims=True), 0) ** 2
         rows[:, ANIMALS] = unit_rows(standing_out)[:, :ANIMAL_COUNT]
         amounts = np.array([_amount(look) for look in burst], np.float32)
@@ -92,8 +94,12 @@ class EmbeddingJudge:
         """The vector of the whole frame, then that of its changed region if it has one."""
         if context:
             return self._pair([look.pixels, crop(look.pixels, look.label_free.region_xyxy)])
-        tiny = max(look.pixels.shape) <= EMBEDDER.side_px
-        return (self._tiny if tiny else self._lone)([look.pixels])
+        return (self._thumbnail if _is_thumbnail(look) else self._lone)([look.pixels])
+
+    def _logits(self, look: Look) -> Floats:
+        if not _is_thumbnail(look):
+            return look.logits
+        return self._thumbnail_namer()(resized(look.pixels, THUMBNAIL_NETWORK.side_px)[None])[0][0]
 
 
 class _Looker:
@@ -118,6 +124,10 @@ class _Looker:
 def in_view(embeddings: Floats) -> Floats:
     """What each frame shows, for comparing frames: its own region and its burst's."""
     return embeddings[:, REGION] + embeddings[:, SUBJECT]
+
+
+def _is_thumbnail(look: Look) -> bool:
+    return look.change is None and max(look.pixels.shape) <= EMBEDDER.side_px
 
 
 def _context(look: Look, burst_length: int) -> Context:
