@@ -19,8 +19,8 @@ from wildsift.project.survey_audit import audit_survey
 from wildsift.records import Floats
 from wildsift.survey.auditing import Finding
 from wildsift.survey.labelled import image_sizes, join_labels
+from wildsift.survey.splits import flight
 
-SEED = 1  # The audit's rules were worked out on the faults of seed 0.
 PLANTED_SHARE = 0.1
 JITTER = 0.06  # Of a side, for each edge of a box that is drawn a second time.
 
@@ -71,11 +71,13 @@ def report(findings: list[Finding], planted: Planted) -> None:
 
 if __name__ == "__main__":
     folder, labels, out = map(Path, sys.argv[1:])
-    changed, planted = plant(join_labels(folder, image_sizes(folder), labels).images, seed=SEED)
+    changed, planted = plant(join_labels(folder, image_sizes(folder), labels).images, seed=1)
     if not (out / "planted.json").exists():
         write_annotations(changed, out / "planted.json", "coco")
     result = audit_survey(folder, out / "planted.json", out / "project")
     print(result.counts)
-    for severity in (0, 0.6):
-        print(f"From severity {severity}:")
-        report([each for each in result.findings if each.severity >= severity], planted)
+    report(result.findings, planted)
+    for name in sorted({flight(file) for file in planted}):
+        print(f"In {name}:")
+        own = {file: fault for file, fault in planted.items() if flight(file) == name}
+        report([each for each in result.findings if flight(each.file) == name], own)

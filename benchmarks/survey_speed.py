@@ -34,20 +34,30 @@ def main() -> None:
     parser.add_argument("--model", type=Path, required=True)
     parser.add_argument("--peers-python", type=Path, help="Python of the peers' environment")
     parser.add_argument("--scale", type=float, help="look at this scale, not the model's own")
+    parser.add_argument("--copies", type=int, default=4, help="of each frame, to make a flight")
     arguments = parser.parse_args()
-    files = list(image_sizes(arguments.frames))
+    with tempfile.TemporaryDirectory() as flight:
+        for number, file in enumerate([*image_sizes(arguments.frames)] * arguments.copies):
+            # A byte past the end keeps a copy from being skipped as a duplicate.
+            content = (arguments.frames / file).read_bytes() + bytes(number)
+            Path(flight, f"{number}.jpg").write_bytes(content)
+        compare(Path(flight), arguments)
+
+
+def compare(frames: Path, arguments: argparse.Namespace) -> None:
+    files = list(image_sizes(frames))
     model = load_model(arguments.model)
     scale = arguments.scale or model.card["detector"]["scale"]
     card = model.card | {"detector": model.card["detector"] | {"scale": scale}}
     with tempfile.TemporaryDirectory() as scratch:
         rescaled = Path(scratch, "model")
         save_model(replace(model, card=card), rescaled)
-        shutil.copy(arguments.frames / files[0], scratch)
+        shutil.copy(frames / files[0], scratch)
         detect(Path(scratch), rescaled)
-        timings = {"wildsift": detect(arguments.frames, rescaled)}
+        timings = {"wildsift": detect(frames, rescaled)}
     for name, options in PEERS.items() if arguments.peers_python else ():
         script = Path(__file__).parent / "peers" / "sahi_yolo.py"
-        command = [arguments.peers_python, script, arguments.frames, *options]
+        command = [arguments.peers_python, script, frames, *options]
         measure([*command, *WARM_UP])
         timings[name] = measure([*command, "--scale", str(scale)])
 

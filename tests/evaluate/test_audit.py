@@ -50,6 +50,12 @@ def test_only_a_confident_unlabelled_detection_is_a_missing_label():
     assert fault.proposed.xyxy_px.tolist() == [PAIR[1]]
 
 
+def test_an_unlabelled_mother_does_not_take_the_label_of_her_pup():
+    mother, pup = [0, 0, 60, 40], [20, 15, 65, 50]
+    (fault,) = audit.missing(boxes(pup), boxes([mother, pup], scores=[0.9, 0.5]), 0.3, None)
+    assert fault.proposed.xyxy_px.tolist() == [mother]
+
+
 def test_defocus_and_motion_are_blur_but_darkness_and_a_black_border_are_not():
     noise = np.random.default_rng(0).integers(0, 255, (320, 320), np.uint8)
     sharp = cv2.GaussianBlur(noise, None, 0.8)

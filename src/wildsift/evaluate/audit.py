@@ -31,10 +31,9 @@ class Limits:
     duplicate_iou: float = 0.5  # All but one pair of neighbouring seals overlap by under 0.43.
     certain_duplicate_iou: float = 0.7  # Under this, two detections clear the two labels.
     duplicate_point_share: float = 0.15  # Of an animal's side: two bodies cannot be that close.
-    missing_score: float = 1.0  # What `survey detect` would report.
-    covered_share: float = 0.5  # A detection this far inside a label is that label's animal.
+    missing_score: float = 1.15  # On one seal flight, this cut false findings by two thirds.
     crowd_score: float = 0.6  # Animals in a huddle score lower than those alone.
-    crowd_inside_share: float = 0.7  # Detections are looser than labels.
+    inside_share: float = 0.7  # A detection this far inside a label is one of that label's animals.
     crowd_gain_iou: float = 0.05  # The members together must fit better than any one of them.
     blur_share: float = 0.35  # Of the median sharpness: about two pixels of smear.
     merge_confused_share: float = 0.2  # Of two classes' animals, taken for each other.
@@ -116,7 +115,7 @@ def crowds(labels: Boxes, found: Boxes, threshold: float) -> list[Fault]:
     found = _strongest(found, LIMITS.crowd_score * threshold)
     likeness = overlap.iou(found.xyxy_px, labels.xyxy_px)
     owner = match(likeness, found.scores, 0.3)
-    inside = overlap.share_inside(found.xyxy_px, labels.xyxy_px) >= LIMITS.crowd_inside_share
+    inside = overlap.share_inside(found.xyxy_px, labels.xyxy_px) >= LIMITS.inside_share
     faults = []
     for row in np.flatnonzero(inside.sum(0) >= 2):
         within = inside[:, row] & ((owner == row) | (owner < 0))
@@ -134,17 +133,19 @@ def crowds(labels: Boxes, found: Boxes, threshold: float) -> list[Fault]:
     return faults
 
 
-def unlabelled(labels: Boxes, found: Boxes, radius_px: float | None) -> NDArray[np.bool_]:
+def _unlabelled(labels: Boxes, found: Boxes, radius_px: float | None) -> NDArray[np.bool_]:
     """Which detections no label accounts for. Points match within `radius_px`."""
     if radius_px is not None:
         return match(overlap.closeness(found.xyxy_px, labels.xyxy_px, radius_px), found.scores) < 0
-    free = match(overlap.iou(found.xyxy_px, labels.xyxy_px), found.scores, SAME_ANIMAL_IOU) < 0
+    likeness = overlap.iou(found.xyxy_px, labels.xyxy_px)
+    # The best fit chooses first, or an unlabelled mother would take the label of her pup.
+    free = match(likeness, likeness.max(1, initial=0).astype(np.float32), SAME_ANIMAL_IOU) < 0
     inside = overlap.share_inside(found.xyxy_px, labels.xyxy_px).max(1, initial=0)
-    return free & (inside < LIMITS.covered_share)
+    return free & (inside < LIMITS.inside_share)
 
 
 def missing(labels: Boxes, found: Boxes, threshold: float, radius_px: float | None) -> list[Fault]:
-    """The confident detections that are `unlabelled`."""
+    """Confident detections that no label accounts for."""
     found = _strongest(found, LIMITS.missing_score * threshold)
     return [
         Fault(
@@ -153,7 +154,7 @@ def missing(labels: Boxes, found: Boxes, threshold: float, radius_px: float | No
             f"Probably a {found.labels[row]}, with no label.",
             proposed=found[row : row + 1],
         )
-        for row in np.flatnonzero(unlabelled(labels, found, radius_px))
+        for row in np.flatnonzero(_unlabelled(labels, found, radius_px))
     ]
 
 

@@ -153,7 +153,7 @@ def _out_of_fold(
     stored = {each.file: surveys.boxes(catalog, model, ids[each.file]) for each in examples}
     if found := {file: boxes for file, boxes in stored.items() if boxes is not None}:
         return found
-    found = auditing.out_of_fold(examples, card, folds, steps, progress)
+    found = dict(auditing.out_of_fold(examples, card, folds, steps, progress))
     with catalog:
         for file, boxes in found.items():
             frame = predictions.frame_id(catalog, ids[file])

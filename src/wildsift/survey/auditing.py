@@ -39,20 +39,11 @@ class Finding:
 
 def out_of_fold(
     examples: Sequence[Example], card: Card, fold_count: int, steps: int | None, progress: Progress
-) -> dict[str, Boxes]:
-    """Each image's detections, from networks that were trained without its source frame.
+) -> Iterator[tuple[str, Boxes]]:
+    """Each image's detections, from a detector that was trained without its source frame.
 
     An image is left out if the other folds hold no animal to learn from.
     """
-    from wildsift.survey.second_look import rescored
-
-    found = dict(_searched(examples, card, fold_count, steps, progress))
-    return rescored(examples, found, card, _best_threshold(examples, found, card), progress)
-
-
-def _searched(
-    examples: Sequence[Example], card: Card, fold_count: int, steps: int | None, progress: Progress
-) -> Iterator[tuple[str, Boxes]]:
     from wildsift.survey.training import default_steps, train_detector
 
     fold = splits.folds([example.file for example in examples], fold_count, Unit.FRAME)
@@ -76,24 +67,17 @@ def _searched(
             yield example.file, sighting.boxes
 
 
-def _best_threshold(
-    images: Sequence[Annotated | Example], found: Mapping[str, Boxes], card: Card
-) -> float:
-    scenes = [
-        evaluation.Scene(found[image.file], image.boxes, image.crowds)
-        for image in images
-        if image.file in found
-    ]
-    radius_px = card.animal_px if card.from_points else None
-    return evaluation.curve(evaluation.pair(scenes, radius_px)).best_confidence()
-
-
 def label_findings(
     images: Sequence[Annotated], found: Mapping[str, Boxes], card: Card
 ) -> tuple[list[Finding], float]:
     """The faults in the labels, and the threshold at which the detections best agree with them."""
     radius_px = card.animal_px if card.from_points else None
-    threshold = _best_threshold(images, found, card)
+    scenes = [
+        evaluation.Scene(found[image.file], image.boxes, image.crowds)
+        for image in images
+        if image.file in found
+    ]
+    threshold = evaluation.curve(evaluation.pair(scenes, radius_px)).best_confidence()
     pointed = point_classes(images)
     findings = []
     for image in images:

@@ -135,7 +135,7 @@ def fit_chip_filter(chips: Chips, recall: float) -> ChipFilter | None:
             break
     else:
         return None
-    probes = [fit_probe(chips.features[rest], occupied[rest]) for rest in rests]
+    probes = [_probe(chips.features[rest], occupied[rest]) for rest in rests]
     scores = np.zeros(len(fold), np.float32)
     for rest, probe in zip(rests, probes, strict=True):
         scores[~rest] = probability(chips.features[~rest], probe)
@@ -164,7 +164,7 @@ def fit_chip_filter(chips: Chips, recall: float) -> ChipFilter | None:
     return ChipFilter(card, np.mean(probes, axis=0))
 
 
-def fit_probe(features: Floats, occupied: NDArray[np.bool_]) -> Floats:
+def _probe(features: Floats, occupied: NDArray[np.bool_]) -> Floats:
     """A logistic regression's weights and bias, with the standardising folded into them."""
     scaler = StandardScaler().fit(features)
     model = LogisticRegression(C=_RULES.inverse_penalty, class_weight="balanced", max_iter=500)

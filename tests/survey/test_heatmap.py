@@ -1,0 +1,17 @@
+import cv2
+import numpy as np
+
+from wildsift.survey import heatmap
+
+
+def test_four_turns_keep_a_peak_in_place_and_weaken_what_one_turn_sees():
+    def draw(tile):
+        maps = np.zeros((6, tile.shape[0] // 4, tile.shape[1] // 4), np.float32)
+        maps[0] = cv2.resize(tile[..., 0].copy(), maps.shape[:0:-1], interpolation=cv2.INTER_AREA)
+        maps[0, 0, 0] = 100
+        return maps
+
+    tile = np.zeros((32, 64, 3), np.uint8)
+    tile[8:12, 40:44] = 100
+    centres = heatmap.in_four_turns(draw, tile)[0]
+    assert (centres[2, 10], centres[0, 0]) == (100, 25)
