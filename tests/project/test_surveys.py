@@ -141,6 +141,10 @@ def test_overlapping_frames_map_each_animal_once(model, tmp_path):
         truth.labels == "zebra"
     )
 
+    (tmp_path / "classes.csv").write_text("class,becomes\nzebra,cow\n")
+    survey("map", "--project", project, "--classes", tmp_path / "classes.csv")
+    assert {each["group"] for each in features("detections")} == {"livestock", "human activity"}
+
     (tmp_path / "log.csv").write_text("file,lat,lon\n3.jpg,-2.998,35\n")
     result = survey("map", "--project", project, "--flight-log", tmp_path / "log.csv")
     assert "put at the frame's position: 1, such as 3.jpg (no height" in result.stderr

@@ -75,9 +75,8 @@ def evaluate_survey(
 
     def group(label: str) -> str | None:
         name = merges.name(label)
-        return name and (
-            merges.groups.get(class_key(name)) or survey.groups.get(label) or merges.group(name)
-        )
+        learnt = survey.groups.get(name or "") or survey.groups.get(label)
+        return name and (merges.groups.get(class_key(name)) or learnt or merges.group(name))
 
     merged, groups = (
         score(relabelled(scenes, name), relabelled(chosen, name), radius_px)[0] if wanted else None

@@ -53,7 +53,7 @@ def map_survey(
             write_detections(catalog, project)
         frames = [replace(f, boxes=renamed_boxes(f.boxes, merging.name)) for f in survey.frames()]
     group_of = {
-        name: merging.groups.get(class_key(name), group)
+        name: merging.groups.get(class_key(name)) or survey.groups.get(name, group)
         for label, group in survey.groups.items()
         if (name := merging.name(label))
     }

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from wildsift.evaluate.boxes import Outcome, Pairs, Scene
 from wildsift.report.page import figure_url, write_page
-from wildsift.report.survey_pictures import DETECTION_RGB, LABEL_RGB, Picture, gallery
+from wildsift.report.survey_pictures import DETECTION_RGB, FAULT_RGB, LABEL_RGB, Picture, gallery
 from wildsift.survey.evaluation import Scores
 from wildsift.survey.results import SurveyFrame
 
@@ -32,6 +32,7 @@ def write_evaluation_report(
         true, found = pairs.true_label[row], pairs.found_label[row]
         said = f"{found} {pairs.score[row]:.2f}" if found else "missed"
         drawn = {LABEL_RGB: scene.truth.xyxy_px, DETECTION_RGB: scene.found.xyxy_px}
+        drawn[FAULT_RGB] = pairs.xyxy_px[[row]]
         caption = f"{true or 'no label'} \N{RIGHTWARDS ARROW} {said}"
         return Picture(frame.file, frame.size_wh or (1, 1), pairs.xyxy_px[row], caption, drawn)
 

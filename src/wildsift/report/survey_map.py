@@ -66,7 +66,10 @@ def _draw(atlas: SurveyMap) -> Figure:
         marker, colour = _MARKS.get(group, ("D", "0.2"))
         x, y = atlas.places_m[(atlas.groups == group) & ~atlas.repeat].T
         label = f"{group} ({len(x):,})".replace("$", r"\$")
-        keys.append(axes.scatter(x, y, 24, colour, marker=marker, ec="white", lw=0.4, label=label))
+        keys.append(axes.scatter(x, y, 36, colour, marker=marker, ec="white", lw=0.9, label=label))
     figure.legend(handles=keys, loc="outside lower center", ncols=5, frameon=False)
-    axes.set(xlabel="Metres east", ylabel="Metres north", xlim=(west, east), ylim=(south, north))
+    # A single transect would otherwise be a sliver at one side of the figure.
+    margin_m = max(north - south - (east - west), 0) / 2
+    axes.set(xlim=(west - margin_m, east + margin_m), ylim=(south, north))
+    axes.set(xlabel="Metres east", ylabel="Metres north")
     return figure
