@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from tests.survey.herds import boxes
 from wildsift.evaluate import overlap
 from wildsift.survey import heatmap, tiling
+from wildsift.survey.card import Architecture, Card
 from wildsift.survey.crops import Crops, sites_at
+from wildsift.survey.detector import plan_tiles, search
 
 sides = st.integers(1, 3000)
 
@@ -66,3 +68,13 @@ def test_boxes_follow_the_animal_through_every_augmentation():
         rows, columns = np.nonzero(crop.mean(2) > 85)
         bright = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
         assert np.allclose(moved.xyxy_px[0].clip(0, 128), bright, atol=1.1)
+
+
+def test_a_tile_keeps_every_strong_detection_but_only_the_best_weak_ones():
+    corners = np.indices((30, 30)).reshape(2, -1).T.astype(np.float32) * 20
+    scores = np.linspace(0.05, 0.35, 900, dtype=np.float32)
+    card = Card(Architecture.CENTRES, ["cow"], 1, 10, 10, threshold=0.5)
+    pixels = np.zeros((640, 640, 3), np.uint8)
+    peaks = np.hstack([corners, corners + 10]), np.zeros(900, np.intp), scores
+    found = search(pixels, plan_tiles(pixels, card), lambda _: peaks, card)
+    assert found.scores.tolist() == scores[::-1][:400].tolist()

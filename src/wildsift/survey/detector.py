@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 TILE_PX = 1024  # Larger tiles waste less on overlap, but fall out of the processor's cache.
 FILTERED_TILE_PX = 384  # Small enough that a lone animal leaves most of a frame to be skipped.
 MAX_IOU = 0.6  # A mother's and her pup's boxes overlap by up to this.
+WEAK_SHARE = 0.5  # Of the threshold. Strange terrain gives 2,000 weaker peaks a tile.
+WEAK_A_TILE = 100  # As many as COCO's evaluation takes from an image.
 _WEIGHTS = "detector."
 
 Find = Callable[[Pixels], heatmap.Found]
@@ -61,6 +63,9 @@ def search(
 
     def look(tile: tiling.Tile) -> Boxes:
         xyxy_px, classes, scores = find(tile.cut(pixels))
+        strong = np.sum(scores >= WEAK_SHARE * card.threshold)
+        best = np.argsort(-scores, kind="stable")[: strong + WEAK_A_TILE]
+        xyxy_px, classes, scores = xyxy_px[best], classes[best], scores[best]
         xywh = np.hstack([xyxy_px[:, :2], overlap.sides(xyxy_px)])
         kept = np.array(cv2.dnn.NMSBoxes(xywh, scores, 0, MAX_IOU), np.intp)
         return Boxes(xyxy_px, np.array(card.classes)[classes], scores)[kept]
