@@ -4,8 +4,8 @@ import pytest
 
 from tests.trap_cards import SHOTS, make_project, rows, save_photo
 from wildsift import project as api
-from wildsift.catalog import files
-from wildsift.catalog.database import open_catalog
+from wildsift.catalog import events, files
+from wildsift.catalog.database import open_catalog, setting
 from wildsift.errors import WildsiftError
 
 
@@ -30,6 +30,31 @@ def test_imported_results_become_the_projects(project):
     assert shown["creek/walker.jpg"] == ("occupied", "animal", "true")
     assert shown["creek/=faint..jpg"][0] == "unsure"
     assert shown["creek/unjudged.jpg"] == ("unsure", "", "")
+
+
+def test_damage_found_later_takes_an_imported_empty_back(project):
+    event = results(project)["ridge/east/IMG_3.JPG"]["event"]
+    with open_catalog(project) as catalog, catalog:
+        files.set_decoded(catalog, files.stamps(catalog)["ridge/east/IMG_3.JPG"].id, None, "cut")
+        model = setting(catalog, "run_model")
+        assert {row[0]: row[4] for row in events.summaries(catalog, model)}[event] == "unsure"
+    (row,) = (each for each in api.read_results(project) if each.event == event)
+    assert (row.status, row.verdict, row.label) == ("damaged", "unsure", None)
+
+
+def test_a_deleted_photos_result_does_not_pass_to_its_namesake_on_another_camera(tmp_path):
+    def more(card):
+        save_photo(card / "lake/IMG_9.JPG", seed=20)
+        save_photo(card / "creek/100RECNX/IMG_8.JPG", seed=21)
+
+    project = make_project(tmp_path, more)[1]
+    names = ("walker.jpg", "IMG_8.JPG", "IMG_9.JPG")
+    images = [{"file": f"creek/{name}", "detections": []} for name in names]
+    (tmp_path / "creek.json").write_text(json.dumps({"images": images}))
+    notes = api.import_results(tmp_path / "creek.json", project).notes
+    assert "creek/IMG_9.JPG matches no file" in notes
+    assert results(project)["lake/IMG_9.JPG"]["verdict"] == "unsure"
+    assert results(project)["creek/100RECNX/IMG_8.JPG"]["verdict"] == "empty"
 
 
 def test_a_species_label_leaves_the_person_flag_alone(project, tmp_path):

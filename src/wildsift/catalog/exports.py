@@ -54,8 +54,6 @@ def entries(catalog: Catalog, model: int | None) -> Iterator[Entry]:
 
 def _entry(result: Result, likenesses: bool, more: tuple[Any, ...]) -> Entry:
     problem, width, height, rate, placed, best, frames, counts, found, rows = more
-    if problem and result.verdict == Verdict.EMPTY:  # imported before the damage came to light
-        result = result._replace(verdict=Verdict.UNSURE.value)
     assert result.verdict and result.event
     by_person = result.label_source == "person"
     species = species_of(result.verdict, result.label, likenesses and not by_person)

@@ -61,6 +61,10 @@ def originals(catalog: Catalog, deployment_id: int | None = None) -> Iterator[Fi
     return map(File._make, rows)
 
 
+def count(catalog: Catalog) -> int:
+    return catalog.execute("SELECT count(*) FROM originals").fetchone()[0]
+
+
 def deployments(catalog: Catalog) -> list[sqlite3.Row]:
     """The deployments that have files, by name, each with its `file_count`."""
     return catalog.execute(
@@ -102,6 +106,10 @@ def add(catalog: Catalog, found: Found, header: Header) -> None:
     )
 
 
+def forget_all(catalog: Catalog) -> None:
+    catalog.execute("DELETE FROM files")
+
+
 def mark_seen(catalog: Catalog, file_id: int, modified_ns: int) -> None:
     """Note that a stored file is there with the same content."""
     query = "UPDATE files SET modified_ns = ?, missing = 0 WHERE id = ?"
@@ -124,13 +132,22 @@ def set_decoded(
     frame_rate: float | None = None,
     duration_seconds: float | None = None,
 ) -> None:
-    """Store what reading the whole file showed. A `problem` makes it `damaged`."""
+    """Store what reading the whole file showed.
+
+    A `problem` makes it `damaged`, and takes back any earlier word of a model that it is empty.
+    """
     catalog.execute(
         """UPDATE files SET content_hash = coalesce(?, content_hash), problem = ?,
                frame_rate = coalesce(?, frame_rate),
                duration_seconds = coalesce(?, duration_seconds) WHERE id = ?""",
         (content_hash, problem, frame_rate, duration_seconds, file_id),
     )
+    if problem:
+        catalog.execute(
+            """UPDATE predictions SET verdict = 'unsure', label = NULL, label_score = NULL
+               WHERE verdict = 'empty' AND frame_id IN (SELECT id FROM frames WHERE file_id = ?)""",
+            (file_id,),
+        )
 
 
 def mark_unread(catalog: Catalog, file_id: int) -> None:

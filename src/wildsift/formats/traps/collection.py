@@ -1,6 +1,6 @@
 """What the readers of other tools' files give."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -92,7 +92,6 @@ class Collection:
         by_path = match_files(rows, files, root_name=root_name, copies=copies, may_be_none=True)
         found = {row.file: media[row.name] for row in reversed(by_path.labels)}
         short = self.short_names()
-        # A file that some row names by its path cannot also be another row's.
         by_name = match_files(
             [Label(short[file], file) for file in by_path.unmatched],
             files,
@@ -100,15 +99,30 @@ class Collection:
             copies=copies,
             may_be_none=bool(found),
         )
-        taken = [row.name for row in by_name.labels if row.file in found]
-        found = {row.file: media[row.name] for row in by_name.labels} | found
+        homes = defaultdict(set)
+        for row in by_path.labels:
+            homes[_folder(row.name)].add(_folder(row.file))
+        guessed, refused = {}, []
+        for row in by_name.labels:
+            # A deleted photo's row must not pass to its namesake on another camera.
+            strayed = not row.file.startswith(tuple(homes.get(_folder(row.name), [""])))
+            if strayed or row.file in found:
+                refused.append(row.name)
+            else:
+                guessed[row.file] = media[row.name]
+        found = guessed | found
         labels = [Label(file, *each) for file, m in found.items() for each in m.labels.items()]
         return found, replace(
             by_name,
             labels=labels,
-            unmatched=by_name.unmatched + taken,
+            unmatched=by_name.unmatched + refused,
             ambiguous=by_path.ambiguous | by_name.ambiguous,
         )
+
+
+def _folder(file: str) -> str:
+    """With its closing slash; nothing for a bare name."""
+    return "".join(file.replace("\\", "/").rpartition("/")[:2])
 
 
 def overlap(placements: Iterable[Placement]) -> bool:
