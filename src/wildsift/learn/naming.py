@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from wildsift.errors import ModelError
 from wildsift.evaluate.metrics import Flags
 from wildsift.formats.labels import class_name
+from wildsift.formats.traps.subjects import Subject, subject
 from wildsift.learn.cards import Card, guesses, occupied_scores
 from wildsift.learn.caution import RULINGS, Caution, Threshold, rulings
 from wildsift.records import EMPTY_LABEL, Floats, Prediction, Verdict
 
-PERSON_LABELS = ("person", "human", "people", "homo sapiens")
 PERSON_PROBABILITY = 0.2  # well under a half: the dog may take the rest, and privacy comes first
 
 _LABEL_FREE = "the verdict without labels, since the model has no class for empty frames"
@@ -89,7 +89,7 @@ class Namer:
         best = guesses(probabilities, self.classes)
         labels = np.array(self.classes, object)[best]
         chances = probabilities[np.arange(len(best)), best]
-        people = np.isin(self.classes, PERSON_LABELS)
+        people = np.array([subject(name) is Subject.PERSON for name in self.classes])
         person = np.where(people.any(), probabilities @ people >= PERSON_PROBABILITY, _UNCHECKED)
         if self.threshold is None:
             scores, blank = label_free_scores, label_free_verdicts == Verdict.EMPTY
