@@ -13,7 +13,7 @@ from pathlib import Path
 from run_speed import PEERS, run_wildsift, time_peer
 from timing import measure
 
-from wildsift.catalog.embeddings import file_count
+from wildsift.catalog import files
 from wildsift.models.embedder import EMBEDDER, LONE_EMBEDDER
 from wildsift.models.sifters import FRAME_NETWORK
 from wildsift.project.ingest import ingested
@@ -31,7 +31,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         project, model = Path(scratch, "project"), Path(scratch, "model")
         with ingested(card, project) as catalog:
-            count = file_count(catalog)
+            count = files.count(catalog)
         train = ["train", project, "--labels", card.with_suffix(".csv"), "--out", model]
         ours = {
             "train, first embedding": measure([sys.executable, "-m", "wildsift", *train]),

@@ -19,9 +19,8 @@ from pathlib import Path
 
 from web_client import Client, server
 
-from wildsift.parallel import core_count
+from wildsift.parallel import core_count, one_thread_each
 from wildsift.project.serving import Predictor
-from wildsift.project.sifting import one_thread_each
 
 CLIENTS = 8
 MOST_PICTURES = 48

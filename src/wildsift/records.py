@@ -28,6 +28,10 @@ class Verdict(StrEnum):
     EMPTY = "empty"
 
 
+VERDICT_RANK: Mapping[str, int] = {Verdict.EMPTY: 0, Verdict.UNSURE: 1, Verdict.OCCUPIED: 2}
+"""An event has the highest verdict of its frames."""
+
+
 @dataclass(frozen=True, slots=True)
 class Found:
     """A photo or video in the source folder. `path` is below that folder, with forward slashes."""

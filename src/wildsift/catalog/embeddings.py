@@ -22,10 +22,6 @@ class Block(NamedTuple):
     vectors: NDArray[np.float16]
 
 
-def file_count(catalog: Catalog) -> int:
-    return catalog.execute("SELECT count(*) FROM originals").fetchone()[0]
-
-
 def sound_files(catalog: Catalog, paths: Sequence[str]) -> list[sqlite3.Row]:
     """Those of `paths` that count and are not known to be damaged, with their `camera`."""
     return catalog.execute(
@@ -36,10 +32,6 @@ def sound_files(catalog: Catalog, paths: Sequence[str]) -> list[sqlite3.Row]:
                AND (is_video OR width_px IS NOT NULL)""",
         (json.dumps(list(paths)),),
     ).fetchall()
-
-
-def forget_files(catalog: Catalog) -> None:
-    catalog.execute("DELETE FROM files")
 
 
 def deployments_of(catalog: Catalog, file_ids: Collection[int]) -> list[int]:

@@ -20,14 +20,12 @@ from wildsift.project.correcting import MAX_EVENTS_A_CHANGE, Named
 from wildsift.project.embedding import run_model
 from wildsift.project.event_files import EventFile, read_events, stamp
 from wildsift.project.event_index import EventIndex, Search
-from wildsift.records import EMPTY_LABEL, Verdict
+from wildsift.records import EMPTY_LABEL, VERDICT_RANK, Verdict
 from wildsift.sift.regions import Region
 
 HISTORY_ROWS = 50
 SUGGESTED_SCORE = 0.5  # a guess is offered for accepting only if it is likelier than not
 REPEAT_IOU = 0.4  # a branch's changed region varies with the wind, but stays in one place
-
-_RANK = {Verdict.EMPTY: 0, Verdict.UNSURE: 1, Verdict.OCCUPIED: 2}
 
 
 @dataclass(frozen=True)
@@ -165,12 +163,12 @@ class Browser:
                 file.id == file_id,
                 *said,
                 row["frame_id"] == surest,
-                _RANK[row["verdict"]],
+                VERDICT_RANK[row["verdict"]],
                 score,
             )
 
         file, best = max(frames, key=telling)
-        verdict = max((row["verdict"] for _, row in frames), key=_RANK.__getitem__)
+        verdict = max((row["verdict"] for _, row in frames), key=VERDICT_RANK.__getitem__)
         labels = _named(mark for each in files for mark in each.animals)
         if not labels and all(each.marks for each in files):
             labels = [Named(EMPTY_LABEL)]

@@ -15,7 +15,7 @@ from wildsift.formats.labels import Matching, class_name, match_files, read_labe
 from wildsift.learn.dataset import Dataset, Example, TooFewLabelsError
 from wildsift.models.cache import cache_folder
 from wildsift.progress import Progress, silent
-from wildsift.project.ingest import hash_files, ingested
+from wildsift.project.ingest import hash_labelled, ingested, source_folder
 from wildsift.project.labelling import match_labels
 from wildsift.records import EMPTY_LABEL, Label
 
@@ -84,7 +84,7 @@ def _cached(folder: Path, pooled: bool, progress: Progress) -> Iterator[Catalog]
     if (project / CATALOG_FILE).exists():
         with open_catalog(project, job=True) as catalog, catalog:
             if not any(_as_it_was(folder / path, s) for path, s in files.stamps(catalog).items()):
-                embeddings.forget_files(catalog)  # a project would refuse such a folder
+                files.forget_all(catalog)  # a project would refuse such a folder
     with ingested(folder, project, progress, camera_level=0 if pooled else None) as catalog:
         yield catalog
 
@@ -100,20 +100,18 @@ def folders_are_classes(catalog: Catalog, given: Sequence[Label]) -> bool:
         return True
     kinds = {(label.file.rpartition("/")[0], label.name) for label in given}
     pure = len(kinds) == len(dict(kinds)) > 1
-    return pure and len(given) >= NAMED_SHARE * embeddings.file_count(catalog)
+    return pure and len(given) >= NAMED_SHARE * files.count(catalog)
 
 
 def dataset_of(
     catalog: Catalog, given: Matching, pooled: bool, progress: Progress = silent
 ) -> Dataset:
     """If `pooled`, only serial numbers tell cameras apart."""
-    root, copies = files.root(catalog), identity.copies(catalog)
-    assert root is not None
+    root, copies = source_folder(catalog), identity.copies(catalog)
     names: dict[str, set[str]] = {}
     for label in given.labels:
         names.setdefault(copies.get(label.file, label.file), set()).add(label.name)
-    if unread := [row[:2] for row in identity.unhashed_sizes(catalog) if row[1] in names]:
-        hash_files(catalog, root, unread, progress)
+    hash_labelled(catalog, names, progress)
     examples = list(_examples(catalog, names, pooled))
     notes = given.problems()
     if len(examples) < len(names):

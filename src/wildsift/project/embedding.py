@@ -12,9 +12,9 @@ from wildsift.errors import ProjectError, SourceError
 from wildsift.learn.naming import target_columns
 from wildsift.learn.probe.embedding import LABEL_FREE_SCORE, VECTOR, EmbeddingJudge
 from wildsift.learn.probe.model import Probe
-from wildsift.parallel import core_count, ordered_map
+from wildsift.parallel import core_count, one_thread_each, ordered_map
 from wildsift.progress import Progress, silent
-from wildsift.project.sifting import model_id, one_thread_each, parity_frames, sift
+from wildsift.project.sifting import model_id, parity_frames, sift
 from wildsift.records import EMPTY_LABEL, Floats, Verdict
 from wildsift.sift.reading import Reader
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from wildsift.catalog import files, identity, imports, labels, placements, predictions
 from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog, set_setting, setting
 from wildsift.catalog.exports import IMPORTED_MODEL
-from wildsift.errors import FormatError, ProjectError
+from wildsift.errors import FormatError
 from wildsift.formats.labels import Matching, class_name
 from wildsift.formats.traps import dates, placing
 from wildsift.formats.traps.collection import Collection, Medium, Placement, overlap
@@ -20,7 +20,7 @@ from wildsift.media.header import content_hash
 from wildsift.media.scan import is_video
 from wildsift.progress import Progress, silent
 from wildsift.project.grouping import Layout, regroup
-from wildsift.project.ingest import hash_files
+from wildsift.project.ingest import hash_labelled, source_folder
 from wildsift.project.results import write_results
 from wildsift.records import Found, Header, Label
 from wildsift.sift.clocks import shifted
@@ -46,8 +46,7 @@ def import_collection(
         why = f" ({' '.join(collection.notes)})" * bool(collection.notes)
         raise FormatError(f"{source} holds no labels by people{why}; label it there first.")
     with _matched(collection, source, project) as (catalog, root, media, matching):
-        unread = [row[:2] for row in identity.unhashed_sizes(catalog) if row[1] in media]
-        hash_files(catalog, root, unread, progress)
+        hash_labelled(catalog, media, progress)
         dated = 0
         with catalog:
             for file in list(files.originals(catalog)):
@@ -135,9 +134,7 @@ def _matched(
                 f"There was no project at {project}, so one was made from these records alone. "
                 "To attach them to photos, import into a project made by `wildsift run`."
             )
-        root = files.root(catalog)
-        if root is None:
-            raise ProjectError("The project has no files yet; fill it with `wildsift run` first.")
+        root = source_folder(catalog)
         if not is_new:
             paths = (file.path for file in files.originals(catalog))
             media, matching = collection.match(paths, root.name, identity.copies(catalog))
@@ -259,7 +256,6 @@ def _opened(
             yield catalog, root, media
         return
     with open_catalog(project) as catalog:
-        if (folder := files.root(catalog)) is None:
-            raise ProjectError("The project has no files yet; fill it with `wildsift run` first.")
+        folder = source_folder(catalog)
     with open_catalog(project, job=True) as catalog:
         yield catalog, folder, {}

@@ -1,11 +1,11 @@
 """Bring the catalog up to date with a folder, reading only the start of each new file."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from wildsift.catalog import files
+from wildsift.catalog import files, identity
 from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog, set_setting, setting
 from wildsift.errors import ProjectError, SourceError
 from wildsift.media.header import hash_file, read_header
@@ -60,6 +60,13 @@ def ingested(
                 set_setting(catalog, "layout", vars(layout))
                 set_setting(catalog, "grouped", True)
         yield catalog
+
+
+def source_folder(catalog: Catalog) -> Path:
+    """Where the project's media were last seen."""
+    if (root := files.root(catalog)) is None:
+        raise ProjectError("The project has no files yet; fill it with `wildsift run` first.")
+    return root
 
 
 def _survey(folder: Path, project: Path) -> tuple[list[Found], list[Skipped]]:
@@ -166,6 +173,12 @@ def _hash_possible_copies(catalog: Catalog, folder: Path, progress: Progress) ->
     rows = files.possible_copies(catalog)
     unread = [row[:2] for row in rows if not row["content_hash"]]
     hash_files(catalog, folder, unread, progress, _hash_if_readable)
+
+
+def hash_labelled(catalog: Catalog, paths: Container[str], progress: Progress) -> None:
+    """Labels belong to content, so read those of `paths` that no job has read whole."""
+    unread = [row[:2] for row in identity.unhashed_sizes(catalog) if row[1] in paths]
+    hash_files(catalog, source_folder(catalog), unread, progress)
 
 
 def hash_files(

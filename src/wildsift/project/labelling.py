@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wildsift.catalog import files, identity, labels
 from wildsift.catalog.database import Catalog, open_catalog
-from wildsift.errors import FormatError, ProjectError
+from wildsift.errors import FormatError
 from wildsift.formats.labels import Matching, match_files, read_labels
 from wildsift.formats.traps import tags
 from wildsift.formats.traps.collection import Collection
@@ -14,7 +14,7 @@ from wildsift.media.header import hash_file
 from wildsift.parallel import ordered_map
 from wildsift.progress import Progress, silent
 from wildsift.project.importing import import_collection
-from wildsift.project.ingest import hash_files
+from wildsift.project.ingest import hash_files, hash_labelled, source_folder
 from wildsift.project.results import write_results
 from wildsift.records import Label
 
@@ -41,8 +41,7 @@ def import_labels(
     with open_catalog(project) as catalog:
         matching = match_labels(catalog, source, progress)
         by_file = matching.by_file()
-        unread = [row[:2] for row in identity.unhashed_sizes(catalog) if row[1] in by_file]
-        hash_files(catalog, _root(catalog), unread, progress)
+        hash_labelled(catalog, by_file, progress)
         with catalog:
             for file in list(files.originals(catalog)):
                 if file.content_hash and file.path in by_file:
@@ -56,7 +55,7 @@ def match_labels(catalog: Catalog, source: Path, progress: Progress = silent) ->
 
     Class folders outside the source folder hold copies, which are recognised by their content.
     """
-    root = _root(catalog)
+    root = source_folder(catalog)
     if collection := read_collection(source):
         paths = (file.path for file in files.originals(catalog))
         return collection.match(paths, root.name, identity.copies(catalog))[1]
@@ -72,7 +71,7 @@ def match_labels(catalog: Catalog, source: Path, progress: Progress = silent) ->
 
 def _below_root(tagged: Collection, folder: Path, project: Path) -> Collection:
     with open_catalog(project) as catalog:
-        root, folder = _root(catalog), folder.resolve()
+        root, folder = source_folder(catalog), folder.resolve()
     for medium in tagged.media if folder.is_relative_to(root) else ():
         medium.file = (folder.relative_to(root) / medium.file).as_posix()
     return tagged
@@ -83,7 +82,7 @@ def _match_content(
 ) -> Matching:
     sizes = {(folder / label.file).stat().st_size for label in given}
     unread = [row[:2] for row in identity.unhashed_sizes(catalog) if row[2] in sizes]
-    hash_files(catalog, _root(catalog), unread, progress)
+    hash_files(catalog, source_folder(catalog), unread, progress)
     paths = {file.content_hash: file.path for file in files.originals(catalog)}
     hashes = ordered_map(hash_file, (folder / label.file for label in given))
     found, unmatched = [], []
@@ -95,14 +94,7 @@ def _match_content(
         progress("Matching", done, len(given))
     if not found:
         raise FormatError(
-            f"No file in {folder} is an unaltered copy of one in {_root(catalog)};"
+            f"No file in {folder} is an unaltered copy of one in {source_folder(catalog)};"
             " give a sheet of files and labels instead."
         )
     return Matching(list(dict.fromkeys(found)), unmatched, {})
-
-
-def _root(catalog: Catalog) -> Path:
-    root = files.root(catalog)
-    if root is None:
-        raise ProjectError("The project has no files yet; fill it with `wildsift run` first.")
-    return root

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from wildsift.catalog.database import Catalog, set_setting, setting
 from wildsift.learn.probe.embedding import EmbeddingJudge
 from wildsift.media.stills import decode_still
 from wildsift.models.sifters import FRAME_NETWORK
-from wildsift.parallel import HERE, Workers
+from wildsift.parallel import HERE, Workers, one_thread_each
 from wildsift.progress import Progress
 from wildsift.records import Floats, Pixels
 from wildsift.sift.deployment import Pass, Task, reference_files, tasks
@@ -202,21 +202,6 @@ def _target_scores(probabilities: Floats, targets: Sequence[int]) -> list[float]
     """Summed at the precision that is stored, so that a later search equals a fresh run."""
     stored = probabilities[:, list(targets)].astype(np.float16)
     return np.minimum(stored.sum(axis=1, dtype=np.float64), 1).tolist()
-
-
-@contextmanager
-def one_thread_each() -> Iterator[None]:
-    """Bursts already fill the cores, so libraries' own thread pools would only contend."""
-    import cv2
-    from threadpoolctl import threadpool_limits
-
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        with threadpool_limits(1, "blas"):
-            yield
-    finally:
-        cv2.setNumThreads(before)
 
 
 def _digest(parts: object) -> str:

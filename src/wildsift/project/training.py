@@ -13,10 +13,10 @@ from wildsift.learn.disputes import Dispute, disputes
 from wildsift.learn.probe.model import Probe
 from wildsift.learn.probe.training import fit_probe
 from wildsift.models.saved import check_destination, save_model
+from wildsift.parallel import one_thread_each
 from wildsift.progress import Progress, silent
 from wildsift.project.datasets import Source, labelled
 from wildsift.project.embedding import file_embeddings
-from wildsift.project.sifting import one_thread_each
 from wildsift.project.trained import Trained, report_path
 from wildsift.records import Label
 from wildsift.report.training import write_training_page

@@ -5,9 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from wildsift.catalog.results import Result
-from wildsift.records import Status, Verdict
-
-_CAUTION = {Verdict.EMPTY.value: 0, Verdict.UNSURE.value: 1, Verdict.OCCUPIED.value: 2}
+from wildsift.records import VERDICT_RANK, Status, Verdict
 
 
 @dataclass(slots=True)
@@ -65,7 +63,7 @@ class Tally:
             event = camera.events[result.event] = Event(result, result.verdict, result.captured_at)
         event.file_count += 1
         event.best = max(event.best, result, key=_interest)
-        event.verdict = max(event.verdict, result.verdict, key=_CAUTION.__getitem__)
+        event.verdict = max(event.verdict, result.verdict, key=VERDICT_RANK.__getitem__)
         event.starts_at = min(event.starts_at or "", result.captured_at or "") or None
         if result.status == Status.DAMAGED:
             self.damaged.append(result)

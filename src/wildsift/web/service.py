@@ -19,9 +19,8 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
 from wildsift.errors import WildsiftError
-from wildsift.parallel import core_count
+from wildsift.parallel import core_count, one_thread_each
 from wildsift.project.serving import Answer, BadPictureError, LargePictureError, Predictor
-from wildsift.project.sifting import one_thread_each
 from wildsift.web import hosting
 from wildsift.web.admission import LIMITS, Admission, Limits
 
