@@ -70,7 +70,7 @@ def audit_survey(
 ) -> SurveyAudit:
     """Find probable faults in the annotations, and write `audit.html` and `audit.csv`.
 
-    Missing labels and crowds take one short training for each of the `folds`; the project keeps
+    Missing labels and crowds take one training for each of the `folds`; the project keeps
     the detections, and fewer than two folds skips them. `corrected` names a new copy, in the
     format of the original, that has the corrections of at least `min_severity`.
     """
