@@ -74,3 +74,12 @@ def test_a_formulas_error_or_a_control_code_is_no_label(tmp_path, cell):
     (tmp_path / "a.csv").write_text(f"file,label\na.jpg,#1 lynx\nb.jpg,{cell}")
     with pytest.raises(FormatError, match=r"line 3: label .* is not a name"):
         read_labels(tmp_path / "a.csv")
+
+
+def test_a_models_guesses_do_not_pass_for_labels(tmp_path):
+    sheet, rows = tmp_path / "results.csv", "file,label,label_source\na.jpg,lynx,person\n"
+    sheet.write_text(rows)
+    assert read_labels(sheet) == [Label("a.jpg", "lynx")]
+    sheet.write_text(f"{rows}b.jpg,empty,Model\n")
+    with pytest.raises(FormatError, match="a model's guesses"):
+        read_labels(sheet)

@@ -13,6 +13,7 @@ from wildsift.cli.console import (
     ProjectOption,
     SchedulerOption,
     progress_bar,
+    warn,
 )
 from wildsift.cli.tables import print_json, print_table
 from wildsift.survey.card import CHIP_RECALL, MIN_SCORE, POINT_ANIMAL_PX, Architecture, Unit
@@ -349,8 +350,7 @@ def convert(
 
 
 def _warn(notes: Iterable[str]) -> None:
-    for note in notes:
-        typer.echo(f"Note: {note}", err=True)
+    warn(f"Note: {note}" for note in notes)
 
 
 def _tally(counts: dict[str, int]) -> str:

@@ -97,8 +97,14 @@ def read_labels(source: Path) -> list[Label]:
 
 
 def _from_sheet(path: Path) -> list[Label]:
-    optional = {"count": (), "folder": ("relative path", "directory"), **_FURTHER_LABELS}
-    table = read_table(path, {"file": FILE_HEADINGS, "label": _LABEL_HEADINGS}, optional)
+    optional = {"count": (), "folder": ("relative path", "directory"), "label_source": ()}
+    required = {"file": FILE_HEADINGS, "label": _LABEL_HEADINGS}
+    table = read_table(path, required, optional | _FURTHER_LABELS)
+    if "model" in (source.lower() for source in table["label_source"]):
+        raise FormatError(
+            f"{path} holds a model's guesses, which would pass for a person's labels; "
+            "keep only the rows that you checked, and delete the column label_source."
+        )
     headings = [name for name in ("label", *_FURTHER_LABELS) if name in table]
     for heading in headings:
         for cell in filter(_NOT_A_NAME.search, dict.fromkeys(table[heading])):

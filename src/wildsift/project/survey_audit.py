@@ -25,7 +25,7 @@ from wildsift.survey.card import POINT_ANIMAL_PX, Architecture, Card
 from wildsift.survey.examples import Example, prepare
 from wildsift.survey.labelled import counted, image_sizes, join_labels, renamed
 
-REPORT_FILE, FINDINGS_FILE, CLASSES_FILE = "audit.html", "audit.csv", "suggested-classes.csv"
+REPORT_FILE, FINDINGS_FILE, CLASSES_FILE = "audit.html", "findings.csv", "suggested-classes.csv"
 MIN_ANIMALS = 20  # With fewer, a fold's detector finds too little to question a label.
 
 
@@ -68,7 +68,7 @@ def audit_survey(
     min_severity: float = 0.0,
     progress: Progress = silent,
 ) -> SurveyAudit:
-    """Find probable faults in the annotations, and write `audit.html` and `audit.csv`.
+    """Find probable faults in the annotations, and write `audit.html` and `findings.csv`.
 
     Missing labels and crowds take one training for each of the `folds`; the project keeps
     the detections, and fewer than two folds skips them. `corrected` names a new copy, in the

@@ -13,7 +13,7 @@ from wildsift.report.page import write_page
 from wildsift.report.survey_pictures import DETECTION_RGB, FAULT_RGB, LABEL_RGB, Picture, gallery
 from wildsift.survey.auditing import Finding
 
-MAX_PICTURES = 1000  # About 15 MB of page; `audit.csv` lists every finding.
+MAX_PICTURES = 1000  # About 15 MB of page; `findings.csv` lists every finding.
 BLUR_SUBJECT_PX = 120  # A view small enough to show single pixels.
 
 

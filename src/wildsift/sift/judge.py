@@ -24,6 +24,11 @@ class Look:
     logits: Floats
     moved: bool = True
 
+    @property
+    def amount(self) -> float:
+        """How much of the frame changed strongly: most when the whole animal is in view."""
+        return 0.0 if self.change is None else float((self.change**2).sum())
+
 
 class Judge(Protocol):
     """A model as `run` applies it. Several threads call it at once.

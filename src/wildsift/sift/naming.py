@@ -89,14 +89,9 @@ def worth_a_crop(burst: Sequence[Look], count: int) -> list[int]:
         for row, look in enumerate(burst)
         if look.label_free.verdict is not Verdict.EMPTY
     }
-    rows = sorted(distinct.values(), key=lambda row: -_amount(burst[row]))
+    rows = sorted(distinct.values(), key=lambda row: -burst[row].amount)
     rows.sort(key=lambda row: not burst[row].label_free.boxes)
     return rows[: max(count, len(burst) // 3)]
-
-
-def _amount(look: Look) -> float:
-    """How much of the frame changed strongly: most when the whole animal is in view."""
-    return 0.0 if look.change is None else float(np.square(look.change).sum())
 
 
 def _squares(pictures: Sequence[Pixels]) -> Pixels:

@@ -81,7 +81,7 @@ class EmbeddingJudge:
         logits = np.stack([self._logits(look) for look in burst])
         standing_out = np.maximum(logits - logits.mean(1, keepdims=True), 0) ** 2
         rows[:, ANIMALS] = unit_rows(standing_out)[:, :ANIMAL_COUNT]
-        amounts = np.array([_amount(look) for look in burst], np.float32)
+        amounts = np.array([1e-3 + look.amount for look in burst], np.float32)
         rows[:, SUBJECT] = unit_rows(amounts @ rows[:, REGION] / amounts.sum())
         likeness = rows[:, REGION] @ rows[0, SUBJECT]
         rows[:, EVIDENCE] = _evidence(burst, amounts, likeness) * (contexts > 0)[:, None]
@@ -158,7 +158,3 @@ def _evidence(burst: Sequence[Look], amounts: Floats, likeness: Floats) -> Float
 
 def _verdict(look: Look) -> Verdict:
     return look.label_free.verdict or Verdict.UNSURE
-
-
-def _amount(look: Look) -> float:
-    return 1e-3 + (0 if look.change is None else float(np.square(look.change).sum()))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from wildsift.evaluate.metrics import Flags, Values
 from wildsift.records import Floats
+from wildsift.sift.naming import probabilities as softmax
 
 
 @dataclass(frozen=True)
@@ -78,14 +79,9 @@ def fit_head(
 
 def _probabilities(logits: Floats, empty: int | None) -> Floats:
     if empty is None:
-        return _softmax(logits)
+        return softmax(logits)
     nothing = _sigmoid(logits[:, [empty]])
-    return np.insert(_softmax(np.delete(logits, empty, 1)) * (1 - nothing), [empty], nothing, 1)
-
-
-def _softmax(logits: NDArray) -> NDArray:
-    raised = np.exp(logits - logits.max(1, keepdims=True))
-    return raised / raised.sum(1, keepdims=True)
+    return np.insert(softmax(np.delete(logits, empty, 1)) * (1 - nothing), [empty], nothing, 1)
 
 
 def _sigmoid(logits: NDArray) -> NDArray:
@@ -126,7 +122,7 @@ def _sharpness(scores: Floats, shares: Values, weights: Values) -> float:
     steps = np.linspace(-2, 2, 33)
 
     def loss(step: float) -> float:
-        right = (_softmax(Fitting.sharpness * np.exp(step) * scores) * shares).sum(1)
+        right = (softmax(Fitting.sharpness * np.exp(step) * scores) * shares).sum(1)
         return float(Fitting.prior_strength * step**2 - weights @ np.log(right + 1e-6))
 
     return float(Fitting.sharpness * np.exp(min(steps, key=loss)))
