@@ -193,11 +193,12 @@ def test_text_formats(folder_for, name):
     ("name", "old", "new", "words"),
     [
         ("boxes-coco/a.json", '"score": 0.5', '"score": 1e999', "score is not a number"),
+        ("labels-coco/a.json", '"count": 2', f'"count": {10**30}', "count is too large"),
         ("boxes-yolo/1.txt", "0.9", "nan", "score is not a number"),
         ("labels-dp/datapackage.json", "media.csv", "9" * 300, "no table of media"),
         ("labels-sheet/a.csv", "1.jpg", "9" * 9000, r"9\.\.\.9"),
     ],
-    ids=["infinite score", "no score", "long path", "long cell"],
+    ids=["infinite score", "huge count", "no score", "long path", "long cell"],
 )
 def test_what_fuzzing_has_found_is_refused(folder_for, name, old, new, words):
     check, path = written(folder_for, name, samples.TEXTS[name].replace(old, new).encode())

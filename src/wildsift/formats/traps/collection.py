@@ -32,6 +32,8 @@ class Medium:
 
     def add_label(self, name: str, count: int | None = None) -> None:
         """Rows for one species, such as its males and its females, add up."""
+        if (count or 0) >= 2**53:  # as in a table's own counts
+            raise ValueError("its count is too large")
         self.labels[name] = (self.labels.get(name) or 0) + (count or 0) or None
 
     def score_of(self, names: Iterable[str]) -> float:
