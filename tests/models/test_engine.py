@@ -1,4 +1,5 @@
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -65,6 +66,22 @@ def test_lower_precision_needs_parity(own_cache, monkeypatch, error, frames, pro
         assert (load_engine(recipe, lambda: PIXELS[:frames])(np.ones(1))[0][0] != 1) == used
     monkeypatch.setenv("WILDSIFT_FULL_PRECISION", "1")
     assert load_engine(recipe, lambda: PIXELS[:frames])(np.ones(1))[0][0] == 1
+
+
+def test_a_network_compiled_for_another_processor_is_built_again(own_cache, monkeypatch):
+    monkeypatch.setattr(engine.cache, "fetch", lambda key: b"not for this processor")
+    run = load_engine(Recipe("tiny", tiny, (8, 8, 3)))
+    assert run(PIXELS)[0] == pytest.approx(EXACT, abs=1e-4)
+
+
+def test_a_processor_capped_at_avx2_computes_in_32_bits(monkeypatch):
+    monkeypatch.setattr(engine, "_core", lambda: Mock(get_property=lambda *_: ["BF16"]))
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "")
+    free = engine._Cpu(Recipe("tiny", tiny, (8, 8, 3)))
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+    capped = engine._Cpu(free.recipe)
+    assert (free.lower_precision, capped.lower_precision) == ("bf16", None)
+    assert free.key != capped.key
 
 
 def test_the_pytorch_engine_gives_the_same_answers(own_cache):

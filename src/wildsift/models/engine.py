@@ -6,6 +6,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
@@ -108,7 +109,9 @@ class _Cpu:
 
         self.recipe = recipe
         processor = _core().get_property("CPU", "FULL_DEVICE_NAME")
-        has = _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        # OpenVINO obeys oneDNN's cap on instructions, but lists what the processor could do.
+        cap = os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA")
+        has = [cap] if cap else _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self.key = f"{recipe.key} {recipe.input_shape} {openvino.__version__} {processor} {has}"
         self.lower_precision = "bf16" if "BF16" in has else "f16" if "FP16" in has else None
 
@@ -122,10 +125,11 @@ class _Cpu:
         }
         if isinstance(self.recipe.source, Path):
             config["LP_TRANSFORMS_MODE"] = False  # AVX2's int8 kernels saturate on quantised files
-        key = f"{self.key} {precision}"
+        key, compiled = f"{self.key} {precision}", None
         if blob := cache.fetch(key):
-            compiled = _core().import_model(io.BytesIO(blob), "CPU", config)
-        else:
+            with suppress(RuntimeError):  # made by another kind of processor with the same name
+                compiled = _core().import_model(io.BytesIO(blob), "CPU", config)
+        if compiled is None:
             compiled = _core().compile_model(self._graph, "CPU", config)
             cache.store(key, compiled.export_model().getvalue())
         local, dtype, used = threading.local(), self.recipe.input_dtype, threading.Event()
