@@ -223,13 +223,13 @@ def _score(
         return [frames[0].pixels for frames in firsts if frames]
 
     needed = {model: network for model, network in networks.items() if lacking[model][rows].any()}
+    if rows:  # before the networks load, which is slow the first time
+        progress("Comparing", 0, len(rows))
     loaded = workers.each(partial(_load, needed, find, None if full_precision else real_frames))
     tasks = (
         partial(_score_file, loaded, folder, labelled[row], [m for m in needed if lacking[m][row]])
         for row in rows
     )
-    if rows:
-        progress("Comparing", 0, len(rows))
     for done, scored in enumerate(workers.run(tasks, core_count()), 1):
         with catalog:
             files.set_decoded(catalog, scored.file.id, scored.content_hash, scored.problem)

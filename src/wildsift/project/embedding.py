@@ -77,9 +77,11 @@ def _embed(catalog: Catalog, only: set[int] | None, stage: str, progress: Progre
     frames = parity_frames(catalog, EmbeddingJudge.min_size_wh)
     rate = setting(catalog, "frames_per_second", Reader.frames_per_second)
     reader, judge = Reader(root, EmbeddingJudge.min_size_wh, rate), EmbeddingJudge(frames)
-    return sift(catalog, reader, lambda: judge, frames, lambda _, *at: progress(stage, *at), only)[
-        1
-    ]
+
+    def staged(_: str, done: int, total: int) -> None:
+        progress(stage, done, total)
+
+    return sift(catalog, reader, lambda: judge, frames, staged, only)[1]
 
 
 def rescore(catalog: Catalog, probe: Probe, find: Sequence[str]) -> None:

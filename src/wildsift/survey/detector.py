@@ -117,10 +117,10 @@ class Detector:
             key = SavedModel(DETECTOR_KIND, {}, self._weights).digest()
             engine = load_engine(Recipe(key, self._network, (-1, -1, 3)))
 
-            def once(tile: Pixels) -> Floats:
+            def upright(tile: Pixels) -> Floats:
                 return engine(tile[None])[0][0]
 
-            draw = partial(heatmap.in_four_turns, once) if thorough else once
+            draw = partial(heatmap.in_four_turns, upright) if thorough else upright
             self._find = lambda tile: heatmap.decode(draw(tile), MIN_SCORE)
             self._tile_threads = ThreadPoolExecutor(core_count() + 1)
         else:
