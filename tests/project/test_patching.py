@@ -64,7 +64,9 @@ def test_another_view_and_single_shots_are_never_empty(trained, tmp_path):
     stripes = np.broadcast_to((np.arange(blobs.WIDTH_PX) % 8 * 20)[:, None], VIEW.shape)
     blobs.make_camera(tmp_path / "card" / "elsewhere", stripes, 3)
     blobs.make_camera(tmp_path / "card" / "singles", VIEW, 3, burst=1)
-    assert "empty" not in verdicts(tmp_path / "card", trained.model, tmp_path / "project").values()
+    found = verdicts(tmp_path / "card", trained.model, tmp_path / "project")
+    assert "empty" not in found.values()
+    assert {found[file] for file in found if file.startswith("elsewhere")} == {"unsure"}
 
 
 def test_undated_photos_are_judged_by_their_look_alone(card, tmp_path):

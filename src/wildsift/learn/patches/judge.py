@@ -55,7 +55,9 @@ class PatchJudge:
         found = self._head(patches)
         score = found.score(card["min_size"], counted=card["patch_px"] is not None)
         familiar = self._guard.familiar(patches.view(), score)
-        named = self._namer(look.label_free, class_probabilities(score, card["classes"]), familiar)
+        # The patches read the label-free evidence, so its verdict is no second opinion.
+        unjudged = replace(look.label_free, verdict=Verdict.UNSURE)
+        named = self._namer(unjudged, class_probabilities(score, card["classes"]), familiar)
         if named.verdict is Verdict.EMPTY and evidence not in card["validated_evidence"]:
             reason = "the model was not validated on frames with such a burst and background"
             named = replace(named, verdict=Verdict.UNSURE, reason=reason)
