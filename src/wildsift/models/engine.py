@@ -167,11 +167,16 @@ class _Cpu:
                 ) from error
             return graph
         import torch
+        from openvino.frontend.pytorch.ts_decoder import TorchScriptPythonDecoder
 
         sides = [256 if side < 0 else side for side in shape]
         example = torch.from_numpy(np.zeros(sides, self.recipe.input_dtype))
         with warnings.catch_warnings(action="ignore"):  # the tracer's notes on fixed shapes
-            return openvino.convert_model(source().eval(), example_input=example, input=shape)
+            # Its check traces again on the same blank example: half of the time, for nothing.
+            traced = TorchScriptPythonDecoder(
+                source().eval(), example_input=example, trace_kwargs={"check_trace": False}
+            )
+            return openvino.convert_model(traced, example_input=example, input=shape)
 
 
 class _Gpu:
