@@ -2,15 +2,17 @@
 
 python -m benchmarks.finetune_speed FOLDER [--labels FILE] [--backbone NAME] [--epochs N]
 
-Both get the same split, backbone, input size and frozen stages. The plain loop is the usual one:
+Both get the same splits, backbone, input size and frozen stages. The plain loop is the usual one:
 a DataLoader that decodes and mirrors, Adam at 0.001, and validation after every epoch. Each clock
-starts after the imports and includes reading the files; ours includes compiling the frozen stages
-into an empty cache. The table has every accuracy at which the plain loop set a new best.
+starts after the imports and includes reading the files. One validation fold is too noisy to rank
+epochs, so the curves are means over `--folds`. The table has every accuracy at which the plain
+loop set a new best. A backbone's first use on a machine, which compiles it, is timed apart.
 """
 
 import argparse
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,7 +27,7 @@ from wildsift.learn.dataset import Dataset
 from wildsift.learn.finetune import training
 from wildsift.learn.finetune.network import Network, freeze
 from wildsift.learn.finetune.regimes import DEFAULT_BACKBONE, Regime
-from wildsift.learn.splits import hold_out
+from wildsift.learn.splits import Unit, split
 from wildsift.models.weights import full_name
 from wildsift.parallel import core_count
 from wildsift.progress import silent
@@ -55,8 +57,8 @@ class Photos(torch.utils.data.Dataset):
         ]
 
 
-def plain_loop(dataset: Dataset, plan: training.Plan, epochs: int) -> Curve:
-    started, held, curve = time.perf_counter(), hold_out(dataset)[0], []
+def plain_loop(dataset: Dataset, held: Flags, plan: training.Plan) -> Curve:
+    started, curve = time.perf_counter(), []
     torch.manual_seed(0)
     network = Network(plan.backbone, plan.input_px, len(dataset.classes), pretrained=True)
     frozen = freeze(network, plan.frozen_stages).lower
@@ -64,7 +66,7 @@ def plain_loop(dataset: Dataset, plan: training.Plan, epochs: int) -> Curve:
     workers = {"num_workers": core_count(), "persistent_workers": True}
     batches = DataLoader(Photos(dataset, ~held, plan.input_px, True), 32, True, **workers)
     checks = DataLoader(Photos(dataset, held, plan.input_px, False), 32, **workers)
-    for _ in range(epochs):
+    for _ in range(plan.regime.epochs):
         network.train()
         if frozen is not None:
             frozen.eval()
@@ -79,9 +81,8 @@ def plain_loop(dataset: Dataset, plan: training.Plan, epochs: int) -> Curve:
     return curve
 
 
-def ours(dataset: Dataset, plan: training.Plan) -> Curve:
+def ours(dataset: Dataset, held: Flags, plan: training.Plan) -> Curve:
     with TemporaryDirectory() as scratch:
-        os.environ["WILDSIFT_CACHE"] = scratch
         started = time.perf_counter()
         dataset, squares = training.read_squares(dataset, plan.input_px, silent)
         began: list[float] = []
@@ -90,7 +91,7 @@ def ours(dataset: Dataset, plan: training.Plan) -> Curve:
             began[:] = began or [time.perf_counter() - started] * (done == 0)
 
         model = training.finetune(
-            dataset, squares, hold_out(dataset), plan, DEFAULT_RECALL, Path(scratch), note_start
+            dataset, squares, (held, Unit.IMAGE), plan, DEFAULT_RECALL, Path(scratch), note_start
         )
     history = model.card["history"]
     return [(began[0] + each["seconds"], each["validation_accuracy"]) for each in history]
@@ -102,12 +103,19 @@ if __name__ == "__main__":
     parser.add_argument("--labels", type=Path)
     parser.add_argument("--backbone", default=DEFAULT_BACKBONE)
     parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--folds", type=int, default=3)
     arguments = parser.parse_args()
     with labelled(arguments.folder, arguments.labels) as (dataset, _):
-        name, regime = full_name(arguments.backbone), Regime(epochs=arguments.epochs)
+        name, regime = full_name(arguments.backbone), Regime(arguments.epochs, patience=None)
     plan = training.Plan(name, training.input_side(name, regime, dataset), None, True, regime)
     Network(name, plan.input_px, 2, pretrained=True)  # Neither clock runs during the download.
-    plain, fast = plain_loop(dataset, plan, arguments.epochs), ours(dataset, plan)
+    folds = split(dataset).held_out()[: arguments.folds]
+    with TemporaryDirectory() as cache:
+        os.environ["WILDSIFT_CACHE"] = cache
+        first = ours(dataset, folds[0], replace(plan, regime=replace(regime, epochs=0)))
+        print(f"finetune's epoch 0 on first use: {first[0][0]:.1f} s")
+        runs = [(plain_loop(dataset, held, plan), ours(dataset, held, plan)) for held in folds]
+    plain, fast = (np.mean(curves, 0).tolist() for curves in zip(*runs, strict=True))
     for title, curve in (("plain", plain), ("finetune", fast)):
         print(f"{title}:", ", ".join(f"{accuracy:.3f} at {at:.1f} s" for at, accuracy in curve))
     best = 0.0

@@ -55,6 +55,9 @@ class Fitting:
         self.targets = self.targets.to(device())
         self.weights = self.targets @ self.targets.sum(0).pow(-regime.balance)
         self.weights /= self.weights.mean()
+        for layer in () if regime.update_depthwise else network.modules():
+            if isinstance(layer, torch.nn.Conv2d) and layer.groups == layer.in_channels:
+                layer.requires_grad_(False)
         self.parameters = [each for each in network.parameters() if each.requires_grad]
         self.optimiser = torch.optim.AdamW(
             self.parameters, regime.learning_rate, weight_decay=regime.weight_decay, fused=True
