@@ -242,3 +242,10 @@ def test_no_file_handles_leak(tmp_path):
 @pytest.mark.parametrize("name", ["PICT0021.ASF", "PICT0026.AVI", "09100029_Eland.MP4"])
 def test_real_clips_are_sound_in_pieces(shared, name):
     assert_pieces_equal_one_pass(shared / "data/trap/videos" / name, 25)
+
+
+def test_one_frame_is_the_one_that_was_sampled_at_its_time(clip_path):
+    for frame in sample_video(clip_path).frames[::5]:
+        (again,) = videos.sample_frame(clip_path, frame.offset_seconds, 640).frames
+        assert again.offset_seconds == frame.offset_seconds
+        assert np.array_equal(again.pixels, frame.pixels)

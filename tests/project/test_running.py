@@ -12,7 +12,9 @@ import psutil
 import pytest
 
 from wildsift.errors import ProjectError, SourceError, WildsiftError
+from wildsift.media.videos import sample_frame
 from wildsift.project import import_labels, run
+from wildsift.report import run_page
 
 MEADOW = "meadow/cam-01"
 FIRST = f"{MEADOW}/DCIM/100MEDIA/IMG_0001.JPG"
@@ -283,3 +285,17 @@ def test_a_mistake_is_one_sentence_and_status_two(wildsift, tmp_path, arguments,
 def test_help_imports_nothing_heavy():
     code = "import sys, wildsift.cli.main; print({'numpy', 'PIL', 'torch'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_report_shows_a_video_without_decoding_it_again(practice, tmp_path, monkeypatch):
+    card, project, decoded = tmp_path / "card", tmp_path / "project", []
+    card.mkdir()
+    shutil.copy(next(practice[0].rglob("*.MP4")), card)
+    monkeypatch.setattr(
+        run_page, "sample_frame", lambda *asked: decoded.append(asked) or sample_frame(*asked)
+    )
+    for decodes in (0, 1):
+        run(card, "cat", project=project)
+        assert "data:image/jpeg" in (project / "report.html").read_text("utf-8")
+        assert len(decoded) == decodes
+        (project / "thumbnails.sqlite").unlink()

@@ -88,6 +88,11 @@ def _connect(path: Path) -> Catalog:
     return catalog
 
 
+def project_of(catalog: Catalog) -> Path:
+    """The folder that holds the catalog."""
+    return Path(catalog.execute("PRAGMA database_list").fetchone()["file"]).parent
+
+
 def is_read_only(catalog: Catalog) -> bool:
     """Whether the project's folder takes no changes."""
     return bool(catalog.execute("PRAGMA query_only").fetchone()[0])

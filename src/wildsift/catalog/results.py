@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.predictions import CHANGED_REGION
 from wildsift.formats.traps.subjects import Subject, subject
-from wildsift.records import EMPTY_LABEL
+from wildsift.records import EMPTY_LABEL, Prediction, Verdict
 
 
 class Result(NamedTuple):
@@ -89,6 +89,12 @@ WHERE NOT files.missing
 """
 
 
+def telling(prediction: Prediction) -> tuple[bool, bool, float]:
+    """Of a video's frames, `QUERY` takes the one for which this is highest."""
+    score = prediction.label_score if prediction.target_score is None else prediction.target_score
+    return prediction.verdict is Verdict.OCCUPIED, prediction.verdict is Verdict.UNSURE, score or 0
+
+
 def parameters(catalog: Catalog, model: int | None) -> dict[str, object]:
     """The values that `QUERY` needs."""
     names = [row[0] for row in catalog.execute("SELECT DISTINCT name FROM labels")]
@@ -102,6 +108,12 @@ def results(catalog: Catalog, model: int) -> Iterator[Result]:
     """Every file in the folder, with the likeliest targets first, and otherwise by path."""
     query = f"{QUERY} ORDER BY target DESC, files.path"
     return map(Result._make, catalog.execute(query, parameters(catalog, model)))
+
+
+def content_hash(catalog: Catalog, frame: int) -> str | None:
+    """That of a frame's file."""
+    query = "SELECT content_hash FROM frames JOIN files ON files.id = file_id WHERE frames.id = ?"
+    return catalog.execute(query, (frame,)).fetchone()[0]
 
 
 def region(catalog: Catalog, model: int, frame: int) -> tuple[float, float, float, float] | None:

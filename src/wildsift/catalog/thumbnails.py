@@ -8,6 +8,7 @@ from pathlib import Path
 
 CACHE_FILE = "thumbnails.sqlite"
 MAX_BYTES = 1_000_000_000  # about 6,000 frames, each whole and cropped
+POSTER = "poster"  # the view of a video that a run keeps for its report
 _EVICTED_AT_ONCE = 16
 
 _SCHEMA = """
@@ -17,6 +18,10 @@ CREATE TABLE IF NOT EXISTS thumbnails (
     frame TEXT, view TEXT, stored_at REAL, jpeg BLOB, PRIMARY KEY (frame, view));
 CREATE INDEX IF NOT EXISTS thumbnails_by_age ON thumbnails (stored_at);
 """
+
+
+def frame_key(content_hash: str | None, offset_seconds: float) -> str:
+    return f"{content_hash} {float(offset_seconds)}"
 
 
 class Thumbnails:

@@ -83,6 +83,7 @@ def sample(
     max_side_px: int,
     start_seconds: float,
     max_frames: int | None,
+    find_next: bool = True,
 ) -> Iterator[Frame | Clip]:
     """Yield the sampled frames, then a `Clip` without frames that says the rest."""
     clip = Clip()
@@ -102,6 +103,9 @@ def sample(
                         clip = replace(clip, width_px=width, height_px=height)
                     count += 1
                     yield Frame(_pixels(frame, max_side_px), number, seconds)
+                    if count == max_frames and not find_next:
+                        yield replace(clip, problem=sampler.problem)
+                        return
             problem = _ENDS_EARLY if cut_off or sampler.ended_early() else sampler.problem
             if not count and not start_seconds:
                 problem = "no frame of the video can be decoded"

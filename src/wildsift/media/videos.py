@@ -52,8 +52,17 @@ def sample_video(
     To bound memory, give `max_frames` and call again from `Clip.next_seconds`: the pieces hold
     the same frames as one pass. Bad content never raises; the drive's `OSError` does.
     """
+    return _sampled(path, per_second, max_side_px, start_seconds, max_frames)
+
+
+def sample_frame(path: Path, seconds: float, max_side_px: int) -> Clip:
+    """A clip of just the frame at `seconds`, or the first after it. Nothing later is decoded."""
+    return _sampled(path, 1.0, max_side_px, seconds, 1, False)
+
+
+def _sampled(path: Path, *arguments: object) -> Clip:
     with _turns:
-        frames, clip = _ask("sample", path, per_second, max_side_px, start_seconds, max_frames)
+        frames, clip = _ask("sample", path, *arguments)
     return replace(clip or Clip(problem="the video made its decoder crash or hang"), frames=frames)
 
 

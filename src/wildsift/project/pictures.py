@@ -6,20 +6,16 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import Literal, NamedTuple
 
-import cv2
-import numpy as np
-import simplejpeg
-
 from wildsift.catalog import events, files, results
 from wildsift.catalog.database import open_catalog, setting
-from wildsift.catalog.thumbnails import Thumbnails
+from wildsift.catalog.thumbnails import Thumbnails, frame_key
 from wildsift.errors import SourceError
 from wildsift.media.header import content_hash
 from wildsift.media.stills import decode_still
-from wildsift.media.videos import sample_video
+from wildsift.media.thumbnail import thumbnail
+from wildsift.media.videos import sample_frame
 from wildsift.project.chips import chip_window
 from wildsift.records import Pixels
-from wildsift.sift.reading import Reader
 from wildsift.sift.regions import Region, crop
 from wildsift.survey.frames import encode_chip
 
@@ -28,7 +24,6 @@ View = Literal["crop", "whole", "full"]
 CROP_PX = 400  # a tile on a dense screen
 WHOLE_PX = 1024
 FULL_PX = 4096  # what every tablet can hold as one picture
-QUALITY = 85
 MARGIN_SHARE = 0.12  # beyond what a model sees: a head that kept still is outside the region
 _DECODED_WH = (1000, 560)  # half of a 3 MP frame, which leaves the smallest crop 230 px
 
@@ -57,23 +52,22 @@ class Pictures:
                 _known(events.file_frame(catalog, file_id, number)),
             )
             region = results.region(catalog, setting(catalog, "run_model"), row["frame_id"])
-            rate = setting(catalog, "frames_per_second", Reader.frames_per_second)
-        key = f"{row['content_hash'] or row['head_hash']} {row['offset_seconds'] or 0}"
+        key = frame_key(row["content_hash"] or row["head_hash"], row["offset_seconds"] or 0)
         names = {"crop": f"crop {region}", "whole": "whole"}
         if view != "full" and (cached := self._cache.get(key, names[view])):
             return Picture(cached)
         try:
-            pixels = _pixels(root, row, rate, view == "full")
+            pixels = _pixels(root, row, view == "full")
         except SourceError:
             if cached := self._cache.get(key, "whole"):
                 return Picture(cached, stand_in=True)
             raise
         if view == "full":
-            return Picture(_jpeg(pixels, FULL_PX))
+            return Picture(thumbnail(pixels, FULL_PX))
         # The whole frame is kept with every crop: it is shown next, and the drive may be gone.
-        made = {"whole": _jpeg(pixels, WHOLE_PX)}
+        made = {"whole": thumbnail(pixels, WHOLE_PX)}
         if view == "crop":
-            made["crop"] = _jpeg(crop(pixels, region and _widened(region)), CROP_PX)
+            made["crop"] = thumbnail(crop(pixels, region and _widened(region)), CROP_PX)
         for name, jpeg in made.items():
             self._cache.put(key, names[name], jpeg)
         return Picture(made[view])
@@ -107,15 +101,6 @@ class Pictures:
         self._cache.close()
 
 
-def _jpeg(pixels: Pixels, most_px: int) -> bytes:
-    """Several times quicker than Pillow, which matters while a page of new crops is awaited."""
-    if (scale := most_px / max(pixels.shape[:2])) < 1:
-        size_wh = [max(round(side * scale), 1) for side in pixels.shape[1::-1]]
-        method = cv2.INTER_LINEAR if scale > 0.6 else cv2.INTER_AREA
-        pixels = cv2.resize(pixels, size_wh, interpolation=method)
-    return simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), QUALITY, colorsubsampling="420")
-
-
 def _widened(region: Region) -> Region:
     left, top, right, bottom = region
     across, down = MARGIN_SHARE * (right - left), MARGIN_SHARE * (bottom - top)
@@ -128,14 +113,14 @@ def _known(row: Row | None) -> Row:
     return row
 
 
-def _pixels(root: Path, row: Row, frames_per_second: float, full: bool) -> Pixels:
+def _pixels(root: Path, row: Row, full: bool) -> Pixels:
     if not row["is_video"]:
         return _still(root, row["path"], row["content_hash"], None if full else _DECODED_WH)
     path, side_px = root / row["path"], FULL_PX if full else WHOLE_PX
     try:
         if path.stat().st_size != row["size_bytes"]:
             raise _changed(row["path"])
-        clip = sample_video(path, frames_per_second, side_px, row["offset_seconds"] or 0, 1)
+        clip = sample_frame(path, row["offset_seconds"] or 0, side_px)
     except OSError as error:
         raise _unreadable(row["path"]) from error
     if not clip.frames:

@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from contextlib import closing, suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -12,15 +11,16 @@ import xxhash
 
 from wildsift import __version__
 from wildsift.catalog import embeddings, files, predictions, sifts
-from wildsift.catalog.database import Catalog, set_setting, setting
+from wildsift.catalog.database import Catalog, project_of, set_setting, setting
+from wildsift.catalog.thumbnails import POSTER, Thumbnails, frame_key
 from wildsift.learn.probe.embedding import EmbeddingJudge
 from wildsift.media.stills import decode_still
 from wildsift.models.sifters import FRAME_NETWORK
 from wildsift.parallel import HERE, Workers, one_thread_each
 from wildsift.progress import Progress
-from wildsift.records import Floats, Pixels
+from wildsift.records import Pixels
 from wildsift.sift.deployment import Pass, Task, reference_files, tasks
-from wildsift.sift.judge import Judge
+from wildsift.sift.judge import Judge, target_scores
 from wildsift.sift.reading import Outcome, Reader
 from wildsift.sift.regions import resized
 from wildsift.sift.verdicts import RULE
@@ -67,7 +67,7 @@ def sift(
                 yield from tasks(work, members, done | _passed_over(members, only), workers)
 
         with one_thread_each():
-            _commit(catalog, model, judge, workers.run(bursts()), total, progress)
+            _commit(catalog, model, workers.run(bursts()), total, progress)
     for deployment, _ in pending if only is None else ():
         with catalog:
             sifts.finish(catalog, model, deployment)
@@ -146,7 +146,6 @@ def _passed_over(members: Sequence[files.File], only: Collection[int] | None) ->
 def _commit(
     catalog: Catalog,
     model: int,
-    judge: Judge,
     results: Iterator[list[Outcome]],
     total: int,
     progress: Progress,
@@ -159,7 +158,8 @@ def _commit(
         outcomes, waiting[:] = list(waiting), []
         with catalog:
             for outcome in outcomes:
-                _store(catalog, model, outcome, judge.targets)
+                _store(catalog, model, outcome)
+        _keep_posters(catalog, outcomes)
 
     try:
         for outcomes in results:
@@ -173,18 +173,22 @@ def _commit(
         flush()
 
 
-def _store(catalog: Catalog, model: int, outcome: Outcome, targets: Sequence[int] | None) -> None:
+def _store(catalog: Catalog, model: int, outcome: Outcome) -> None:
     file_id = outcome.file.id
     timing = outcome.frame_rate, outcome.duration_seconds
     files.set_decoded(catalog, file_id, outcome.content_hash, outcome.problem, *timing)
     if outcome.unread:
         files.mark_unread(catalog, file_id)
     for number, offset_seconds, prediction in outcome.predictions:
-        if targets and "probabilities" in prediction.vectors:
-            (score,) = _target_scores(prediction.vectors["probabilities"][None], targets)
-            prediction = replace(prediction, target_score=score)
         frame = predictions.frame_id(catalog, file_id, number, offset_seconds)
         predictions.add(catalog, model, frame, prediction)
+
+
+def _keep_posters(catalog: Catalog, outcomes: Sequence[Outcome]) -> None:
+    if posters := [(each.content_hash, *each.poster) for each in outcomes if each.poster]:
+        with closing(Thumbnails(project_of(catalog))) as cache:
+            for content_hash, offset_seconds, jpeg in posters:
+                cache.put(frame_key(content_hash, offset_seconds), POSTER, jpeg)
 
 
 def _retarget(catalog: Catalog, model: int, targets: Sequence[int] | None) -> None:
@@ -193,15 +197,9 @@ def _retarget(catalog: Catalog, model: int, targets: Sequence[int] | None) -> No
     if targets is None or list(targets) == setting(catalog, name):
         return
     for frames, block in predictions.vectors(catalog, model, "probabilities"):
-        scores = _target_scores(block, targets) if targets else [None] * len(frames)
+        scores = target_scores(block, targets) if targets else [None] * len(frames)
         sifts.set_target_scores(catalog, model, zip(frames, scores, strict=True))
     set_setting(catalog, name, list(targets))
-
-
-def _target_scores(probabilities: Floats, targets: Sequence[int]) -> list[float]:
-    """Summed at the precision that is stored, so that a later search equals a fresh run."""
-    stored = probabilities[:, list(targets)].astype(np.float16)
-    return np.minimum(stored.sum(axis=1, dtype=np.float64), 1).tolist()
 
 
 def _digest(parts: object) -> str:

@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-from PIL import Image
 
 from wildsift import __version__
 from wildsift.atomic import replacing
-from wildsift.records import Pixels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,14 +28,6 @@ def write_page(template: str, path: Path, **context: Any) -> None:
     with replacing(path) as scratch:
         page = _TEMPLATES.get_template(template).stream(version=__version__, **context)
         page.dump(str(scratch), encoding="utf-8")
-
-
-def jpeg_bytes(pixels: Pixels, max_side_px: int = 480) -> bytes:
-    """A small JPEG of `pixels`, with none of the original's metadata."""
-    image, encoded = Image.fromarray(pixels), io.BytesIO()
-    image.thumbnail((max_side_px, max_side_px))
-    image.save(encoded, "JPEG", quality=82)
-    return encoded.getvalue()
 
 
 def data_url(content: bytes, media_type: str = "image/jpeg") -> str:

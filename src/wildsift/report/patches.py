@@ -12,9 +12,10 @@ from wildsift.learn.cards import Card
 from wildsift.learn.dataset import Dataset
 from wildsift.learn.frames import MIN_SIZE_WH, read_frame
 from wildsift.learn.patches.groups import PatchMap
+from wildsift.media.thumbnail import thumbnail
 from wildsift.records import Pixels
 from wildsift.report.curves import learning_curves
-from wildsift.report.page import data_url, figure_url, jpeg_bytes
+from wildsift.report.page import data_url, figure_url
 from wildsift.report.training import write_training_page
 
 SHOWN = 8  # frames of each kind
@@ -74,7 +75,7 @@ def write_patches_page(card: Card, path: Path, dataset: Dataset, maps: Sequence[
         for row in rows[np.unique(dataset.events[rows], return_index=True)[1]][:SHOWN]:
             example = dataset.examples[row]
             if (pixels := read_frame(dataset.root, example, MIN_SIZE_WH)) is not None:
-                url = data_url(jpeg_bytes(overlay(pixels, maps[row])))
+                url = data_url(thumbnail(overlay(pixels, maps[row]), 480))
                 size = size_text(sizes[row], card)
                 pictures.append({"url": url, "file": example.path, "size": size})
         return pictures

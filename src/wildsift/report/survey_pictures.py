@@ -11,9 +11,10 @@ import numpy as np
 
 from wildsift.evaluate import overlap
 from wildsift.media.stills import Still, decode_still
+from wildsift.media.thumbnail import thumbnail
 from wildsift.parallel import ordered_map
 from wildsift.records import Floats
-from wildsift.report.page import data_url, jpeg_bytes
+from wildsift.report.page import data_url
 from wildsift.survey.frames import frames_at_once, scale_of
 
 SIDE_PX = 224
@@ -81,4 +82,4 @@ def _url(still: Still, picture: Picture) -> str:
                 cv2.circle(crop, (x0, y0), 4, colour, 2)
             else:
                 cv2.rectangle(crop, (x0, y0), (x1, y1), colour, 2)
-    return data_url(jpeg_bytes(crop))
+    return data_url(thumbnail(crop, 480))

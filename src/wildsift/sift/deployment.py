@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wildsift.catalog.files import File
+from wildsift.catalog.results import telling
+from wildsift.media.thumbnail import thumbnail
 from wildsift.models.engine import Engine
 from wildsift.models.sifters import FRAME_NETWORK
 from wildsift.parallel import HERE, Workers, ordered_map
-from wildsift.records import EMPTY_LABEL, Pixels, Prediction, Verdict
+from wildsift.records import EMPTY_LABEL, Frame, Pixels, Prediction, Verdict
 from wildsift.sift.background import Background, choose_references
 from wildsift.sift.banner import banner_mask
-from wildsift.sift.judge import Judge
+from wildsift.sift.judge import Judge, target_scores
 from wildsift.sift.looking import Glance, View, masked_square
 from wildsift.sift.reading import Outcome, Reader
 
@@ -114,16 +116,21 @@ class Pass:
 
     def _video(self, view: View, file: File) -> list[Outcome]:
         outcome = Outcome(file)
+        best: list[tuple[Frame, Prediction]] = []
         for frames in self.reader.video(outcome):
             judged = self._judged(view, file, [frame.pixels for frame in frames], {})
-            for frame, prediction in zip(frames, judged, strict=True):
-                outcome.predictions.append((frame.number, frame.offset_seconds, prediction))
+            pairs = list(zip(frames, judged, strict=True))
+            outcome.predictions += [(f.number, f.offset_seconds, each) for f, each in pairs]
+            best = [max(best + pairs, key=lambda pair: telling(pair[1]))]
+        for frame, _ in best:
+            outcome.poster = frame.offset_seconds, thumbnail(frame.pixels)
         return [_never_empty_if_damaged(outcome)]
 
     def _judged(
         self, view: View, first: File, frames: list[Pixels], glanced: dict[int, Glance]
     ) -> list[Prediction]:
-        return self.judge(view.look(frames, first.event, _seconds([first])[0], glanced))
+        judged = self.judge(view.look(frames, first.event, _seconds([first])[0], glanced))
+        return [_targeted(prediction, self.judge.targets) for prediction in judged]
 
 
 def reference_files(files: Sequence[File]) -> list[File]:
@@ -148,6 +155,13 @@ def _seconds(files: Sequence[File]) -> np.ndarray:
     """The camera's own times: correcting its clock moves them all alike."""
     times = (file.camera_time and datetime.fromisoformat(file.camera_time) for file in files)
     return np.array([(t - datetime.min).total_seconds() if t else np.nan for t in times])
+
+
+def _targeted(prediction: Prediction, targets: Sequence[int] | None) -> Prediction:
+    if not targets or "probabilities" not in prediction.vectors:
+        return prediction
+    (score,) = target_scores(prediction.vectors["probabilities"][None], targets)
+    return replace(prediction, target_score=score)
 
 
 def _never_empty_if_damaged(outcome: Outcome) -> Outcome:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from wildsift.records import Floats, Pixels, Prediction
 
 
@@ -47,3 +49,9 @@ class Judge(Protocol):
     def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
         """One prediction for each frame of a burst, which may be a single shot."""
         ...
+
+
+def target_scores(probabilities: Floats, targets: Sequence[int]) -> list[float]:
+    """Summed at the precision that is stored, so that a later search equals a fresh run."""
+    stored = probabilities[:, list(targets)].astype(np.float16)
+    return np.minimum(stored.sum(axis=1, dtype=np.float64), 1).tolist()

@@ -8,7 +8,7 @@ from wildsift.catalog.files import File
 from wildsift.media.header import content_hash, hash_file
 from wildsift.media.scan import why_unreadable
 from wildsift.media.stills import decode_still
-from wildsift.media.videos import sample_video
+from wildsift.media.videos import sample_frame, sample_video
 from wildsift.records import Frame, Pixels, Prediction
 from wildsift.sift.events import Grouping
 
@@ -27,6 +27,8 @@ class Outcome:
     duration_seconds: float | None = None
     predictions: list[tuple[int, float, Prediction]] = field(default_factory=list)
     """Frame number, offset in seconds, and prediction."""
+    poster: tuple[float, bytes] | None = None
+    """The offset and JPEG of a video's most telling frame, which would be slow to reach again."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,7 @@ class Reader:
     def video_frame(self, path: str, offset_seconds: float) -> Pixels | None:
         """One sampled frame of a video, or None if it cannot be had."""
         try:
-            clip = sample_video(
-                self.root / path, self.frames_per_second, self._side_px, offset_seconds, 1
-            )
+            clip = sample_frame(self.root / path, offset_seconds, self._side_px)
         except OSError:
             return None
         return clip.frames[0].pixels if clip.frames else None
