@@ -24,6 +24,7 @@ _WARM = (
     *("wildsift.project.exporting", "wildsift.project.training", "wildsift.project.finetuning"),
     *("wildsift.project.survey_detection", "wildsift.learn.finetune.training"),
     *("wildsift.formats.workbook", "wildsift.report.curves", "torch._dynamo", "openvino", "ftfy"),
+    *("wildsift.project.patching", "wildsift.survey.training", "wildsift.project.survey_training"),
     *("rich.progress", "matplotlib.backends.backend_agg", "sklearn.linear_model"),
 )
 # Tiny inputs would otherwise fit in one transaction, and no fault could fall between two.

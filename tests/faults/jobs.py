@@ -76,6 +76,28 @@ def finetune(home):
     return Job((_RUN, _LABEL), (f"train wildsift-project --out model {_FINETUNE}",))
 
 
+def patches(home):
+    _trap_card(home, burst=1)
+    return Job((_RUN, _LABEL), ("train wildsift-project --out model --method patches --epochs 2",))
+
+
+def _labelled_herds(home):
+    truth = {}
+    for number in range(6):
+        pixels, truth[f"{number}.jpg"] = herds.herd(number, (160, 96))
+        herds.save(pixels, home / f"media/{number}.jpg")
+    herds.write_labels(home / "boxes.csv", truth)
+    return "../media --labels ../boxes.csv --steps 2"
+
+
+def survey_train(home):
+    return Job((), (f"survey train {_labelled_herds(home)} --out model",))
+
+
+def survey_audit(home):
+    return Job((), (f"survey audit {_labelled_herds(home)} --corrected fixed.csv",))
+
+
 def survey_detect(home):
     """The project has labels and an earlier model's detections."""
     import torch
@@ -116,7 +138,10 @@ def export(home):
 
 JOBS = {
     each.__name__.replace("_", "-"): each
-    for each in (first_run, added_card, compare, probe, finetune, survey_detect, export)
+    for each in (
+        *(first_run, added_card, compare, probe, finetune, patches),
+        *(survey_train, survey_audit, survey_detect, export),
+    )
 }
 
 
