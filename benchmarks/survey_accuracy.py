@@ -35,7 +35,8 @@ def seals(aerial: Path, out: Path, train: str, test: str, negatives: Path | None
     trained = train_survey(images / train, labels, model, SurveyTraining(negatives=negatives))
     seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - started_cpu
     print(f"Trained on {train} in {seconds:.0f} s ({cpu_seconds:.0f} s of CPU)")
-    print(trained.card.validation, f"threshold {trained.card.threshold}", trained.chip_filter)
+    print(trained.card.validation, trained.chip_filter)
+    print(f"Threshold {trained.card.threshold}, widening {trained.card.widening}")
     detect_survey(images / test, model, out / f"{name}-on-{test}")
     found = evaluate_survey(labels, out / f"{name}-on-{test}").scores.overall
     print(

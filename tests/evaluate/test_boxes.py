@@ -116,3 +116,12 @@ def test_points_match_by_distance_one_to_one():
     scene = Scene(boxes(at(19, 3, 121), scores=[0.9, 0.8, 0.7]), truth)
     outcomes = evaluation.pair([scene], radius_px=20).outcomes().tolist()
     assert outcomes == ["true positive", "false positive", "false positive", "false negative"]
+
+
+@pytest.mark.parametrize(("label_side", "widening"), [(40, 1.0), (56, 1.0), (60, 1.1), (70, 1.3)])
+def test_boxes_are_widened_only_as_far_as_the_labels_need(label_side, widening):
+    """A box 40 px wide reaches an IoU of 0.5 within a label of up to 56.6 px."""
+    found, label = (
+        boxes([[100 - side / 2] * 2 + [100 + side / 2] * 2]) for side in (40, label_side)
+    )
+    assert evaluation.least_widening([Scene(found, label)] * 20, [(200, 200)] * 20) == widening

@@ -101,6 +101,8 @@ def train(
         trained = train_survey(images, labels, out, options, progress)
     card = trained.card
     typer.echo(f"Saved {out}: {', '.join(card.classes)}; threshold {card.threshold:.2f}.")
+    if card.widening > 1:
+        typer.echo(f"Its boxes are widened by {card.widening - 1:.0%} to suit the looser labels.")
     if "ap50" in card.validation:
         typer.echo(
             "Held out by {by}, {animals:,} animals in {images:,} images: AP50 {ap50:.3f}, "

@@ -1,7 +1,7 @@
 """Detections against ground truth: outcomes, confusion, precision and recall, AP, count error."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -15,6 +15,7 @@ SAME_ANIMAL_IOU = 0.2  # Two boxes of one animal, of which one may be twice as w
 COCO_IOUS = np.linspace(0.5, 0.95, 10)
 COCO_RECALLS = np.linspace(0, 1, 101)
 CONFIDENCES = np.arange(1, 100) / 100
+WIDENINGS = (1.0, 1.05, 1.1, 1.15, 1.2, 1.3)
 NOTHING = ""
 """The label of the missing half of a false positive or a false negative."""
 
@@ -187,6 +188,33 @@ def average_precisions(
         ranked = (hit[level, rows[level]] for level in range(len(leasts)))
         precisions[str(name)] = np.array([_area_under(each, total) for each in ranked])
     return precisions
+
+
+def mean_ap50(scenes: Sequence[Scene], radius_px: float | None = None) -> float:
+    """Over the classes in the truth; 0 if there are none."""
+    return float(np.mean([ap[0] for ap in average_precisions(scenes, radius_px).values()] or [0]))
+
+
+def ap50_noise(animal_count: int) -> float:
+    """The standard error of an AP50 near 0.9."""
+    return (0.09 / max(animal_count, 1)) ** 0.5
+
+
+def least_widening(scenes: Sequence[Scene], sizes_wh: Sequence[tuple[int, int]]) -> float:
+    """The least of `WIDENINGS` of the detections whose AP50 is within two errors of the best."""
+    ap50s = np.array([mean_ap50(widened(scenes, sizes_wh, factor)) for factor in WIDENINGS])
+    noise = ap50_noise(sum(len(scene.truth) for scene in scenes))
+    return WIDENINGS[int(np.argmax(ap50s >= ap50s.max() - 2 * noise))]
+
+
+def widened(
+    scenes: Sequence[Scene], sizes_wh: Sequence[tuple[int, int]], factor: float
+) -> list[Scene]:
+    """The scenes with their detections widened, as far as each image reaches."""
+    return [
+        replace(scene, found=overlap.clipped(overlap.widened(scene.found, factor), size_wh))
+        for scene, size_wh in zip(scenes, sizes_wh, strict=True)
+    ]
 
 
 def _area_under(ranked_hits: NDArray[np.bool_], truths: int) -> float:

@@ -30,6 +30,18 @@ def squares_around_points(boxes: Boxes, side_px: float) -> Boxes:
     return Boxes(grown, boxes.labels, boxes.scores)
 
 
+def widened(boxes: Boxes, factor: float) -> Boxes:
+    """The same boxes, with their sides multiplied by `factor` about their centres."""
+    margins = sides(boxes.xyxy_px) * np.float32((factor - 1) / 2)
+    return Boxes(boxes.xyxy_px + np.hstack([-margins, margins]), boxes.labels, boxes.scores)
+
+
+def clipped(boxes: Boxes, size_wh: tuple[int, ...]) -> Boxes:
+    """The same boxes, cut to an image."""
+    xyxy_px = boxes.xyxy_px.clip(0, np.array(size_wh * 2, np.float32))
+    return Boxes(xyxy_px, boxes.labels, boxes.scores)
+
+
 def _shared_areas(first: Floats, second: Floats) -> NDArray[np.float64]:
     start = np.maximum(first[:, None, :2], second[None, :, :2])
     end = np.minimum(first[:, None, 2:], second[None, :, 2:])

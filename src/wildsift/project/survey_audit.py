@@ -80,7 +80,7 @@ def audit_survey(
     if corrected:
         check_output(corrected, format_name)
     annotated, notes = renamed(labelled.images, merging), list(labelled.notes)
-    examples, card = prepare(images, annotated, Architecture.CENTRES, animal_px)
+    examples, card = prepare(images, annotated, Architecture.CENTRES, animal_px, auditing.SEEN_PX)
     with ingested(images, project, progress) as catalog:
         found = {}
         if folds > 1 and sum(len(example.boxes) for example in examples) >= MIN_ANIMALS:
@@ -148,7 +148,7 @@ def _out_of_fold(
     examples = [example for example in examples if example.file in ids]
     inputs = [(ids[e.file], e.boxes.labels.tolist(), e.boxes.xyxy_px.tolist()) for e in examples]
     with catalog:
-        version = content_hash(repr((inputs, folds, steps)).encode())
+        version = content_hash(repr((inputs, card, folds, steps)).encode())
         model = predictions.model_id(catalog, "label audit", version)
     stored = {each.file: surveys.boxes(catalog, model, ids[each.file]) for each in examples}
     if found := {file: boxes for file, boxes in stored.items() if boxes is not None}:

@@ -34,6 +34,7 @@ class Card:
     largest_px: float  # The longest side but for outliers, which sets the tiles' overlap.
     from_points: bool = False  # If so, boxes are squares of `animal_px` around each point.
     threshold: float = 0.3  # Near the best F1 on seals; kept only when nothing can be held out.
+    widening: float = 1.0  # Of the tight boxes that the network draws, to suit looser labels.
     groups: dict[str, str] = field(default_factory=dict)
     becomes: dict[str, str] = field(default_factory=dict)  # The class file's renames and drops.
     validation: dict[str, Any] = field(default_factory=dict)

@@ -71,8 +71,10 @@ def search(
         return Boxes(xyxy_px, np.array(card.classes)[classes], scores)[kept]
 
     boxes = tiling.join(tiles, list(mapper(look, tiles)))
-    clipped = boxes.xyxy_px.clip(0, np.array(pixels.shape[1::-1] * 2, np.float32))
-    return Boxes(clipped, boxes.labels, boxes.scores)[overlap.areas(clipped) > 0]
+    size_wh = pixels.shape[1::-1]
+    boxes = overlap.clipped(boxes, size_wh)
+    boxes = boxes[overlap.areas(boxes.xyxy_px) > 0]
+    return overlap.clipped(overlap.widened(boxes, card.widening), size_wh)
 
 
 def pack(

@@ -55,16 +55,22 @@ def point_classes(images: Sequence[Annotated]) -> list[str]:
 
 
 def prepare(
-    root: Path, images: Sequence[Annotated], architecture: Architecture, animal_px: float
+    root: Path,
+    images: Sequence[Annotated],
+    architecture: Architecture,
+    animal_px: float,
+    seen_px: float = ANIMAL_PX_TO_NETWORK,
 ) -> tuple[list[Example], Card]:
-    """Examples without degenerate boxes, and a card for them. Points become squares."""
+    """Examples without degenerate boxes, and a card for them. Points become squares.
+
+    The card's scale brings the smallest class to about `seen_px`.
+    """
     pointed = point_classes(images)
     examples = []
     for image in images:
-        size = np.array(image.known_size_wh * 2, np.float32)
         faults = audit.degenerate(image.boxes, image.known_size_wh, pointed)
         sound = image.boxes[~np.isin(np.arange(len(image.boxes)), list(faults))]
-        clipped = Boxes(sound.xyxy_px.clip(0, size), sound.labels, sound.scores)
+        clipped = overlap.clipped(sound, image.known_size_wh)
         boxes = overlap.squares_around_points(clipped, animal_px)
         examples.append(
             Example(root / image.file, image.file, image.known_size_wh, boxes, image.crowds)
@@ -77,7 +83,7 @@ def prepare(
     card = Card(
         architecture,
         list(classes),
-        _scale(list(classes.values())),
+        _scale(list(classes.values()), seen_px),
         animal_px=round(float(np.median(np.sqrt(overlap.areas(boxes.xyxy_px)))), 1),
         largest_px=max(float(np.quantile(longest_px[boxes.labels == n], 0.98)) for n in classes),
         from_points=len(pointed) == len(classes),
@@ -85,13 +91,13 @@ def prepare(
     return examples, card
 
 
-def _scale(class_sides_px: Sequence[float]) -> float:
+def _scale(class_sides_px: Sequence[float], seen_px: float) -> float:
     """Suit the smallest class, giving way to the largest as far as the smallest can bear."""
     smallest, largest = min(class_sides_px), max(class_sides_px)
     if smallest < MIN_ANIMAL_PX_TO_NETWORK:
         return float(SCALES[-1])
     fitting = max(MAX_ANIMAL_PX_TO_NETWORK / largest, 1.5 * MIN_ANIMAL_PX_TO_NETWORK / smallest)
-    ideal = min(ANIMAL_PX_TO_NETWORK / smallest, fitting)
+    ideal = min(seen_px / smallest, fitting)
     return float(SCALES[np.abs(np.log(SCALES[:-1] / ideal)).argmin()])
 
 

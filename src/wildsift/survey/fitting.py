@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from math import cos, pi, sqrt
+from math import cos, pi
 from typing import Any, cast
 
 import numpy as np
@@ -16,7 +16,6 @@ from wildsift.evaluate import boxes as evaluation
 from wildsift.evaluate import overlap
 from wildsift.models.device import device, training_precision
 from wildsift.progress import Progress
-from wildsift.records import Boxes
 from wildsift.survey import heatmap
 from wildsift.survey.card import Card
 from wildsift.survey.crops import Chip, Crops, Site
@@ -92,8 +91,8 @@ def fit(
     scheduler = torch.optim.lr_scheduler.LambdaLR(optimiser, pace)
     check_count = int(np.clip(steps // schedule.min_steps_a_check, 1, schedule.checks))
     checks = {round(steps * n / check_count): n for n in range(1, check_count + 1)}
-    # The standard error of an AP50 near 0.9: a smaller fall is no reason to stop.
-    noise = sqrt(0.09 / max(sum(len(chip.boxes) for chip in held_out), 1))
+    # A smaller fall is no reason to stop.
+    noise = evaluation.ap50_noise(sum(len(chip.boxes) for chip in held_out))
     history: list[tuple[int, float]] = []
     weights, kept_step, setbacks = {}, 0, 0
     for step in range(1, steps + 1):
@@ -129,11 +128,10 @@ def _ap50(chips: Sequence[Chip], find: Find, card: Card) -> float:
     scenes = []
     for chip in chips:
         pixels = chip.pixels()
-        clipped = chip.boxes.xyxy_px.clip(0, np.array(pixels.shape[1::-1] * 2, np.float32))
-        seen = overlap.areas(clipped) >= heatmap.MIN_VISIBLE * overlap.areas(chip.boxes.xyxy_px)
-        truth = Boxes(clipped, chip.boxes.labels, chip.boxes.scores)
+        truth = overlap.clipped(chip.boxes, pixels.shape[1::-1])
+        least = heatmap.MIN_VISIBLE * overlap.areas(chip.boxes.xyxy_px)
+        seen = overlap.areas(truth.xyxy_px) >= least
         found = search(pixels, plan_tiles(pixels, card), find, card)
         scenes.append(evaluation.Scene(found, truth[seen], truth[~seen]))
     radius_px = card.animal_px * card.scale if card.from_points else None
-    precisions = evaluation.average_precisions(scenes, radius_px)
-    return float(np.mean([each[0] for each in precisions.values()] or [0]))
+    return evaluation.mean_ap50(scenes, radius_px)

@@ -63,7 +63,7 @@ def train_detector(
     progress: Progress,
 ) -> Trained:
     """Learn from `training`; stop early and choose the threshold on `held_out`, if there is any."""
-    crop_px = int(np.clip(tiling.on_grid(1.5 * card.largest_px * card.scale), *_EFFORT.crop_px))
+    crop_px = int(np.clip(tiling.on_grid(1.3 * card.largest_px * card.scale), *_EFFORT.crop_px))
     chip_px = 5 * crop_px // 2
     everything = [*training, *held_out]
     share = min(1.0, _EFFORT.background_sites * crop_px**2 / _working_pixels(everything, card))
@@ -108,7 +108,7 @@ def train_detector(
     card = replace(card, trained_on=hashes, validation=record)
     if checked:
         frames = _within(held_out, card, _EFFORT.threshold_megapixels, random)
-        card = _with_threshold(card, Detector(pack(card, fitted.weights)), frames, progress)
+        card = _calibrated(card, Detector(pack(card, fitted.weights)), frames, progress)
     return Trained(card, fitted.weights, damaged)
 
 
@@ -143,26 +143,32 @@ def _false_alarms(examples: Sequence[Example], find: Find, card: Card, chip_px: 
     return [site for sites in each_loaded(examples, card.scale, work) for site in sites or []]
 
 
-def _with_threshold(
+def _calibrated(
     card: Card, detector: Detector, examples: Sequence[Example], progress: Progress
 ) -> Card:
-    """Whole frames, searched as `survey detect` will, hold the false alarms that chips do not."""
+    """Choose the widening and the threshold on whole frames, searched as `survey detect` will.
+
+    They hold the false alarms that chips do not.
+    """
     threads = frames_at_once((example.size_wh for example in examples), card.scale)
     sightings = ordered_map(lambda each: detector.detect(each.path.read_bytes()), examples, threads)
-    scenes = []
+    scenes, sizes_wh = [], []
     for done, (example, sighting) in enumerate(zip(examples, sightings, strict=True), 1):
         if not sighting.problem:
             scenes.append(evaluation.Scene(sighting.boxes, example.boxes, example.crowds))
+            sizes_wh.append(example.size_wh)
         progress("Validating", done, len(examples))
     radius_px = card.animal_px if card.from_points else None
+    if not card.from_points:
+        card = replace(card, widening=evaluation.least_widening(scenes, sizes_wh))
+        scenes = evaluation.widened(scenes, sizes_wh, card.widening)
     curve = evaluation.curve(evaluation.pair(scenes, radius_px))
     threshold = curve.best_confidence() if (curve.f1 > 0).any() else card.threshold
     at = np.searchsorted(curve.confidence, threshold)
-    precisions = [each[0] for each in evaluation.average_precisions(scenes, radius_px).values()]
     figures = {
         "images": len(scenes),
         "animals": sum(len(scene.truth) for scene in scenes),
-        "ap50": float(np.mean(precisions or [0])),
+        "ap50": evaluation.mean_ap50(scenes, radius_px),
         "precision": float(np.nan_to_num(curve.precision[at])),
         "recall": float(np.nan_to_num(curve.recall[at])),
     }
