@@ -8,6 +8,7 @@ import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
 
+from wildsift.evaluate import overlap
 from wildsift.records import Boxes, Floats, Pixels
 from wildsift.survey.frames import encode_chip
 
@@ -67,10 +68,13 @@ def sites_at(pixels: Pixels, boxes: Boxes, points_xy: Floats, chip_px: int) -> l
 
 
 class Crops:
-    """An endless supply of training crops, in which rare classes come up more than their share."""
+    """An endless supply of training crops, in which rare classes come up more than their share.
 
-    def __init__(self, crop_px: int, seed: int) -> None:
-        self.crop_px = crop_px
+    They turn by quarters, under which a box stays exact; points allow `any_angle`.
+    """
+
+    def __init__(self, crop_px: int, seed: int, *, any_angle: bool = False) -> None:
+        self.crop_px, self._any_angle = crop_px, any_angle
         self.animals: defaultdict[str, list[Site]] = defaultdict(list)
         self.background: list[Site] = []
         self.hard: list[Site] = []
@@ -97,15 +101,20 @@ class Crops:
         return (most ** self._random.uniform(-1, 1, count)).astype(np.float32)
 
     def _move(self, chip: Chip, point: Floats) -> tuple[Pixels, Boxes]:
-        """Zoom, flip, turn by quarters and shift: the moves under which a box stays tight."""
+        """Zoom, flip, turn and shift. Boxes turn as the ellipses in them, so as not to swell."""
         zoom = self._factor(self._sampling.max_zoom) * self._factor(1.1, 2)
         linear = self._random.permutation(np.diag(zoom * self._random.choice([-1, 1], 2)))
+        if self._any_angle:
+            linear = (
+                cv2.getRotationMatrix2D((0, 0), self._random.uniform(-45, 45), 1)[:, :2] @ linear
+            )
         shift = self._random.uniform(0.1, 0.9, 2) * self.crop_px - linear @ point
         # OpenCV counts from the middle of the first pixel; boxes count from its corner.
         matrix = np.column_stack([linear, shift + linear.sum(1) / 2 - 0.5])
         pixels = cv2.warpAffine(chip.pixels(), matrix, (self.crop_px, self.crop_px))
-        corners = np.sort(chip.boxes.xyxy_px.reshape(-1, 2, 2) @ linear.T + shift, axis=1)
-        xyxy_px = corners.reshape(-1, 4).astype(np.float32)
+        centres = overlap.centres(chip.boxes.xyxy_px) @ linear.T + shift
+        halves = np.sqrt(overlap.sides(chip.boxes.xyxy_px) ** 2 @ linear.T**2) / 2
+        xyxy_px = np.hstack([centres - halves, centres + halves]).astype(np.float32)
         return pixels, Boxes(xyxy_px, chip.boxes.labels, chip.boxes.scores)
 
     def _relight(self, pixels: Pixels) -> Pixels:

@@ -76,7 +76,7 @@ def train_detector(
         points = np.concatenate([overlap.centres(frame.boxes.xyxy_px), anywhere])
         return sites_at(frame.pixels, frame.boxes, points, chip_px), frame.content_hash
 
-    crops, hashes, damaged = Crops(crop_px, seed=0), [], []
+    crops, hashes, damaged = Crops(crop_px, seed=0, any_angle=card.from_points), [], []
     chips: dict[bool, dict[int, Chip]] = {True: {}, False: {}}
     results = each_loaded(everything, card.scale, cut)
     for number, (example, result) in enumerate(zip(everything, results, strict=True)):
