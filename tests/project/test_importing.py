@@ -1,8 +1,9 @@
 import json
+from datetime import datetime, timedelta
 
 import pytest
 
-from tests.trap_cards import SHOTS, make_project, rows, save_photo
+from tests.trap_cards import LYNX, SHOTS, make_project, rows, save_photo
 from wildsift import project as api
 from wildsift.catalog import events, files
 from wildsift.catalog.database import open_catalog, setting
@@ -137,3 +138,20 @@ creek,3,3,2024-03-03,2024-03-05,,"""
         backgrounds = [row["name"] for row in files.deployments(catalog)]
     assert backgrounds == ["creek", "ridge/east", "ridge/east from 2024-03-06", "ridge/west"]
     assert found.left_out["lie outside their camera's working dates"] == 1
+
+
+def test_another_cards_results_do_not_pass_to_this_cards_photos(project, tmp_path):
+    images = [{"file": "valley/IMG_3.JPG", "detections": [LYNX]}]
+    (tmp_path / "valley.json").write_text(json.dumps({"images": images}))
+    with pytest.raises(WildsiftError, match=r"has the name of ridge/east/IMG_3\.JPG"):
+        api.import_results(tmp_path / "valley.json", project)
+    assert results(project)["ridge/east/IMG_3.JPG"]["verdict"] == "empty"
+
+
+@pytest.mark.parametrize(("minutes", "same"), [(0, True), (-120, True), (7, False), (2880, False)])
+def test_a_label_from_another_folder_needs_the_photos_time(project, tmp_path, minutes, same):
+    taken_at = datetime.fromisoformat(results(project)["ridge/east/IMG_3.JPG"]["captured_at"])
+    time = taken_at + timedelta(minutes=minutes)
+    table = f"File,RelativePath,DateTime,Species\nIMG_3.JPG,valley,{time},wolf\n"
+    api.import_labels(sheet(tmp_path, f"{table}walker.jpg,creek,{time},dog"), project)
+    assert (results(project)["ridge/east/IMG_3.JPG"]["label"] == "wolf") == same

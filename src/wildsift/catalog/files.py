@@ -61,6 +61,11 @@ def originals(catalog: Catalog, deployment_id: int | None = None) -> Iterator[Fi
     return map(File._make, rows)
 
 
+def camera_times(catalog: Catalog) -> dict[str, str | None]:
+    """The time that each of the `originals` records, by path."""
+    return {file.path: file.camera_time for file in originals(catalog)}
+
+
 def count(catalog: Catalog) -> int:
     return catalog.execute("SELECT count(*) FROM originals").fetchone()[0]
 

@@ -182,7 +182,8 @@ def _take_results(
     targets = {network.classes[index][0] for index in network.targets(find)}
     ids = {file.path: file.id for file in files.originals(catalog)}
     collection = read_model_results(Path(network.weights))
-    media, _ = collection.match(ids, folder.resolve().name, identity.copies(catalog))
+    times = files.camera_times(catalog)
+    media, _ = collection.match(times, folder.resolve().name, identity.copies(catalog))
     with catalog:
         for path, medium in media.items():
             if any(each.occupied_score is not None for each in medium.predictions.values()):

@@ -136,8 +136,8 @@ def _matched(
             )
         root = source_folder(catalog)
         if not is_new:
-            paths = (file.path for file in files.originals(catalog))
-            media, matching = collection.match(paths, root.name, identity.copies(catalog))
+            times = files.camera_times(catalog)
+            media, matching = collection.match(times, root.name, identity.copies(catalog))
         with catalog:
             imports.add_taxa(catalog, collection.taxa)
             if setting(catalog, "run_model") is None:

@@ -57,8 +57,7 @@ def match_labels(catalog: Catalog, source: Path, progress: Progress = silent) ->
     """
     root = source_folder(catalog)
     if collection := read_collection(source):
-        paths = (file.path for file in files.originals(catalog))
-        return collection.match(paths, root.name, identity.copies(catalog))[1]
+        return collection.match(files.camera_times(catalog), root.name, identity.copies(catalog))[1]
     given = read_labels(source)
     if source.is_dir():
         if not source.resolve().is_relative_to(root):

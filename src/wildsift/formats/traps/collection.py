@@ -1,15 +1,21 @@
 """What the readers of other tools' files give."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import pairwise
+from pathlib import PurePosixPath
 from typing import Any
 
+from wildsift.errors import FormatError
 from wildsift.formats.labels import Matching, match_files
 from wildsift.formats.tables import Table
+from wildsift.media.cameras import camera_folder
 from wildsift.records import Label, Prediction
+
+_COUNTED = re.compile(r"\D{0,8}\d{1,8}")  # a name that a camera gives
 
 
 @dataclass(slots=True)
@@ -86,10 +92,13 @@ class Collection:
         return [Label(short[m.file], *each) for m in self.media for each in m.labels.items()]
 
     def match(
-        self, files: Iterable[str], root_name: str, copies: Mapping[str, str]
+        self, files: Mapping[str, str | None], root_name: str, copies: Mapping[str, str]
     ) -> tuple[dict[str, Medium], Matching]:
-        """The medium of each of `files` that has one, by its path or else by its short name."""
-        files, media = list(files), {medium.file: medium for medium in self.media}
+        """The medium of each of `files` that has one, by its path or else by its short name.
+
+        `files` gives each one's camera time.
+        """
+        media = {medium.file: medium for medium in self.media}
         rows = [Label(file, file) for file in media]
         by_path = match_files(rows, files, root_name=root_name, copies=copies, may_be_none=True)
         found = {row.file: media[row.name] for row in reversed(by_path.labels)}
@@ -104,15 +113,24 @@ class Collection:
         homes = defaultdict(set)
         for row in by_path.labels:
             homes[_folder(row.name)].add(_folder(row.file))
-        guessed, refused = {}, []
+        guessed, refused, namesakes = {}, [], []
         for row in by_name.labels:
             # A deleted photo's row must not pass to its namesake on another camera.
             strayed = not row.file.startswith(tuple(homes.get(_folder(row.name), [""])))
             if strayed or row.file in found:
                 refused.append(row.name)
+            elif _may_be_namesake(media[row.name], row.file, files.get(row.file)):
+                namesakes.append(row)
             else:
                 guessed[row.file] = media[row.name]
         found = guessed | found
+        if namesakes and not found:
+            raise FormatError(
+                f"{namesakes[0].name} has the name of {namesakes[0].file}, but another folder, "
+                "and no capture time shows that they are the same; if they are, name the "
+                "folders alike."
+            )
+        refused += [row.name for row in namesakes]
         labels = [Label(file, *each) for file, m in found.items() for each in m.labels.items()]
         return found, replace(
             by_name,
@@ -120,6 +138,22 @@ class Collection:
             unmatched=by_name.unmatched + refused,
             ambiguous=by_path.ambiguous | by_name.ambiguous,
         )
+
+
+def _may_be_namesake(medium: Medium, file: str, camera_time: str | None) -> bool:
+    """Whether a file of the medium's name may be another photo: every card has an IMG_0001."""
+    theirs, ours = (
+        set(camera_folder(path.replace("\\", "/")).casefold().split("/")) - {""}
+        for path in (medium.file, file)
+    )
+    if theirs <= ours or ours <= theirs:
+        return False
+    if medium.taken_at and camera_time:
+        apart = abs(medium.taken_at.replace(tzinfo=None) - datetime.fromisoformat(camera_time))
+        # Time zones differ by whole quarters of an hour, and spreadsheets drop the seconds.
+        return apart > timedelta(hours=15) or 60 <= apart.total_seconds() % 900 <= 840
+    # People's labels often come from archives that keep neither folders nor times.
+    return bool(medium.predictions and _COUNTED.fullmatch(PurePosixPath(file).stem))
 
 
 def _folder(file: str) -> str:
