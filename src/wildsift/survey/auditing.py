@@ -23,8 +23,6 @@ from wildsift.survey.detector import Detector, pack
 from wildsift.survey.examples import Example, point_classes
 from wildsift.survey.frames import frames_at_once
 
-SEEN_PX = 48.0  # Half as large again as for counting: it finds 5% more of the deleted seal labels.
-
 
 @dataclass(frozen=True)
 class Finding:

@@ -55,16 +55,9 @@ def point_classes(images: Sequence[Annotated]) -> list[str]:
 
 
 def prepare(
-    root: Path,
-    images: Sequence[Annotated],
-    architecture: Architecture,
-    animal_px: float,
-    seen_px: float = ANIMAL_PX_TO_NETWORK,
+    root: Path, images: Sequence[Annotated], architecture: Architecture, animal_px: float
 ) -> tuple[list[Example], Card]:
-    """Examples without degenerate boxes, and a card for them. Points become squares.
-
-    The card's scale brings the smallest class to about `seen_px`.
-    """
+    """Examples without degenerate boxes, and a card for them. Points become squares."""
     pointed = point_classes(images)
     examples = []
     for image in images:
@@ -83,7 +76,7 @@ def prepare(
     card = Card(
         architecture,
         list(classes),
-        _scale(list(classes.values()), seen_px),
+        _scale(list(classes.values())),
         animal_px=round(float(np.median(np.sqrt(overlap.areas(boxes.xyxy_px)))), 1),
         largest_px=max(float(np.quantile(longest_px[boxes.labels == n], 0.98)) for n in classes),
         from_points=len(pointed) == len(classes),
@@ -91,13 +84,13 @@ def prepare(
     return examples, card
 
 
-def _scale(class_sides_px: Sequence[float], seen_px: float) -> float:
+def _scale(class_sides_px: Sequence[float]) -> float:
     """Suit the smallest class, giving way to the largest as far as the smallest can bear."""
     smallest, largest = min(class_sides_px), max(class_sides_px)
     if smallest < MIN_ANIMAL_PX_TO_NETWORK:
         return float(SCALES[-1])
     fitting = max(MAX_ANIMAL_PX_TO_NETWORK / largest, 1.5 * MIN_ANIMAL_PX_TO_NETWORK / smallest)
-    ideal = min(seen_px / smallest, fitting)
+    ideal = min(ANIMAL_PX_TO_NETWORK / smallest, fitting)
     return float(SCALES[np.abs(np.log(SCALES[:-1] / ideal)).argmin()])
 
 
