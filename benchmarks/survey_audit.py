@@ -3,6 +3,8 @@
     python benchmarks/survey_audit.py IMAGES LABELS OUT
 
 Precision counts every finding that was not planted as wrong, although some are real faults.
+One planting has too few faults to tell 80% from 90%, so the detections of its audit, which never
+saw an image's own labels, then judge ten more.
 """
 
 import sys
@@ -10,19 +12,24 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+from wildsift.catalog import surveys
+from wildsift.catalog.database import open_catalog
 from wildsift.evaluate import overlap
 from wildsift.evaluate.audit import Kind
 from wildsift.formats.annotations.dataset import write_annotations
 from wildsift.formats.annotations.shapes import Annotated, Shape
 from wildsift.project.survey_audit import audit_survey
-from wildsift.records import Floats
-from wildsift.survey.auditing import Finding
+from wildsift.records import Boxes, Floats
+from wildsift.survey.auditing import Finding, label_findings
+from wildsift.survey.card import POINT_ANIMAL_PX, Architecture
+from wildsift.survey.examples import prepare
 from wildsift.survey.labelled import image_sizes, join_labels
-from wildsift.survey.splits import flight
 
 PLANTED_SHARE = 0.1
 JITTER = 0.06  # Of a side, for each edge of a box that is drawn a second time.
+KINDS = Kind.DUPLICATE, Kind.CROWD, Kind.MISSING
 
 Planted = dict[str, tuple[Kind, Floats]]
 
@@ -58,26 +65,40 @@ def is_planted(finding: Finding, planted: Planted) -> bool:
     return kind == finding.kind and overlap.iou(box[None], shapes).max() >= 0.3
 
 
-def report(findings: list[Finding], planted: Planted) -> None:
-    for kind in (Kind.DUPLICATE, Kind.MISSING, Kind.CROWD):
+def counts(findings: list[Finding], planted: Planted) -> NDArray[np.intp]:
+    """For each of `KINDS`: the faults found, the faults planted, and the findings."""
+    rows = []
+    for kind in KINDS:
         claimed = [finding for finding in findings if finding.kind == kind]
-        hits = len({finding.file for finding in claimed if is_planted(finding, planted)})
-        total = sum(each == kind for each, _ in planted.values())
-        print(
-            f"{kind}: found {hits} of {total} ({hits / total:.0%}) in {len(claimed)} findings, "
-            f"precision {hits / max(len(claimed), 1):.2f}"
-        )
+        hits = {finding.file for finding in claimed if is_planted(finding, planted)}
+        rows.append([len(hits), sum(each == kind for each, _ in planted.values()), len(claimed)])
+    return np.array(rows)
+
+
+def report(title: str, table: NDArray[np.intp]) -> None:
+    print(title)
+    for kind, (hits, total, claimed) in zip(KINDS, table, strict=True):
+        print(f"  {kind}: found {hits} of {total} ({hits / total:.1%})", end=" ")
+        print(f"at precision {hits / max(claimed, 1):.2f}")
+
+
+def detections(project: Path) -> dict[str, Boxes]:
+    with open_catalog(project) as catalog:
+        (model,) = catalog.execute("SELECT max(model_id) FROM predictions").fetchone()
+        photos = list(surveys.photos(catalog))
+        return {row["path"]: surveys.boxes(catalog, model, row["id"]) for row in photos}
 
 
 if __name__ == "__main__":
     folder, labels, out = map(Path, sys.argv[1:])
-    changed, planted = plant(join_labels(folder, image_sizes(folder), labels).images, seed=1)
+    images = join_labels(folder, image_sizes(folder), labels).images
+    changed, planted = plant(images, seed=1)
     if not (out / "planted.json").exists():
         write_annotations(changed, out / "planted.json", "coco")
     result = audit_survey(folder, out / "planted.json", out / "project")
-    print(result.counts)
-    report(result.findings, planted)
-    for name in sorted({flight(file) for file in planted}):
-        print(f"In {name}:")
-        own = {file: fault for file, fault in planted.items() if flight(file) == name}
-        report([each for each in result.findings if flight(each.file) == name], own)
+    report("The audit:", counts(result.findings, planted))
+    found = detections(out / "project")
+    card = prepare(folder, changed, Architecture.CENTRES, POINT_ANIMAL_PX)[1]
+    plantings = (plant(images, seed) for seed in range(11, 21))
+    tables = [counts(label_findings(each, found, card)[0], faults) for each, faults in plantings]
+    report("Ten more plantings:", np.sum(tables, axis=0))

@@ -31,8 +31,8 @@ class Limits:
     duplicate_iou: float = 0.5  # All but one pair of neighbouring seals overlap by under 0.43.
     certain_duplicate_iou: float = 0.7  # Under this, two detections clear the two labels.
     duplicate_point_share: float = 0.15  # Of an animal's side: two bodies cannot be that close.
-    missing_score: float = 1.15  # On one seal flight, this cut false findings by two thirds.
-    crowd_score: float = 0.6  # Animals in a huddle score lower than those alone.
+    missing_score: float = 1.2  # On seals, about nine in ten are found and four in five are right.
+    crowd_score: float = 0.5  # Animals in a huddle score lower than those alone.
     inside_share: float = 0.7  # A detection this far inside a label is one of that label's animals.
     crowd_gain_iou: float = 0.05  # The members together must fit better than any one of them.
     blur_share: float = 0.35  # Of the median sharpness: about two pixels of smear.
