@@ -84,7 +84,9 @@ def report(title: str, table: NDArray[np.intp]) -> None:
 
 def detections(project: Path) -> dict[str, Boxes]:
     with open_catalog(project) as catalog:
-        (model,) = catalog.execute("SELECT max(model_id) FROM predictions").fetchone()
+        (model,) = catalog.execute(
+            "SELECT max(id) FROM models WHERE name = 'label audit'"
+        ).fetchone()
         photos = list(surveys.photos(catalog))
         return {row["path"]: surveys.boxes(catalog, model, row["id"]) for row in photos}
 
