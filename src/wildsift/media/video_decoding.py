@@ -21,6 +21,8 @@ from wildsift.records import Frame, Header, Pixels
 
 # Playlists and the like name other files or addresses, so only plain containers are opened.
 _OPEN_OPTIONS = {"format_whitelist": "avi,mov,asf,matroska,mpegts", "protocol_whitelist": "none"}
+# Opening would otherwise decode a key frame, for facts that the headers also give.
+_PROBE_OPTIONS = {"skip_frame": "all"}
 # Twice an 8K frame.
 _MAX_FRAME_PIXELS = 2 * 7680 * 4320
 # A higher rate is the container's clock tick, given for want of a frame rate.
@@ -258,7 +260,13 @@ def _open(file: _VideoFile) -> InputContainer:
     if not file.read(1):
         raise _Unplayable("the file is empty")
     file.seek(0)
-    return av.open(file, "r", container_options=_OPEN_OPTIONS, metadata_errors="replace")
+    return av.open(
+        file,
+        "r",
+        options=_PROBE_OPTIONS,
+        container_options=_OPEN_OPTIONS,
+        metadata_errors="replace",
+    )
 
 
 def _video_stream(container: InputContainer) -> av.VideoStream:
