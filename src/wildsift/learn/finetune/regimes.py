@@ -13,7 +13,7 @@ class Regime:
     epochs: int = 10
     patience: int | None = 3  # epochs without a better validation loss; None never stops early
     batch_size: int = 32
-    learning_rate: float = 2e-4  # at its peak: more undoes the pretrained weights
+    learning_rate: float = 1e-4  # at its peak: more undoes the pretrained weights
     annealed: bool = True  # a short warm-up, then a cosine to 0
     weight_decay: float = 0.05  # AdamW's usual value; at 0 it is Adam
     balance: float = 0.5  # a class weighs as its count to minus this: 1 lets three examples rule
