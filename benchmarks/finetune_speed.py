@@ -26,12 +26,13 @@ from wildsift.learn.caution import DEFAULT_RECALL
 from wildsift.learn.dataset import Dataset
 from wildsift.learn.finetune import training
 from wildsift.learn.finetune.network import Network, freeze
-from wildsift.learn.finetune.regimes import DEFAULT_BACKBONE, Regime
+from wildsift.learn.finetune.regimes import DEFAULT_BACKBONE
 from wildsift.learn.splits import Unit, split
 from wildsift.models.weights import full_name
 from wildsift.parallel import core_count
 from wildsift.progress import silent
 from wildsift.project.datasets import labelled
+from wildsift.project.finetuning import FinetuneOptions
 
 Curve = list[tuple[float, float]]
 """Seconds and validation accuracy after each epoch."""
@@ -106,7 +107,8 @@ if __name__ == "__main__":
     parser.add_argument("--folds", type=int, default=3)
     arguments = parser.parse_args()
     with labelled(arguments.folder, arguments.labels) as (dataset, _):
-        name, regime = full_name(arguments.backbone), Regime(arguments.epochs, patience=None)
+        name, options = full_name(arguments.backbone), FinetuneOptions(epochs=arguments.epochs)
+    regime = replace(options.regime(dataset), patience=None)
     plan = training.Plan(name, training.input_side(name, regime, dataset), None, True, regime)
     Network(name, plan.input_px, 2, pretrained=True)  # Neither clock runs during the download.
     folds = split(dataset).held_out()[: arguments.folds]

@@ -10,6 +10,7 @@ import xxhash
 from wildsift.errors import WildsiftError
 from wildsift.learn.cards import Card, caveats
 from wildsift.learn.caution import DEFAULT_RECALL, check_recall
+from wildsift.learn.dataset import Dataset
 from wildsift.learn.finetune import regimes
 from wildsift.learn.splits import hold_out
 from wildsift.models.cache import cache_folder
@@ -36,14 +37,16 @@ class FinetuneOptions:
     epochs: int | None = None  # at most
     recall: float = DEFAULT_RECALL
 
-    def regime(self) -> regimes.Regime:
+    def regime(self, dataset: Dataset | None = None) -> regimes.Regime:
         """How to train, or a `WildsiftError` if the choices are out of range or clash."""
         check_recall(self.recall)
         if self.from_scratch and self.frozen_stages:
             raise WildsiftError("Random weights cannot stay frozen; leave out --frozen-stages.")
         if self.epochs is not None and self.epochs < 1:
             raise WildsiftError(f"Cannot train for {self.epochs} epochs; give 1 or more.")
-        regime = regimes.SCRATCH if self.from_scratch else regimes.Regime()
+        bursts = dataset is not None and 2 * len(set(dataset.events.tolist())) <= len(dataset)
+        regime = regimes.BURSTS if bursts else regimes.Regime()
+        regime = regimes.SCRATCH if self.from_scratch else regime
         if self.preset is not None:
             if self.preset not in regimes.PRESETS:
                 known = ", ".join(regimes.PRESETS)
@@ -64,10 +67,11 @@ def train_finetune(
     After an interruption the same call carries on from the last finished epoch.
     """
     options, out = options or FinetuneOptions(), Path(out)
-    regime, pretrained = options.regime(), not options.from_scratch
+    options.regime()  # refuses mistaken choices before any file is read
     check_destination(out)
     with labelled(Path(source), labels, progress) as (dataset, _):
         pass  # The project is free for other jobs while this one trains.
+    regime, pretrained = options.regime(dataset), not options.from_scratch
 
     from wildsift.learn.finetune import training  # Slow, so after the checks.
     from wildsift.report.curves import write_finetune_page

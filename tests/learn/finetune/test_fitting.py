@@ -9,7 +9,7 @@ from wildsift.learn.backbones import weights_of
 from wildsift.learn.finetune.fitting import Fitting, best_epoch
 from wildsift.learn.finetune.inputs import Inputs
 from wildsift.learn.finetune.network import Network, freeze
-from wildsift.learn.finetune.regimes import PRESETS, SCRATCH, Regime
+from wildsift.learn.finetune.regimes import BURSTS, PRESETS, SCRATCH, Regime
 from wildsift.progress import silent
 
 COUNT = 60
@@ -26,7 +26,7 @@ def fitting(regime, frozen=0, classes=CLASSES):
     return Fitting(network, inputs, np.eye(2, dtype=bool)[classes], HELD, regime)
 
 
-@pytest.mark.parametrize("regime", [Regime(), SCRATCH, PRESETS["transfer-study"]])
+@pytest.mark.parametrize("regime", [Regime(), BURSTS, SCRATCH, PRESETS["transfer-study"]])
 def test_every_regime_learns_red_from_green(regime, tmp_path):
     history = fitting(replace(regime, epochs=10, batch_size=16)).run(tmp_path / "c", "", silent)
     assert best_epoch(history).validation_accuracy == 1

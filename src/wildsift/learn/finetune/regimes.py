@@ -18,13 +18,16 @@ class Regime:
     weight_decay: float = 0.05  # AdamW's usual value; at 0 it is Adam
     balance: float = 0.5  # a class weighs as its count to minus this: 1 lets three examples rule
     head_first: bool = True  # a random head's first gradients damage the features
-    update_norms: bool = False  # small batches from one camera give poor batch statistics
+    update_norms: bool = False  # ImageNet's batch statistics suit ordinary photos
     update_depthwise: bool = False  # 2% of a MobileNet stage's weights, and a third of its time
     mirrored: bool = True  # the frozen stages' output can be cached for both sides
     shift: float = 0.0  # of the side; with any, nothing can be cached
     max_input_px: int = 384  # DINOv2's own 518 px cost five times what 224 px do
     max_enlargement: float | None = 4.0  # enlarging 32 px pictures past 128 px adds only time
 
+
+# A trap's frames are unlike ImageNet's: on one camera this gained 0.04 of accuracy.
+BURSTS = Regime(learning_rate=5e-4, update_norms=True)
 
 SCRATCH = Regime(
     epochs=40,
