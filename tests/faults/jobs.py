@@ -25,6 +25,7 @@ class Job:
 
     before: tuple[str, ...]
     commands: tuple[str, ...]
+    never_replaced: tuple[str, ...] = ()  # once such an output is written, the job refuses to rerun
 
 
 _RUN, _LABEL = "run ../media --find cat", "import labels ../media.csv"
@@ -95,7 +96,8 @@ def survey_train(home):
 
 
 def survey_audit(home):
-    return Job((), (f"survey audit {_labelled_herds(home)} --corrected fixed.csv",))
+    command = f"survey audit {_labelled_herds(home)} --corrected fixed.csv"
+    return Job((), (command,), never_replaced=("fixed.csv",))
 
 
 def survey_detect(home):
@@ -183,6 +185,8 @@ class Trials:
 
     def check_resumes(self):
         """The same command ends with the outputs of the unbroken run, and no scratch file."""
+        for name in self.job.never_replaced:
+            (self.work / name).unlink(missing_ok=True)
         ended = self._call(self.work, *self.job.commands)
         assert ended.status == 0, ended.stderr
         assert self._checked_labels() == self._labels, "labels changed"
