@@ -89,3 +89,14 @@ def test_command_prints_undefined_values_and_names_mistakes(wildsift, tables):
     assert "Precision (PPV) undefined undefined" in " ".join(printed.split())
     refused = wildsift("evaluate", tables[0])
     assert refused.returncode == 2 and "--truth" in refused.stderr
+
+
+def test_another_cards_labels_do_not_score_this_cards_namesakes(tmp_path):
+    results, truth = tmp_path / "results.csv", tmp_path / "timelapse.csv"
+    results.write_text("file,verdict,camera_time\nridge/IMG_1.JPG,empty,2024-03-01T10:00:00\n")
+    heading = "File,RelativePath,DateTime,Species\n"
+    truth.write_text(f"{heading}IMG_1.JPG,valley,2024-03-01 10:00:00,wolf\n")
+    assert counts(evaluate(results, truth).scores) == [0, 0, 0, 1]
+    truth.write_text(f"{heading}IMG_1.JPG,valley,2024-05-09 17:23:00,wolf\n")
+    with pytest.raises(FormatError, match=r"has the name of ridge/IMG_1\.JPG"):
+        evaluate(results, truth)

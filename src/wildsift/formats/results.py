@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from wildsift.errors import FormatError
@@ -10,6 +11,7 @@ from wildsift.evaluate.metrics import COUNTS, Counts
 from wildsift.formats.labels import FILE_HEADINGS, class_name
 from wildsift.formats.tables import read_table
 from wildsift.formats.traps.collection import Medium
+from wildsift.formats.traps.dates import optional_moments
 from wildsift.formats.traps.reading import read_model_results
 from wildsift.records import Status, Verdict
 
@@ -19,7 +21,12 @@ _JUDGEMENTS = {
     "verdict": (),
     "label": ("prediction", "predicted label", "predicted", "species", "class"),
 }
-_CONTEXT = {"event": ("event id", "sequence", "sequence id"), "status": (), "label_source": ()}
+_CONTEXT = {
+    "event": ("event id", "sequence", "sequence id"),
+    "status": (),
+    "label_source": (),
+    "camera_time": (),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +40,7 @@ class Result:
     label_is_a_persons: bool
     target_score: float | None
     occupied_score: float | None
+    camera_time: str | None
 
 
 def read_results(path: Path, find: Iterable[str] = ()) -> dict[str, Result]:
@@ -52,6 +60,7 @@ def read_results(path: Path, find: Iterable[str] = ()) -> dict[str, Result]:
     texts = [table[name] for name in ("file", "event", "label")]
     texts += [_keywords(table[name]) for name in ("status", "verdict", "label_source")]
     rows = zip(*texts, table.numbers("target_score"), table.numbers("occupied_score"), strict=True)
+    times = optional_moments(table, "camera_time")[0]
     results: dict[str, Result] = {}
     verdicts = {"", *Verdict}
     for row, (file, event, label, status, verdict, source, target, occupied) in enumerate(rows):
@@ -68,6 +77,7 @@ def read_results(path: Path, find: Iterable[str] = ()) -> dict[str, Result]:
                 source == "person",
                 target,
                 occupied,
+                _clock(times[row]),
             )
     return results
 
@@ -88,7 +98,12 @@ def _result(medium: Medium, find: set[str]) -> Result:
         False,
         medium.score_of(find) if judged and find else None,
         best.occupied_score,
+        _clock(medium.taken_at),
     )
+
+
+def _clock(moment: datetime | None) -> str | None:
+    return moment.replace(tzinfo=None).isoformat() if moment else None
 
 
 def read_counts(path: Path) -> list[tuple[str, Counts]]:

@@ -10,8 +10,9 @@ import numpy as np
 from wildsift.errors import FormatError
 from wildsift.evaluate.bootstrap import Assessor
 from wildsift.evaluate.metrics import confusion
-from wildsift.formats.labels import Matching, match_files, positive_names, read_labels
+from wildsift.formats.labels import Matching, positive_names
 from wildsift.formats.results import Result, read_counts, read_results
+from wildsift.formats.traps.reading import read_matched
 from wildsift.records import EMPTY_LABEL, Label, Status, Verdict
 
 DEFAULT_THRESHOLD = 0.5
@@ -62,7 +63,7 @@ def evaluate(
     and a hit is whatever was not called empty.
     """
     table = read_results(results / "results.csv" if results.is_dir() else results, positive)
-    matching = match_files(read_labels(truth), table)
+    matching = read_matched(truth, {file: row.camera_time for file, row in table.items()})
     labelled = matching.by_file()
     wanted = positive_names(positive, matching.labels)
     score_name = "target_score" if wanted else "occupied_score"

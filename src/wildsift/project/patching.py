@@ -10,7 +10,7 @@ from wildsift.catalog import files, patch_maps
 from wildsift.catalog import labels as stored_labels
 from wildsift.catalog.database import CATALOG_FILE, open_catalog, setting
 from wildsift.errors import ProjectError, SourceError, WildsiftError
-from wildsift.formats.labels import match_files, read_labels
+from wildsift.formats.traps.reading import read_matched
 from wildsift.learn.cards import caveats
 from wildsift.learn.caution import DEFAULT_RECALL, check_recall
 from wildsift.learn.frames import MIN_SIZE_WH, blaming_drive
@@ -114,7 +114,7 @@ def _with_regions(source: Path, sheet: Path | None, marked: Path) -> tuple[Regio
             root, others = files.root(catalog) or source, stored_labels.current(catalog)
     paths = [entry.path for entry in scan(root) if isinstance(entry, Found)]
     if sheet:
-        others = match_files(read_labels(sheet), paths, root_name=root.resolve().name).labels
+        others = read_matched(sheet, dict.fromkeys(paths), root.resolve().name).labels
     elif root == source:
         others = [Label(p, EMPTY_LABEL) for p in paths if EMPTY_LABEL in p.lower().split("/")[:-1]]
     regions = Regions.read(marked, root, paths)
