@@ -1,4 +1,4 @@
-"""Take a generated season of 40 cameras through run, rerun, train, review, compare and export.
+"""Take a generated season of 40 cameras through each command, from run to export.
 
     python benchmarks/season.py TRAP FOLDER [--files 300000] [--steps run rerun ...]
 
@@ -85,6 +85,7 @@ def main() -> None:
         "rerun": ["run", card, "--find", "lynx", *there],
         "labels": ["import", "labels", sheet, *there],
         "train": ["train", project, "--out", folder / "model"],
+        "apply": ["run", card, "--model", folder / "model", *there],
         "review": None,
         "compare": ["compare", card, "--truth", sheet, "--find", "lynx", *networks, *there],
     } | {name: ["export", "--format", name, "--out", folder / name, *there] for name in FORMATS}
