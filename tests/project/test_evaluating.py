@@ -100,3 +100,6 @@ def test_another_cards_labels_do_not_score_this_cards_namesakes(tmp_path):
     truth.write_text(f"{heading}IMG_1.JPG,valley,2024-05-09 17:23:00,wolf\n")
     with pytest.raises(FormatError, match=r"has the name of ridge/IMG_1\.JPG"):
         evaluate(results, truth)
+    truth.write_text(f"{heading}IMG_1.JPG,ridge,2024-03-01 10:00:00,\n")
+    with pytest.raises(FormatError, match="holds no labels"):
+        evaluate(results, truth)

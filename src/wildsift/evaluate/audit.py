@@ -31,7 +31,7 @@ class Limits:
     duplicate_iou: float = 0.5  # All but one pair of neighbouring seals overlap by under 0.43.
     certain_duplicate_iou: float = 0.7  # Under this, two detections clear the two labels.
     duplicate_point_share: float = 0.15  # Of an animal's side: two bodies cannot be that close.
-    missing_score: float = 1.2  # On seals, about nine in ten are found and four in five are right.
+    missing_score: float = 1.2  # On seals, false findings rise steeply below this.
     crowd_score: float = 0.5  # Animals in a huddle score lower than those alone.
     inside_share: float = 0.7  # A detection this far inside a label is one of that label's animals.
     crowd_gain_iou: float = 0.05  # The members together must fit better than any one of them.

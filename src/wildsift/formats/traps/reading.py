@@ -61,7 +61,7 @@ def read_collection(path: Path) -> Collection | None:
 
 def read_matched(source: Path, files: Mapping[str, str | None], root_name: str = "") -> Matching:
     """The labels in any format, under the paths of `files`, which gives each one's camera time."""
-    if collection := read_collection(source):
+    if (collection := read_collection(source)) and collection.labels():
         return collection.match(files, root_name, {})[1]
     return match_files(read_labels(source), files, root_name=root_name)
 
