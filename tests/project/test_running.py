@@ -209,8 +209,9 @@ def test_a_file_that_the_drive_refuses_is_damaged_until_it_reads(finished, moved
     assert run(card, project=project).statuses["damaged"] == 0
 
 
-def test_a_drive_unplugged_mid_run_stops_it_and_it_resumes(finished, moved, tmp_path):
+def test_a_drive_unplugged_mid_run_stops_it_and_it_resumes(finished, moved, tmp_path, monkeypatch):
     card, project, away = moved[0], tmp_path / "fresh", tmp_path / "away"
+    monkeypatch.setattr("wildsift.parallel.core_count", lambda: 2)  # more would read it all ahead
 
     def unplug(stage, done, total):
         if stage == "Sifting" and done >= 6 and card.exists():

@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import timm
+import torch
 from PIL import Image
 
 from tests.survey.herds import herd
@@ -12,6 +13,7 @@ from wildsift.survey.detector import Detector, pack
 
 def test_the_reference_network_takes_timms_backbone_learns_and_detects(monkeypatch):
     """With random weights in place of the published 180 MB."""
+    torch.manual_seed(0)
     backbone = timm.create_model("resnet101")
     monkeypatch.setattr(networks, "load_timm", lambda _: backbone)
     network = networks.build(Architecture.FASTER_RCNN, 1, pretrained=True)

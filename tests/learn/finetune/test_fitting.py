@@ -10,6 +10,7 @@ from wildsift.learn.finetune.fitting import Fitting, best_epoch
 from wildsift.learn.finetune.inputs import Inputs
 from wildsift.learn.finetune.network import Network, freeze
 from wildsift.learn.finetune.regimes import BURSTS, PRESETS, SCRATCH, Regime
+from wildsift.models.device import device
 from wildsift.progress import silent
 
 COUNT = 60
@@ -38,7 +39,8 @@ def test_cached_features_are_those_of_the_frozen_stages_on_disk_too(monkeypatch)
     assert job.inputs.cached
     for mirrored, squares in ((False, SQUARES[rows]), (True, SQUARES[rows][:, :, ::-1].copy())):
         cached = job.inputs.module(job.inputs(rows, mirrored))[1]
-        assert torch.allclose(cached, job.network(torch.tensor(squares))[1], atol=2e-3)
+        whole = job.network(torch.tensor(squares, device=device()))[1]
+        assert torch.allclose(cached, whole, atol=2e-3)
 
 
 def test_shifts_rule_caching_out():
@@ -59,7 +61,8 @@ def test_it_stops_early_and_keeps_the_best_epoch(tmp_path):
     job = fitting(replace(SCRATCH, epochs=50, patience=2), classes=contrary)
     history = job.run(tmp_path / "checkpoint", "", silent)
     best = best_epoch(history)
-    loss = torch.nn.functional.cross_entropy(job.predict(job.held)[0], torch.tensor(contrary[HELD]))
+    logits = job.predict(job.held)[0].cpu()
+    loss = torch.nn.functional.cross_entropy(logits, torch.tensor(contrary[HELD]))
 
     assert history[-1].number == best.number + 2 < 50
     assert float(loss) == pytest.approx(best.validation_loss, rel=1e-4)
