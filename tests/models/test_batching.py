@@ -3,8 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from wildsift.models.batching import joining
+from wildsift.models.batching import in_full_batches, joining
 
 
 def test_waiting_calls_of_one_shape_are_joined_and_each_gets_its_own_rows():
@@ -29,3 +31,12 @@ def test_a_failure_reaches_its_caller_and_the_next_call_runs():
     with pytest.raises(ValueError, match="reshape"):
         engine(np.zeros((1, 3)))
     assert engine(np.ones((1, 2)))[0].tolist() == [[1, 1]]
+
+
+@given(st.integers(1, 40), st.sampled_from([(3, 16), (600_000, 4), (3_000_000, 1)]))
+def test_the_device_sees_one_batch_size_and_the_caller_no_padding(count, case):
+    (item_bytes, size), sizes = case, []
+    batch = np.broadcast_to(np.arange(1, count + 1, dtype=np.uint8)[:, None], (count, item_bytes))
+    (firsts,) = in_full_batches(lambda part: sizes.append(len(part)) or (part[:, 0],))(batch)
+    assert firsts.tolist() == list(range(1, count + 1))
+    assert sizes == [size] * -(-count // size)

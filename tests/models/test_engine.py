@@ -1,4 +1,5 @@
 import sys
+import threading
 from unittest.mock import Mock
 
 import numpy as np
@@ -87,6 +88,15 @@ def test_a_processor_capped_at_avx2_computes_in_32_bits(monkeypatch):
 def test_the_pytorch_engine_gives_the_same_answers(own_cache):
     run = engine._Gpu(Recipe("tiny", tiny, (8, 8, 3))).engine("f32")
     assert run(PIXELS)[0] == pytest.approx(EXACT, abs=1e-5)
+
+
+def test_the_pytorch_engine_uses_one_thread_and_gives_an_item_one_answer_in_any_company():
+    threads, module = set(), tiny()
+    module.register_forward_hook(lambda *_: threads.add(threading.get_ident()))
+    run = engine._Gpu(Recipe("tiny", lambda: module, (8, 8, 3))).engine("f16")
+    alone = [each[0] for each in ordered_map(run, PIXELS[:, None], threads=4)]
+    np.testing.assert_equal(np.concatenate(alone), run(PIXELS)[0])
+    assert len(threads) == 1
 
 
 def test_tensorrt_compiles_the_half_precision_engine_alone(own_cache, monkeypatch):

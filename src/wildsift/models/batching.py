@@ -1,5 +1,6 @@
-"""Join the calls that wait for a GPU into one, since it does a batch as fast as one item."""
+"""Feed a GPU in batches, which it does as fast as single items."""
 
+import math
 import threading
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
@@ -13,8 +14,28 @@ if TYPE_CHECKING:
     from wildsift.models.engine import Engine
 
 MAX_JOINED_BYTES = 16_000_000  # of input: 100 pictures at 224 px, or five survey tiles
+MAX_BATCH_ITEMS = 16
+MAX_BATCH_BYTES = 2_500_000  # of input. A survey tile is work enough by itself.
 
 _Call = tuple[NDArray[Any], Future[tuple[Floats, ...]]]
+
+
+def in_full_batches(engine: "Engine") -> "Engine":
+    """`engine`, given batches of a size that depends on the items' shape alone, padded to it.
+
+    A GPU takes up to seconds to plan for each new size, and rounds differently at each, so an
+    item's result would otherwise depend on how many came with it.
+    """
+
+    def run(batch: NDArray[Any]) -> tuple[Floats, ...]:
+        item_shape = batch.shape[1:]
+        fitting = MAX_BATCH_BYTES // (batch.itemsize * math.prod(item_shape))
+        size = min(max(fitting, 1), MAX_BATCH_ITEMS)
+        full = np.concatenate([batch, np.zeros((-len(batch) % size, *item_shape), batch.dtype)])
+        outputs = map(engine, full.reshape(-1, size, *item_shape))
+        return tuple(np.concatenate(parts)[: len(batch)] for parts in zip(*outputs, strict=True))
+
+    return run
 
 
 def joining(engine: "Engine") -> "Engine":

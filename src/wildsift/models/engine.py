@@ -6,6 +6,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -18,7 +19,7 @@ from numpy.typing import NDArray
 
 from wildsift.errors import ModelError
 from wildsift.models import cache
-from wildsift.models.batching import joining
+from wildsift.models.batching import in_full_batches, joining
 from wildsift.models.device import device
 from wildsift.parallel import core_count
 from wildsift.records import Floats
@@ -31,7 +32,8 @@ Engine = Callable[[NDArray[Any]], tuple[Floats, ...]]
 
 # OpenVINO's bindings set up static tables on first use, and deadlock if two threads do so at once.
 _FIRST_CALL = threading.Lock()
-_GPU_TURN = threading.Lock()  # Apple's backend is not safe to call from several threads.
+# cuDNN plans every convolution anew for each thread, and Apple's backend is not safe in several.
+_GPU_THREAD = ThreadPoolExecutor(1)
 
 
 @dataclass(frozen=True)
@@ -180,7 +182,7 @@ class _Cpu:
 
 
 class _Gpu:
-    """One copy of the module on the GPU, with a whole batch in each call."""
+    """One copy of the module on the GPU, fed full batches by one thread."""
 
     lower_precision: str | None = "f16"
 
@@ -203,12 +205,16 @@ class _Gpu:
             import_module("torch_tensorrt")
             module = torch.compile(self.module, backend="tensorrt")
 
-        def run(batch: NDArray[Any]) -> tuple[Floats, ...]:
-            inputs = torch.from_numpy(np.array(batch, self.dtype))
-            halved = torch.autocast(self.device, torch.float16, enabled=precision == "f16")
-            with _GPU_TURN, torch.inference_mode(), halved:
-                outputs = module(inputs.to(self.device))
-                outputs = outputs if isinstance(outputs, tuple) else (outputs,)
-                return tuple(output.float().cpu().numpy() for output in outputs)
+        @torch.inference_mode()
+        def infer(batch: NDArray[Any]) -> tuple[Floats, ...]:
+            inputs = torch.from_numpy(np.asarray(batch, self.dtype)).to(self.device)
+            with (
+                torch.autocast(self.device, torch.float16, enabled=precision == "f16"),
+                # By default, 32-bit convolutions keep only 10 bits of each input's fraction.
+                torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
+            ):
+                outputs = module(inputs)
+            outputs = outputs if isinstance(outputs, tuple) else (outputs,)
+            return tuple(output.float().cpu().numpy() for output in outputs)
 
-        return joining(run)
+        return joining(in_full_batches(lambda batch: _GPU_THREAD.submit(infer, batch).result()))
