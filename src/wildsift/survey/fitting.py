@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch.optim.swa_utils import AveragedModel
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from wildsift.errors import ModelError
 from wildsift.evaluate import boxes as evaluation
@@ -76,14 +76,12 @@ def fit(
         network = build(card.architecture, len(card.classes), pretrained=True).to(device())
     rate = min(1.0, 1 / (schedule.averaged_share * steps))
 
-    def blend(old: torch.Tensor, new: torch.Tensor, count: Any) -> torch.Tensor:
-        return old.lerp(new, rate) if old.is_floating_point() else new
-
     def pace(step: int) -> float:
         warming = (step + 1) / (schedule.warm_up_share * steps)
         return min(warming, 1) * (1 + cos(pi * step / steps)) / 2
 
-    averaged = AveragedModel(network, avg_fn=blend, use_buffers=True).eval()
+    blend = get_ema_multi_avg_fn(1 - rate)
+    averaged = AveragedModel(network, multi_avg_fn=blend, use_buffers=True).eval()
     find = cast(Find, averaged.module.find)
     optimiser = torch.optim.AdamW(
         network.parameter_groups(), weight_decay=schedule.weight_decay, fused=True

@@ -1,7 +1,7 @@
 """From labelled frames to a detector's weights and threshold."""
 
-import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
@@ -130,17 +130,18 @@ def _within(
 
 
 def _false_alarms(examples: Sequence[Example], find: Find, card: Card, chip_px: int) -> list[Site]:
-    turn = threading.Lock()  # PyTorch already spreads one frame over the cores.
+    # PyTorch already spreads one frame over the cores, and on a GPU it plans anew for each thread.
+    searcher = ThreadPoolExecutor(1)
 
     def work(example: Example, frame: Loaded) -> list[Site]:
-        with turn:
-            found = search(frame.pixels, plan_tiles(frame.pixels, card), find, card)
+        found = search(frame.pixels, plan_tiles(frame.pixels, card), find, card, searcher.map)
         clear = overlap.share_inside(found.xyxy_px, frame.boxes.xyxy_px).max(1, initial=0) < 0.2
         most = _EFFORT.hard_sites_per_megapixel * _working_pixels([example], card) / 1e6
         worst = found[clear & (found.scores >= _EFFORT.min_hard_score)][: max(round(most), 2)]
         return sites_at(frame.pixels, frame.boxes, overlap.centres(worst.xyxy_px), chip_px)
 
-    return [site for sites in each_loaded(examples, card.scale, work) for site in sites or []]
+    with searcher:
+        return [site for sites in each_loaded(examples, card.scale, work) for site in sites or []]
 
 
 def _calibrated(
