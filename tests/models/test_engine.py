@@ -1,5 +1,4 @@
 import sys
-import threading
 from unittest.mock import Mock
 
 import numpy as np
@@ -90,13 +89,28 @@ def test_the_pytorch_engine_gives_the_same_answers(own_cache):
     assert run(PIXELS)[0] == pytest.approx(EXACT, abs=1e-5)
 
 
-def test_the_pytorch_engine_uses_one_thread_and_gives_an_item_one_answer_in_any_company():
-    threads, module = set(), tiny()
-    module.register_forward_hook(lambda *_: threads.add(threading.get_ident()))
-    run = engine._Gpu(Recipe("tiny", lambda: module, (8, 8, 3))).engine("f16")
+def test_the_pytorch_engine_gives_an_item_one_answer_in_any_company():
+    run = engine._Gpu(Recipe("tiny", tiny, (8, 8, 3))).engine("f16")
     alone = [each[0] for each in ordered_map(run, PIXELS[:, None], threads=4)]
     np.testing.assert_equal(np.concatenate(alone), run(PIXELS)[0])
-    assert len(threads) == 1
+    assert 1e-5 < np.abs(run(PIXELS)[0] - EXACT).max() < 0.02
+
+
+def test_the_pytorch_engine_takes_sides_that_vary():
+    run = engine._Gpu(Recipe("tiny", tiny, (-1, -1, 3))).engine("f32")
+    assert run(PIXELS[:, :5, :6])[0] == pytest.approx(EXACT[..., :3, :4], abs=1e-5)
+    assert run(PIXELS)[0] == pytest.approx(EXACT, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("light", "chosen", "used"), [(False, "", "Gpu"), (True, "", "Cpu"), (True, "CUDA", "Gpu")]
+)
+def test_a_light_network_takes_a_gpu_only_on_request(monkeypatch, light, chosen, used):
+    monkeypatch.setenv("WILDSIFT_DEVICE", chosen)
+    monkeypatch.setattr("wildsift.models.device._gpu", lambda: "cuda")
+    for name in ("Cpu", "Gpu"):
+        monkeypatch.setattr(engine, f"_{name}", Mock(**{"return_value.engine.return_value": name}))
+    assert load_engine(Recipe("tiny", tiny, (8, 8, 3), light=light)) == used
 
 
 def test_tensorrt_compiles_the_half_precision_engine_alone(own_cache, monkeypatch):
@@ -105,7 +119,7 @@ def test_tensorrt_compiles_the_half_precision_engine_alone(own_cache, monkeypatc
     monkeypatch.setattr(torch, "compile", lambda net, backend: compiled.append(backend) or net)
     gpu = engine._Gpu(Recipe("tiny", tiny, (8, 8, 3)))
     gpu.tensorrt = True
-    gpu.engine("f32")
+    gpu.engine("f32")(PIXELS)
     assert gpu.engine("f16")(PIXELS)[0] == pytest.approx(EXACT, abs=0.02)
     assert compiled == ["tensorrt"]
 

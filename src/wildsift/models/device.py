@@ -17,11 +17,11 @@ def training_precision() -> AbstractContextManager[object]:
     return torch.autocast("cuda", torch.bfloat16) if native else nullcontext()
 
 
-def device() -> str:
-    """`cuda`, `mps` or `cpu`: the choice in `WILDSIFT_DEVICE`, else a GPU if there is one."""
+def device(*, light: bool = False) -> str:
+    """`cuda`, `mps` or `cpu`: the choice in `WILDSIFT_DEVICE`, else any GPU for work not light."""
     chosen = os.environ.get("WILDSIFT_DEVICE", "").strip().lower()
     if not chosen:
-        return _gpu() or "cpu"
+        return "cpu" if light else _gpu() or "cpu"
     if chosen != "cpu" and chosen != _gpu():
         raise ModelError(f"PyTorch finds no '{chosen}' device; unset WILDSIFT_DEVICE or use cpu.")
     return chosen

@@ -44,6 +44,7 @@ class Recipe:
     returns a tensor or a tuple of them, or is a file that OpenVINO reads (ONNX, TFLite, frozen
     TensorFlow). `input_shape` is that of one item of a batch, with -1 for a side that varies.
     `proven_precision` has been shown to leave this network's results on real cameras as they are.
+    A `light` network takes a GPU only on request: it gains little there, and starts seconds later.
     """
 
     key: str
@@ -51,6 +52,7 @@ class Recipe:
     input_shape: tuple[int, ...]
     input_dtype: str = "uint8"
     proven_precision: str | None = None
+    light: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def load_engine(recipe: Recipe, real_inputs: Callable[[], NDArray[Any]] | None =
     It runs in full precision, unless the hardware has a faster one that is proven, or that passes
     `Parity` on the batch from `real_inputs`. That check is made once for each network and machine.
     """
-    backend = _Cpu(recipe) if isinstance(recipe.source, Path) or device() == "cpu" else _Gpu(recipe)
+    on_cpu = isinstance(recipe.source, Path) or device(light=recipe.light) == "cpu"
+    backend = _Cpu(recipe) if on_cpu else _Gpu(recipe)
     if backend.lower_precision is None or os.environ.get("WILDSIFT_FULL_PRECISION"):
         return backend.engine("f32")
     if backend.lower_precision == recipe.proven_precision:
@@ -200,21 +203,29 @@ class _Gpu:
     def engine(self, precision: str) -> Engine:
         import torch
 
-        module: Callable[..., Any] = self.module
-        if precision == "f16" and self.tensorrt:  # so it must pass the same parity check
-            import_module("torch_tensorrt")
-            module = torch.compile(self.module, backend="tensorrt")
+        forward: Callable[..., Any] | None = None
 
-        @torch.inference_mode()
+        # Unless told, cuDNN keeps 10 bits of each fraction in a 32-bit convolution.
+        @torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+        @torch.jit.optimized_execution(False)
+        @torch.no_grad()
         def infer(batch: NDArray[Any]) -> tuple[Floats, ...]:
+            nonlocal forward
             inputs = torch.from_numpy(np.asarray(batch, self.dtype)).to(self.device)
-            with (
-                torch.autocast(self.device, torch.float16, enabled=precision == "f16"),
-                # By default, 32-bit convolutions keep only 10 bits of each input's fraction.
-                torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
-            ):
-                outputs = module(inputs)
+            forward = forward or self._compiled(precision, inputs)
+            outputs = forward(inputs)
             outputs = outputs if isinstance(outputs, tuple) else (outputs,)
             return tuple(output.float().cpu().numpy() for output in outputs)
 
         return joining(in_full_batches(lambda batch: _GPU_THREAD.submit(infer, batch).result()))
+
+    def _compiled(self, precision: str, example: "torch.Tensor") -> Callable[..., Any]:
+        """Run from Python, each layer would wait for the interpreter behind the decoders."""
+        import torch
+
+        halved = torch.autocast(self.device, torch.float16, precision == "f16", cache_enabled=False)
+        if precision == "f16" and self.tensorrt:  # so it must pass the same parity check
+            import_module("torch_tensorrt")
+            return halved(torch.compile(self.module, backend="tensorrt"))
+        with halved, warnings.catch_warnings(action="ignore"):  # the tracer's notes on fixed shapes
+            return torch.jit.trace(self.module, example, check_trace=False)

@@ -32,7 +32,7 @@ class Sifter:
 
     def engine(self, real_inputs: Callable[[], Pixels] | None = None) -> Engine:
         shape = self.side_px, self.side_px, 3
-        recipe = Recipe(self.key, self._build, shape, proven_precision=PROVEN_PRECISION)
+        recipe = Recipe(self.key, self._build, shape, proven_precision=PROVEN_PRECISION, light=True)
         return load_engine(recipe, real_inputs)
 
     def _build(self) -> "torch.nn.Module":
