@@ -1,8 +1,9 @@
 """The detector's training loop, with hard negatives and early stopping. Imports PyTorch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from math import cos, pi
 from typing import Any, cast
 
@@ -15,7 +16,9 @@ from wildsift.errors import ModelError
 from wildsift.evaluate import boxes as evaluation
 from wildsift.evaluate import overlap
 from wildsift.models.device import device, training_precision
+from wildsift.parallel import ordered_map
 from wildsift.progress import Progress
+from wildsift.records import Boxes, Pixels
 from wildsift.survey import heatmap
 from wildsift.survey.card import Card
 from wildsift.survey.crops import Chip, Crops, Site
@@ -93,8 +96,8 @@ def fit(
     noise = evaluation.ap50_noise(sum(len(chip.boxes) for chip in held_out))
     history: list[tuple[int, float]] = []
     weights, kept_step, setbacks = {}, 0, 0
-    for step in range(1, steps + 1):
-        pixels, boxes = zip(*(crops.draw() for _ in range(network.batch_size)), strict=True)
+    for step, batch in enumerate(_batches(crops, network.batch_size, checks), 1):
+        pixels, boxes = zip(*batch, strict=True)
         truths = [(each.xyxy_px, np.searchsorted(card.classes, each.labels)) for each in boxes]
         with training_precision():
             loss = network.loss(np.stack(pixels), truths)
@@ -120,6 +123,14 @@ def fit(
         if checks[step] % schedule.checks_a_mining == 0 and step < steps:
             crops.hard = crops.hard[::2] + mine(find)
     return Fitted(weights, kept_step, history)
+
+
+def _batches(
+    crops: Crops, size: int, checks: Iterable[int]
+) -> Iterator[list[tuple[Pixels, Boxes]]]:
+    """Drawn while the network learns, but never ahead of a check, which may change `crops`."""
+    for start, end in pairwise([0, *checks]):
+        yield from ordered_map(lambda _: [crops.draw() for _ in range(size)], range(start, end), 1)
 
 
 def _ap50(chips: Sequence[Chip], find: Find, card: Card) -> float:
