@@ -26,6 +26,7 @@ from wildsift.formats.labels import read_labels
 from wildsift.formats.tables import write_csv
 from wildsift.media.header import read_header
 from wildsift.models import imagenet, weights
+from wildsift.models.device import device
 
 MODELS = "resnet50,resnet18,efficientnet_b0,mobilenetv2_100,mobilenetv3_large_100"
 FIND, POSITIVE = ["lynx", "cougar"], {"bobcat", "puma", "lynx"}
@@ -43,13 +44,14 @@ def plain_loops(card: Path, models: list[str]) -> Answers:
     paths, answers = sorted(card.iterdir()), {}
     names, targets = imagenet.class_names(), imagenet.class_indices(FIND)
     for name in models:
-        model = weights.load_timm(name).eval()
+        model = weights.load_timm(name).eval().to(device())
         transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
         answers[name] = []
         for start in range(0, len(paths), BATCH_SIZE):
             images = (Image.open(path).convert("RGB") for path in paths[start : start + BATCH_SIZE])
             with torch.inference_mode():
-                rows = model(torch.stack([transform(image) for image in images])).softmax(1)
+                batch = torch.stack([transform(image) for image in images])
+                rows = model(batch.to(device())).softmax(1).cpu()
             answers[name] += [(names[row.argmax()], float(row[targets].sum())) for row in rows]
     return answers
 

@@ -28,6 +28,7 @@ from wildsift.learn.finetune import training
 from wildsift.learn.finetune.network import Network, freeze
 from wildsift.learn.finetune.regimes import DEFAULT_BACKBONE
 from wildsift.learn.splits import Unit, split
+from wildsift.models.device import device
 from wildsift.models.weights import full_name
 from wildsift.parallel import core_count
 from wildsift.progress import silent
@@ -62,7 +63,7 @@ def plain_loop(dataset: Dataset, held: Flags, plan: training.Plan) -> Curve:
     started, curve = time.perf_counter(), []
     torch.manual_seed(0)
     network = Network(plan.backbone, plan.input_px, len(dataset.classes), pretrained=True)
-    frozen = freeze(network, plan.frozen_stages).lower
+    frozen = freeze(network.to(device()), plan.frozen_stages).lower
     optimiser = torch.optim.Adam([each for each in network.parameters() if each.requires_grad])
     workers = {"num_workers": core_count(), "persistent_workers": True}
     batches = DataLoader(Photos(dataset, ~held, plan.input_px, True), 32, True, **workers)
@@ -73,11 +74,13 @@ def plain_loop(dataset: Dataset, held: Flags, plan: training.Plan) -> Curve:
             frozen.eval()
         for pixels, labels in batches:
             optimiser.zero_grad()
-            torch.nn.functional.cross_entropy(network(pixels)[0], labels).backward()
+            logits = network(pixels.to(device()))[0]
+            torch.nn.functional.cross_entropy(logits, labels.to(device())).backward()
             optimiser.step()
         network.eval()
         with torch.no_grad():
-            right = sum(int((network(x)[0].argmax(1) == labels).sum()) for x, labels in checks)
+            guesses = ((network(x.to(device()))[0].argmax(1).cpu(), y) for x, y in checks)
+            right = sum(int((guessed == labels).sum()) for guessed, labels in guesses)
         curve.append((time.perf_counter() - started, right / held.sum()))
     return curve
 

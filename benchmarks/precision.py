@@ -1,8 +1,9 @@
-"""What bfloat16 changes on a real camera, without labels and with a probe learnt in float32.
+"""What this machine's defaults change on a real camera, against float32 on the CPU.
 
     python -m benchmarks.precision TRAP
 
-On a processor without bfloat16, both runs are the same.
+Once without labels, and once with a probe learnt in float32. With no GPU and no bfloat16, the two
+runs are the same.
 """
 
 import os
@@ -17,7 +18,7 @@ import numpy as np
 from wildsift.catalog.results import Result
 from wildsift.project import read_results, run, train
 
-full_precision = patch.dict(os.environ, WILDSIFT_FULL_PRECISION="1")
+full_precision = patch.dict(os.environ, WILDSIFT_FULL_PRECISION="1", WILDSIFT_DEVICE="cpu")
 
 
 def differences(full: Sequence[Result], lower: Sequence[Result]) -> dict[str, float]:
