@@ -13,8 +13,10 @@ import time
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
+import torch
 from PIL import Image
 
 from wildsift.formats.annotations.dataset import write_annotations
@@ -22,6 +24,8 @@ from wildsift.formats.annotations.shapes import Annotated
 from wildsift.project.survey_detection import detect_survey
 from wildsift.project.survey_evaluation import evaluate_survey
 from wildsift.project.survey_training import SurveyTraining, train_survey
+from wildsift.survey import training
+from wildsift.survey.crops import Crops
 from wildsift.survey.labelled import image_sizes, join_labels
 
 RADIUS_PX = 30  # Half the side of a usual seal's box.
@@ -120,6 +124,12 @@ if __name__ == "__main__":
     parser.add_argument("out", type=Path)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("flights", nargs="*")
+    parser.add_argument("--seed", type=int, default=0, help="of the crops and the first weights")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    jobs[arguments.job](arguments.aerial, arguments.out, *arguments.flights)
+    seed, seed_torch = arguments.seed, torch.manual_seed
+    with (
+        patch.object(torch, "manual_seed", lambda _: seed_torch(seed)),
+        patch.object(training, "Crops", lambda px, **given: Crops(px, **given | {"seed": seed})),
+    ):
+        jobs[arguments.job](arguments.aerial, arguments.out, *arguments.flights)
