@@ -6,11 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wildsift.errors import FormatError
 from wildsift.formats.tables import read_table
 from wildsift.media.scan import scan
 from wildsift.records import EMPTY_LABEL, Found, Label
+
+if TYPE_CHECKING:
+    from wildsift.formats.traps.collection import Collection
 
 FILE_HEADINGS = ("file path", "path", "file name", "image path", "image name", "image", "photo")
 
@@ -86,7 +90,12 @@ def read_labels(source: Path) -> list[Label]:
     """
     from wildsift.formats.traps.reading import read_collection  # which builds on this module
 
-    if collection := read_collection(source):
+    return labels_in(source, read_collection(source))
+
+
+def labels_in(source: Path, collection: "Collection | None") -> list[Label]:
+    """`read_labels`, for a caller that already has what `read_collection` made of `source`."""
+    if collection:
         labels = collection.labels()
     else:
         labels = _from_folders(source) if source.is_dir() else _from_sheet(source)

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from wildsift.errors import FormatError
@@ -11,7 +10,7 @@ from wildsift.evaluate.metrics import COUNTS, Counts
 from wildsift.formats.labels import FILE_HEADINGS, class_name
 from wildsift.formats.tables import read_table
 from wildsift.formats.traps.collection import Medium
-from wildsift.formats.traps.dates import optional_moments
+from wildsift.formats.traps.dates import iso, optional_moments
 from wildsift.formats.traps.reading import read_model_results
 from wildsift.records import Status, Verdict
 
@@ -77,7 +76,7 @@ def read_results(path: Path, find: Iterable[str] = ()) -> dict[str, Result]:
                 source == "person",
                 target,
                 occupied,
-                _clock(times[row]),
+                iso(times[row]),
             )
     return results
 
@@ -98,12 +97,8 @@ def _result(medium: Medium, find: set[str]) -> Result:
         False,
         medium.score_of(find) if judged and find else None,
         best.occupied_score,
-        _clock(medium.taken_at),
+        iso(medium.taken_at),
     )
-
-
-def _clock(moment: datetime | None) -> str | None:
-    return moment.replace(tzinfo=None).isoformat() if moment else None
 
 
 def read_counts(path: Path) -> list[tuple[str, Counts]]:

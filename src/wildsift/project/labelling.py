@@ -6,7 +6,7 @@ from pathlib import Path
 from wildsift.catalog import files, identity, labels
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.errors import FormatError
-from wildsift.formats.labels import Matching, match_files, read_labels
+from wildsift.formats.labels import Matching, labels_in, match_files
 from wildsift.formats.traps import tags
 from wildsift.formats.traps.collection import Collection
 from wildsift.formats.traps.reading import read_collection
@@ -58,7 +58,7 @@ def match_labels(catalog: Catalog, source: Path, progress: Progress = silent) ->
     root = source_folder(catalog)
     if collection := read_collection(source):
         return collection.match(files.camera_times(catalog), root.name, identity.copies(catalog))[1]
-    given = read_labels(source)
+    given = labels_in(source, None)
     if source.is_dir():
         if not source.resolve().is_relative_to(root):
             return _match_content(catalog, source, given, progress)

@@ -12,7 +12,7 @@ from typing import Any
 
 from wildsift.errors import FormatError
 from wildsift.formats.annotations.shapes import Faults, read_bytes
-from wildsift.formats.labels import FILE_HEADINGS, Matching, match_files, read_labels
+from wildsift.formats.labels import FILE_HEADINGS, Matching, labels_in, match_files
 from wildsift.formats.tables import MAX_TABLE_BYTES, read_table
 from wildsift.formats.traps import (
     camtrap_dp,
@@ -61,9 +61,11 @@ def read_collection(path: Path) -> Collection | None:
 
 def read_matched(source: Path, files: Mapping[str, str | None], root_name: str = "") -> Matching:
     """The labels in any format, under the paths of `files`, which gives each one's camera time."""
-    if (collection := read_collection(source)) and collection.labels():
+    collection = read_collection(source)
+    given = labels_in(source, collection)  # which refuses a source with none
+    if collection:
         return collection.match(files, root_name, {})[1]
-    return match_files(read_labels(source), files, root_name=root_name)
+    return match_files(given, files, root_name=root_name)
 
 
 def read_model_results(path: Path) -> Collection:
