@@ -27,7 +27,6 @@ PEERS = {
     "yolo-tuned": ("yolo.py", ["--tuned"], "YOLOv10n, random weights, tuned"),
     "lite": ("megadetector_lite.py", [], "MegaDetectorLite"),
     "timm": ("timm_loop.py", [], "plain timm loop"),
-    "timm-tuned": ("timm_loop.py", ["--tuned"], "timm loop, tuned"),
 }
 # Enough files for every stage of the cascade to compile its network.
 WARM_UP_FILES = 45
