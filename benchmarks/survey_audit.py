@@ -4,7 +4,7 @@
 
 Precision counts every finding that was not planted as wrong, although some are real faults.
 One planting has too few faults to tell 80% from 90%, so the detections of its audit, which never
-saw an image's own labels, then judge ten more.
+saw an image's own labels, then judge twenty more.
 """
 
 import sys
@@ -34,13 +34,22 @@ KINDS = Kind.DUPLICATE, Kind.CROWD, Kind.MISSING
 Planted = dict[str, tuple[Kind, Floats]]
 
 
-def plant(images: list[Annotated], seed: int) -> tuple[list[Annotated], Planted]:
-    """At most one fault an image, on a random label. A crowd joins it with its nearest."""
+def plant(
+    images: list[Annotated], seed: int, *, by_label: bool = False
+) -> tuple[list[Annotated], Planted]:
+    """At most one fault an image, on a random label. A crowd joins it with its nearest.
+
+    Every image is as likely as another to get one or, `by_label`, in proportion to its labels.
+    """
     random = np.random.default_rng(seed)
+    if by_label:
+        order = np.argsort([random.exponential() / (len(each.shapes) + 1e-9) for each in images])
+    else:
+        order = random.permutation(len(images))
     each_kind = round(PLANTED_SHARE * sum(len(image.shapes) for image in images) / 3)
     kinds = [Kind.MISSING, Kind.DUPLICATE] * each_kind + [Kind.CROWD] * each_kind
     changed, planted = [], {}
-    for image in (images[row] for row in random.permutation(len(images))):
+    for image in (images[row] for row in order):
         shapes, xyxy = list(image.shapes), image.boxes.xyxy_px
         if kinds and len(shapes) >= (2 if kinds[-1] == Kind.CROWD else 1):
             kind, row = kinds.pop(), random.integers(len(shapes))
@@ -101,6 +110,9 @@ if __name__ == "__main__":
     report("The audit:", counts(result.findings, planted))
     found = detections(out / "project")
     card = prepare(folder, changed, Architecture.CENTRES, POINT_ANIMAL_PX)[1]
-    plantings = (plant(images, seed) for seed in range(11, 21))
-    tables = [counts(label_findings(each, found, card)[0], faults) for each, faults in plantings]
-    report("Ten more plantings:", np.sum(tables, axis=0))
+    for title, by_label in ("Ten more, by image:", False), ("Ten more, by label:", True):
+        plantings = (plant(images, seed, by_label=by_label) for seed in range(11, 21))
+        tables = [
+            counts(label_findings(each, found, card)[0], faults) for each, faults in plantings
+        ]
+        report(title, np.sum(tables, axis=0))

@@ -63,8 +63,8 @@ def test_a_comparison_equals_the_local_one(scheduler, tmp_path, monkeypatch):
 def test_survey_detections_equal_the_local_ones(scheduler, tmp_path):
     from wildsift.survey.networks import build
 
-    weights = build(Architecture.CENTRES, 1, pretrained=False).state_dict()
     card = Card(Architecture.CENTRES, ["cow"], 1.0, 30, 40, threshold=0.05, groups={"cow": "herd"})
+    weights = build(card, pretrained=False).state_dict()
     tensors = {name: tensor.numpy() for name, tensor in weights.items()}
     tensors = {name: t * 0 if name.endswith("bias") else t for name, t in tensors.items()}
     save_model(pack(card, tensors), tmp_path / "model")

@@ -56,6 +56,19 @@ def test_an_unlabelled_mother_does_not_take_the_label_of_her_pup():
     assert fault.proposed.xyxy_px.tolist() == [mother]
 
 
+def test_a_weak_detection_counts_only_in_an_unlabelled_image_among_labelled_ones():
+    weak = boxes([300, 300, 340, 330], scores=0.3)
+    assert len(audit.missing(boxes([]), weak, 0.3, None, empty_share=0.02)) == 1
+    assert audit.missing(boxes([]), weak, 0.3, None, empty_share=0.9) == []
+    assert audit.missing(boxes(PAIR), weak, 0.3, None, empty_share=0.02) == []
+
+
+def test_a_pup_mostly_inside_its_mothers_box_is_still_missed():
+    mother, pup = [0, 0, 60, 60], [35, 10, 65, 40]
+    (fault,) = audit.missing(boxes(mother), boxes([mother, pup], scores=0.8), 0.3, None)
+    assert fault.proposed.xyxy_px.tolist() == [pup]
+
+
 def test_defocus_and_motion_are_blur_but_darkness_and_a_black_border_are_not():
     noise = np.random.default_rng(0).integers(0, 255, (320, 320), np.uint8)
     sharp = cv2.GaussianBlur(noise, None, 0.8)

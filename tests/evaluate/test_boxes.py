@@ -118,10 +118,15 @@ def test_points_match_by_distance_one_to_one():
     assert outcomes == ["true positive", "false positive", "false positive", "false negative"]
 
 
-@pytest.mark.parametrize(("label_side", "widening"), [(40, 1.0), (56, 1.0), (60, 1.1), (70, 1.3)])
-def test_boxes_are_widened_only_as_far_as_the_labels_need(label_side, widening):
+@pytest.mark.parametrize(
+    ("label_side", "wanted", "widening"),
+    [(40, 1, 1), (56, 1, 1), (60, 1, 1.1), (70, 1, 1.3), (40, 1.15, 1.15), (30, 1.15, 1.05)],
+)
+def test_the_wanted_widening_gives_way_only_as_far_as_the_labels_need(label_side, wanted, widening):
     """A box 40 px wide reaches an IoU of 0.5 within a label of up to 56.6 px."""
     found, label = (
         boxes([[100 - side / 2] * 2 + [100 + side / 2] * 2]) for side in (40, label_side)
     )
-    assert evaluation.least_widening([Scene(found, label)] * 20, [(200, 200)] * 20) == widening
+    assert (
+        evaluation.fit_widening([Scene(found, label)] * 20, [(200, 200)] * 20, wanted) == widening
+    )

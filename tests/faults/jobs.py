@@ -110,11 +110,11 @@ def survey_detect(home):
 
     for seed, name in enumerate(("earlier", "later")):
         torch.manual_seed(seed)
-        weights = build(Architecture.CENTRES, 1, pretrained=False).state_dict()
-        tensors = {key: t.numpy() * (not key.endswith("bias")) for key, t in weights.items()}
         card = Card(
             Architecture.CENTRES, ["cow"], 1.0, 30, 40, threshold=0.05, groups={"cow": "stock"}
         )
+        weights = build(card, pretrained=False).state_dict()
+        tensors = {key: t.numpy() * (not key.endswith("bias")) for key, t in weights.items()}
         save_model(pack(card, tensors), home / name)
     for number in range(8):
         herds.save(herds.herd(number, (128, 96))[0], home / f"media/{number}.jpg", north_m=number)

@@ -14,7 +14,8 @@ from tests.survey import herds
 from wildsift.cli.main import app
 from wildsift.errors import FormatError, ModelError
 from wildsift.evaluate import overlap
-from wildsift.formats.annotations.dataset import read_annotations
+from wildsift.formats.annotations.dataset import read_annotations, write_annotations
+from wildsift.formats.annotations.shapes import Annotated, Shape
 from wildsift.models.saved import load_model
 from wildsift.project.survey_detection import detect_survey
 from wildsift.project.survey_training import SurveyTraining, train_survey
@@ -219,6 +220,22 @@ def test_one_group_is_learnt_from_points(flown, tmp_path):
     )
     assert (list(result["classes"]), result["radius_px"]) == (["cow"], 30)
     assert result["overall"]["f1"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("corners", "options", "widening"), [(12, [], 1.15), (12, ["--tight"], 1), (4, [], 1)]
+)
+def test_only_outlines_get_a_margin(corners, options, widening, tmp_path):
+    pixels, truth = herds.herd(0, (160, 160))
+    herds.save(pixels, tmp_path / "in/a.jpg")
+    circle = np.exp(2j * np.pi * np.arange(corners) / corners).view(float).reshape(-1, 2)
+    shapes = [
+        Shape.polygon("cow", centre + 14 * circle, "") for centre in overlap.centres(truth.xyxy_px)
+    ]
+    write_annotations([Annotated("a.jpg", (160, 160), shapes)], tmp_path / "a.json", "coco")
+    options = [*options, "--steps", 1, "--out", tmp_path / "m"]
+    survey("train", tmp_path / "in", "--labels", tmp_path / "a.json", *options)
+    assert card_of(load_model(tmp_path / "m")).widening == widening
 
 
 def test_training_stops_early_and_keeps_the_best_weights(flown, tmp_path, monkeypatch):

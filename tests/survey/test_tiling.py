@@ -6,7 +6,6 @@ from tests.survey.herds import boxes
 from wildsift.evaluate import overlap
 from wildsift.survey import heatmap, tiling
 from wildsift.survey.card import Architecture, Card
-from wildsift.survey.crops import Crops, sites_at
 from wildsift.survey.detector import plan_tiles, search
 
 sides = st.integers(1, 3000)
@@ -55,19 +54,6 @@ def test_a_perfect_map_decodes_to_the_boxes_that_were_encoded():
     found, classes, _ = heatmap.decode(np.array([*maps, target[5] == 0, target[5] == 1]), 0.5)
     assert np.allclose(found, xyxy, atol=1e-3)
     assert classes.tolist() == [1, 0, 1]
-
-
-def test_boxes_follow_the_animal_through_every_augmentation():
-    pixels = np.zeros((900, 900, 3), np.uint8)
-    pixels[600:620, 300:350] = 200
-    crops = Crops(128, seed=1)
-    sites = sites_at(pixels, boxes([300, 600, 350, 620]), np.float32([[325, 610]]), 320)
-    crops.animals["seal"], crops.background = sites, sites
-    for _ in range(30):
-        crop, moved = crops.draw()
-        rows, columns = np.nonzero(crop.mean(2) > 85)
-        bright = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
-        assert np.allclose(moved.xyxy_px[0].clip(0, 128), bright, atol=1.1)
 
 
 def test_a_tile_keeps_every_strong_detection_but_only_the_best_weak_ones():

@@ -195,9 +195,9 @@ def test_concurrent_clients_get_the_detectors_own_boxes(tmp_path):
     from wildsift.survey.networks import build
 
     torch.manual_seed(0)
-    weights = build(Architecture.CENTRES, 2, pretrained=False).state_dict()
-    weights["head.1.bias"][:5] = torch.tensor([0.0, 1, 1, 1, 1])  # so that it finds something
     card = Card(Architecture.CENTRES, ["cow", "zebra"], 1, 30, 30, threshold=0.05)
+    weights = build(card, pretrained=False).state_dict()
+    weights["head.1.bias"][:5] = torch.tensor([0.0, 1, 1, 1, 1])  # so that it finds something
     saved = pack(card, {name: tensor.numpy() for name, tensor in weights.items()})
     save_model(saved, tmp_path / "model")
     pictures = []

@@ -86,6 +86,9 @@ def train(
     corrections: Annotated[
         Path | None, Option(metavar="PROJECT", help="Also learn the chips checked in its review.")
     ] = None,
+    tight: Annotated[
+        bool, Option("--tight", help="From outlines, draw boxes with no margin.")
+    ] = False,
 ) -> None:
     """Train a detector, and its chip filter, from boxes or points.
 
@@ -95,14 +98,14 @@ def train(
 
     options = SurveyTraining(
         *(classes, group, negatives, unlisted_empty, architecture, validate_by, animal_px, steps),
-        *(chip_recall, corrections),
+        *(chip_recall, corrections, tight),
     )
     with progress_bar() as progress:
         trained = train_survey(images, labels, out, options, progress)
     card = trained.card
     typer.echo(f"Saved {out}: {', '.join(card.classes)}; threshold {card.threshold:.2f}.")
     if card.widening > 1:
-        typer.echo(f"Its boxes are widened by {card.widening - 1:.0%} to suit the looser labels.")
+        typer.echo(f"Its boxes are widened by {card.widening - 1:.0%}, to leave a margin.")
     if "ap50" in card.validation:
         typer.echo(
             "Held out by {by}, {animals:,} animals in {images:,} images: AP50 {ap50:.3f}, "

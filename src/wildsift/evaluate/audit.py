@@ -31,7 +31,10 @@ class Limits:
     duplicate_iou: float = 0.5  # All but one pair of neighbouring seals overlap by under 0.43.
     certain_duplicate_iou: float = 0.7  # Under this, two detections clear the two labels.
     duplicate_point_share: float = 0.15  # Of an animal's side: two bodies cannot be that close.
-    missing_score: float = 1.2  # On seals, false findings rise steeply below this.
+    missing_score: float = 1.25  # On seals, false findings rise steeply below this.
+    skipped_score: float = 0.8  # In an image with no label, where such images are rare.
+    rarely_empty_share: float = 0.1  # With fewer, the images were evidently picked for animals.
+    covered_share: float = 0.9  # A pup lies less far than this inside its mother's box.
     crowd_score: float = 0.5  # Animals in a huddle score lower than those alone.
     inside_share: float = 0.7  # A detection this far inside a label is one of that label's animals.
     crowd_gain_iou: float = 0.05  # The members together must fit better than any one of them.
@@ -141,12 +144,20 @@ def _unlabelled(labels: Boxes, found: Boxes, radius_px: float | None) -> NDArray
     # The best fit chooses first, or an unlabelled mother would take the label of her pup.
     free = match(likeness, likeness.max(1, initial=0).astype(np.float32), SAME_ANIMAL_IOU) < 0
     inside = overlap.share_inside(found.xyxy_px, labels.xyxy_px).max(1, initial=0)
-    return free & (inside < LIMITS.inside_share)
+    return free & (inside < LIMITS.covered_share)
 
 
-def missing(labels: Boxes, found: Boxes, threshold: float, radius_px: float | None) -> list[Fault]:
-    """Confident detections that no label accounts for."""
-    found = _strongest(found, LIMITS.missing_score * threshold)
+def missing(
+    labels: Boxes, found: Boxes, threshold: float, radius_px: float | None, empty_share: float = 1
+) -> list[Fault]:
+    """Confident detections that no label accounts for.
+
+    `empty_share` of the survey's images have no label. Where that is rare, such an image was
+    probably skipped, and a weaker detection will do.
+    """
+    skipped = not len(labels) and empty_share < LIMITS.rarely_empty_share
+    least = LIMITS.skipped_score if skipped else LIMITS.missing_score
+    found = _strongest(found, least * threshold)
     return [
         Fault(
             Kind.MISSING,

@@ -200,11 +200,14 @@ def ap50_noise(animal_count: int) -> float:
     return (0.09 / max(animal_count, 1)) ** 0.5
 
 
-def least_widening(scenes: Sequence[Scene], sizes_wh: Sequence[tuple[int, int]]) -> float:
-    """The least of `WIDENINGS` of the detections whose AP50 is within two errors of the best."""
-    ap50s = np.array([mean_ap50(widened(scenes, sizes_wh, factor)) for factor in WIDENINGS])
+def fit_widening(
+    scenes: Sequence[Scene], sizes_wh: Sequence[tuple[int, int]], wanted: float
+) -> float:
+    """The detections' widening nearest to `wanted` whose AP50 is within two errors of the best."""
+    factors = sorted({*WIDENINGS, wanted}, key=lambda factor: abs(factor - wanted))
+    ap50s = np.array([mean_ap50(widened(scenes, sizes_wh, factor)) for factor in factors])
     noise = ap50_noise(sum(len(scene.truth) for scene in scenes))
-    return WIDENINGS[int(np.argmax(ap50s >= ap50s.max() - 2 * noise))]
+    return factors[int(np.argmax(ap50s >= ap50s.max() - 2 * noise))]
 
 
 def widened(

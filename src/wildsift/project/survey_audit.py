@@ -80,7 +80,9 @@ def audit_survey(
     if corrected:
         check_output(corrected, format_name)
     annotated, notes = renamed(labelled.images, merging), list(labelled.notes)
-    examples, card = prepare(images, annotated, Architecture.CENTRES, animal_px)
+    examples, card = prepare(
+        images, annotated, Architecture.CENTRES, animal_px, auditing.PX_TO_NETWORK
+    )
     with ingested(images, project, progress) as catalog:
         found = {}
         if folds > 1 and sum(len(example.boxes) for example in examples) >= MIN_ANIMALS:

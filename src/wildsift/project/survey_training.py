@@ -12,7 +12,14 @@ from wildsift.models.saved import check_destination, save_model
 from wildsift.progress import Progress, silent
 from wildsift.project.survey_corrections import with_corrections
 from wildsift.survey import splits
-from wildsift.survey.card import CHIP_RECALL, POINT_ANIMAL_PX, Architecture, Card, Unit
+from wildsift.survey.card import (
+    CHIP_RECALL,
+    OUTLINE_WIDENING,
+    POINT_ANIMAL_PX,
+    Architecture,
+    Card,
+    Unit,
+)
 from wildsift.survey.chip_filter import ChipCard
 from wildsift.survey.chip_training import chips_from_boxes, chips_from_folders, fit_chip_filter
 from wildsift.survey.detector import pack
@@ -42,6 +49,7 @@ class SurveyTraining:
     steps: int | None = None
     chip_recall: float = CHIP_RECALL
     corrections: Path | None = None  # A project in which boxes were checked in review.
+    tight: bool = False  # Leave no margin, although the labels are outlines.
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,8 @@ def train_survey(
     annotated = renamed(labelled.images, classes)
     notes = [*labelled.notes, *check_boxes(annotated)]
     examples, card = prepare(images, annotated, options.architecture, options.animal_px)
+    if card.from_outlines and not options.tight:
+        card = replace(card, widening=OUTLINE_WIDENING)
     sides_px = class_sides_px(joined([example.boxes for example in examples]))
     huge = [name for name, side in sides_px.items() if side * card.scale > MAX_ANIMAL_PX_TO_NETWORK]
     notes += counted(huge, "Classes too large to learn well beside the smallest (see --group)")

@@ -23,6 +23,8 @@ from wildsift.survey.detector import Detector, pack
 from wildsift.survey.examples import Example, point_classes
 from wildsift.survey.frames import frames_at_once
 
+PX_TO_NETWORK = 48.0  # Half as close again as a survey's detector: fewer rocks pass for animals.
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -79,6 +81,7 @@ def label_findings(
     ]
     threshold = evaluation.curve(evaluation.pair(scenes, radius_px)).best_confidence()
     pointed = point_classes(images)
+    empty_share = sum(not image.shapes for image in images) / len(images)
     findings = []
     for image in images:
         unsound = audit.degenerate(image.boxes, image.known_size_wh, pointed)
@@ -97,10 +100,11 @@ def label_findings(
         faults = audit.duplicates(sound.boxes, card.animal_px, confident)
         if seen is not None:
             faults += audit.crowds(sound.boxes, seen, threshold)
+            members = [fault.proposed for fault in faults if fault.proposed]
             known = replace(sound, shapes=[*sound.shapes, *mended]).boxes
-            known = overlap.squares_around_points(known, card.animal_px)
+            known = overlap.joined([overlap.squares_around_points(known, card.animal_px), *members])
             free = evaluation.Scene(seen, known, image.crowds).share_in_crowds() < 0.5
-            faults += audit.missing(known, seen[free], threshold, radius_px)
+            faults += audit.missing(known, seen[free], threshold, radius_px, empty_share)
         findings += [_finding(sound, fault, pointed) for fault in faults]
     return findings, threshold
 

@@ -19,6 +19,7 @@ class Sampling:
 
     animal_share: float = 0.6  # Of crops; the rest teach the background.
     hard_share: float = 0.25  # Centred on the detector's own false alarms, once there are some.
+    turned_share: float = 0.5  # By any angle; the others, by quarters, teach the boxes' sizes.
     max_zoom: float = 1.5  # The two seal flights differ by 1.3, and a pup from its mother by more.
     max_gain: float = 1.4  # Half a stop of exposure either way.
     max_tint: float = 1.1  # White balance between sun and cloud.
@@ -48,6 +49,15 @@ Site = tuple[Chip, Floats]
 """A chip and an (x, y) position in it."""
 
 
+@dataclass(frozen=True)
+class Crop:
+    """Pixels to learn from, and their chip's boxes, some of which may lie outside them."""
+
+    pixels: Pixels
+    boxes: Boxes
+    exact: bool  # If not, the boxes were turned: their centres hold, but their sizes are guesses.
+
+
 def sites_at(pixels: Pixels, boxes: Boxes, points_xy: Floats, chip_px: int) -> list[Site]:
     """One site for each point, cutting as few chips as leave each point some room around it."""
     size_wh = np.array(pixels.shape[1::-1])
@@ -70,11 +80,14 @@ def sites_at(pixels: Pixels, boxes: Boxes, points_xy: Floats, chip_px: int) -> l
 class Crops:
     """An endless supply of training crops, in which rare classes come up more than their share.
 
-    They turn by quarters, under which a box stays exact; points allow `any_angle`.
+    They turn by quarters, under which a box stays exact, and some by `any_angle`. The squares
+    around `points` stay exact at any angle, so those always may.
     """
 
-    def __init__(self, crop_px: int, seed: int, *, any_angle: bool = False) -> None:
-        self.crop_px, self._any_angle = crop_px, any_angle
+    def __init__(
+        self, crop_px: int, seed: int, *, any_angle: bool = False, points: bool = False
+    ) -> None:
+        self.crop_px, self._any_angle, self._points = crop_px, any_angle, points
         self.animals: defaultdict[str, list[Site]] = defaultdict(list)
         self.background: list[Site] = []
         self.hard: list[Site] = []
@@ -82,8 +95,7 @@ class Crops:
         self._random = np.random.default_rng(seed)
         self._noise = self._random.standard_normal((2 * crop_px, 2 * crop_px, 3), np.float32)
 
-    def draw(self) -> tuple[Pixels, Boxes]:
-        """One crop, and the boxes of its chip in the crop's pixels; some may lie outside it."""
+    def draw(self) -> Crop:
         roll = self._random.random()
         if roll < self._sampling.animal_share:
             classes = list(self.animals.values())
@@ -94,17 +106,18 @@ class Crops:
         else:
             sites = self.background
         chip, point = sites[self._random.integers(len(sites))]
-        pixels, boxes = self._move(chip, point)
-        return self._relight(pixels), boxes
+        turned = self._any_angle and self._random.random() < self._sampling.turned_share
+        pixels, boxes = self._move(chip, point, any_angle=turned or self._points)
+        return Crop(self._relight(pixels), boxes, exact=self._points or not turned)
 
     def _factor(self, most: float, count: int = 1) -> Floats:
         return (most ** self._random.uniform(-1, 1, count)).astype(np.float32)
 
-    def _move(self, chip: Chip, point: Floats) -> tuple[Pixels, Boxes]:
+    def _move(self, chip: Chip, point: Floats, *, any_angle: bool) -> tuple[Pixels, Boxes]:
         """Zoom, flip, turn and shift. Boxes turn as the ellipses in them, so as not to swell."""
         zoom = self._factor(self._sampling.max_zoom) * self._factor(1.1, 2)
         linear = self._random.permutation(np.diag(zoom * self._random.choice([-1, 1], 2)))
-        if self._any_angle:
+        if any_angle:
             linear = (
                 cv2.getRotationMatrix2D((0, 0), self._random.uniform(-45, 45), 1)[:, :2] @ linear
             )

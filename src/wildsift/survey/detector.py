@@ -134,7 +134,7 @@ class Detector:
 
         from wildsift.survey.networks import build
 
-        network = build(self.card.architecture, len(self.card.classes), pretrained=False)
+        network = build(self.card, pretrained=False)
         network.load_state_dict({k: torch.tensor(v) for k, v in self._weights.items()})
         return network.eval()
 

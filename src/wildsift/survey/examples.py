@@ -21,6 +21,7 @@ from wildsift.survey.labelled import counted
 Result = TypeVar("Result")
 
 ANIMAL_PX_TO_NETWORK = 32.0  # Eight cells across: enough to tell a pup from its mother.
+MIN_OUTLINE_CORNERS = 8  # A turned rectangle that an image's edge cuts has fewer.
 SCALES = np.array([1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 1, 2])  # Free in a JPEG decoder.
 MIN_ANIMAL_PX_TO_NETWORK = 12.0  # Frames are enlarged, at four times the cost, only below this.
 MAX_ANIMAL_PX_TO_NETWORK = 192.0  # Three quarters of the largest training crop.
@@ -55,7 +56,11 @@ def point_classes(images: Sequence[Annotated]) -> list[str]:
 
 
 def prepare(
-    root: Path, images: Sequence[Annotated], architecture: Architecture, animal_px: float
+    root: Path,
+    images: Sequence[Annotated],
+    architecture: Architecture,
+    animal_px: float,
+    px_to_network: float = ANIMAL_PX_TO_NETWORK,
 ) -> tuple[list[Example], Card]:
     """Examples without degenerate boxes, and a card for them. Points become squares."""
     pointed = point_classes(images)
@@ -73,24 +78,26 @@ def prepare(
         raise FormatError("The annotations mark no animal to learn from; check them and --classes.")
     classes = class_sides_px(boxes)
     longest_px = overlap.sides(boxes.xyxy_px).max(1)
+    corners = [len(set(shape.outline)) for image in images for shape in image.singles]
     card = Card(
         architecture,
         list(classes),
-        _scale(list(classes.values())),
+        _scale(list(classes.values()), px_to_network),
         animal_px=round(float(np.median(np.sqrt(overlap.areas(boxes.xyxy_px)))), 1),
         largest_px=max(float(np.quantile(longest_px[boxes.labels == n], 0.98)) for n in classes),
         from_points=len(pointed) == len(classes),
+        from_outlines=bool(np.median(corners) >= MIN_OUTLINE_CORNERS),
     )
     return examples, card
 
 
-def _scale(class_sides_px: Sequence[float]) -> float:
+def _scale(class_sides_px: Sequence[float], px_to_network: float) -> float:
     """Suit the smallest class, giving way to the largest as far as the smallest can bear."""
     smallest, largest = min(class_sides_px), max(class_sides_px)
     if smallest < MIN_ANIMAL_PX_TO_NETWORK:
         return float(SCALES[-1])
     fitting = max(MAX_ANIMAL_PX_TO_NETWORK / largest, 1.5 * MIN_ANIMAL_PX_TO_NETWORK / smallest)
-    ideal = min(ANIMAL_PX_TO_NETWORK / smallest, fitting)
+    ideal = min(px_to_network / smallest, fitting)
     return float(SCALES[np.abs(np.log(SCALES[:-1] / ideal)).argmin()])
 
 

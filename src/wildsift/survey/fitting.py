@@ -18,12 +18,11 @@ from wildsift.evaluate import overlap
 from wildsift.models.device import device, training_precision
 from wildsift.parallel import ordered_map
 from wildsift.progress import Progress
-from wildsift.records import Boxes, Pixels
 from wildsift.survey import heatmap
 from wildsift.survey.card import Card
-from wildsift.survey.crops import Chip, Crops, Site
+from wildsift.survey.crops import Chip, Crop, Crops, Site
 from wildsift.survey.detector import Find, plan_tiles, search
-from wildsift.survey.networks import build
+from wildsift.survey.networks import Truth, build
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def fit(
     schedule = Schedule()
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        network = build(card.architecture, len(card.classes), pretrained=True).to(device())
+        network = build(card, pretrained=True).to(device())
     rate = min(1.0, 1 / (schedule.averaged_share * steps))
 
     def pace(step: int) -> float:
@@ -97,10 +96,12 @@ def fit(
     history: list[tuple[int, float]] = []
     weights, kept_step, setbacks = {}, 0, 0
     for step, batch in enumerate(_batches(crops, network.batch_size, checks), 1):
-        pixels, boxes = zip(*batch, strict=True)
-        truths = [(each.xyxy_px, np.searchsorted(card.classes, each.labels)) for each in boxes]
+        truths = [
+            Truth(crop.boxes.xyxy_px, np.searchsorted(card.classes, crop.boxes.labels), crop.exact)
+            for crop in batch
+        ]
         with training_precision():
-            loss = network.loss(np.stack(pixels), truths)
+            loss = network.loss(np.stack([crop.pixels for crop in batch]), truths)
         if not loss.isfinite():
             raise ModelError("Training diverged; check the labels with `wildsift survey audit`.")
         optimiser.zero_grad()
@@ -125,9 +126,7 @@ def fit(
     return Fitted(weights, kept_step, history)
 
 
-def _batches(
-    crops: Crops, size: int, checks: Iterable[int]
-) -> Iterator[list[tuple[Pixels, Boxes]]]:
+def _batches(crops: Crops, size: int, checks: Iterable[int]) -> Iterator[list[Crop]]:
     """Drawn while the network learns, but never ahead of a check, which may change `crops`."""
     for start, end in pairwise([0, *checks]):
         yield from ordered_map(lambda _: [crops.draw() for _ in range(size)], range(start, end), 1)

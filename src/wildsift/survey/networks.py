@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import timm
@@ -20,10 +20,15 @@ from wildsift.models.pixel_input import PixelInput
 from wildsift.models.weights import load_timm
 from wildsift.records import Floats, Pixels
 from wildsift.survey import heatmap
-from wildsift.survey.card import MIN_SCORE, Architecture
+from wildsift.survey.card import MIN_SCORE, Architecture, Card
 
-Truth = tuple[Floats, NDArray[np.intp]]
-"""One crop's boxes, which may pass its edges, and their class numbers."""
+
+class Truth(NamedTuple):
+    """One crop's boxes, which may pass its edges, and their class numbers."""
+
+    xyxy_px: Floats
+    classes: NDArray[np.intp]
+    exact: bool  # If not, the boxes' sizes are not to be learnt.
 
 
 class Network(nn.Module):
@@ -45,15 +50,19 @@ class Network(nn.Module):
         return torch.from_numpy(array).to(next(self.parameters()).device)
 
 
-def build(architecture: Architecture, class_count: int, *, pretrained: bool) -> Network:
+def build(card: Card, *, pretrained: bool) -> Network:
     """A network to train from its backbone's published weights, or to load a saved model into."""
-    kind = CentreNetwork if architecture == Architecture.CENTRES else ReferenceNetwork
-    return kind(class_count, pretrained)
+    kind = CentreNetwork if card.architecture == Architecture.CENTRES else ReferenceNetwork
+    return kind(card, pretrained)
 
 
 def _layer(inputs: int, outputs: int, kernel: int) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def _mean(losses: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    return (losses * weights).sum() / weights.sum().clamp(min=1)
 
 
 class CentreNetwork(Network):
@@ -63,13 +72,15 @@ class CentreNetwork(Network):
     """
 
     BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
-    # Labels are drawn too loose far more often than too tight. Where they vary, this extra cost
-    # of a loose box aims at about their tightest quarter.
+    # Boxes are drawn too loose far more often than too tight. Where they vary, this extra cost
+    # of a loose box aims at about their tightest quarter. Outlines are tight already.
     LOOSE_COST = 1.2
     batch_size = 16
 
-    def __init__(self, class_count: int, pretrained: bool) -> None:
+    def __init__(self, card: Card, pretrained: bool) -> None:
         super().__init__()
+        class_count = len(card.classes)
+        self._loose_cost = 0 if card.from_outlines else self.LOOSE_COST
         net: Any = (load_timm if pretrained else timm.create_model)(self.BACKBONE)
         # The first layers cost half of a step if trained, and edges are the same from the air.
         self.stride_4 = nn.Sequential(
@@ -100,8 +111,8 @@ class CentreNetwork(Network):
     def loss(self, crops: Pixels, truths: Sequence[Truth]) -> torch.Tensor:
         """Quality focal loss on the centres; GIoU and cross-entropy on the cells near them."""
         self.stride_4.eval()
-        encoded = np.stack([heatmap.encode(*truth, crops.shape[1]) for truth in truths])
-        wanted = self.tensor(encoded).permute(0, 2, 3, 1)
+        encoded = [heatmap.encode(each.xyxy_px, each.classes, crops.shape[1]) for each in truths]
+        wanted = self.tensor(np.stack(encoded)).permute(0, 2, 3, 1)
         drawn = self(self.tensor(crops)).permute(0, 2, 3, 1)
         logits, bumps = drawn[..., 0], wanted[..., 0]
         focus = (logits.sigmoid() - bumps) ** 2 * wanted[..., 7]
@@ -109,15 +120,16 @@ class CentreNetwork(Network):
         centre_loss = (entropy * focus).sum() / bumps.sum().clamp(min=1)
 
         near = wanted[..., 6] > 0
+        exact = self.tensor(np.array([each.exact for each in truths]))[near.nonzero()[:, 0]]
         drawn, wanted = drawn[near], wanted[near]
         signs = drawn.new_tensor([-1, -1, 1, 1])
         distances = drawn[:, 1:5].clamp(max=heatmap.MAX_LOG_UNITS).exp() * heatmap.UNIT_PX
         misfit = generalized_box_iou_loss(distances * signs, wanted[:, 1:5] * signs)
         sides, labelled = (each[:, :2] + each[:, 2:] for each in (distances, wanted[:, 1:5]))
-        misfit = misfit + self.LOOSE_COST * (sides / labelled).log().relu().sum(1)
+        misfit = misfit + self._loose_cost * (sides / labelled).log().relu().sum(1)
         misnamed = functional.cross_entropy(drawn[:, 5:], wanted[:, 5].long(), reduction="none")
-        weights = wanted[:, 6] / wanted[:, 6].sum().clamp(min=1)
-        return 2 * centre_loss + ((misfit + misnamed / 2) * weights).sum()
+        weights = wanted[:, 6]
+        return 2 * centre_loss + _mean(misfit, weights * exact) + _mean(misnamed, weights) / 2
 
     @torch.no_grad()
     def find(self, tile: Pixels) -> heatmap.Found:
@@ -130,7 +142,7 @@ class ReferenceNetwork(Network):
     BACKBONE = "resnet101.a1_in1k"
     batch_size = 4
 
-    def __init__(self, class_count: int, pretrained: bool) -> None:
+    def __init__(self, card: Card, pretrained: bool) -> None:
         super().__init__()
         backbone = resnet_fpn_backbone(backbone_name="resnet101", weights=None)
         if pretrained:
@@ -138,7 +150,7 @@ class ReferenceNetwork(Network):
             backbone.body.load_state_dict({k: published[k] for k in backbone.body.state_dict()})
         self.rcnn = FasterRCNN(
             backbone,
-            class_count + 1,
+            len(card.classes) + 1,
             rpn_anchor_generator=AnchorGenerator(
                 [(16,), (32,), (64,), (128,), (256,)], [(0.5, 1.0, 2.0)] * 5
             ),
@@ -156,7 +168,7 @@ class ReferenceNetwork(Network):
 
     def loss(self, crops: Pixels, truths: Sequence[Truth]) -> torch.Tensor:
         targets = []
-        for xyxy_px, classes in truths:
+        for xyxy_px, classes, _ in truths:
             clipped, visible = heatmap.clip_to_crop(xyxy_px, crops.shape[1])
             seen = visible >= heatmap.MIN_VISIBLE
             boxes, labels = self.tensor(clipped[seen]), self.tensor(classes[seen] + 1)

@@ -16,7 +16,7 @@ from wildsift.evaluate import overlap
 from wildsift.parallel import ordered_map
 from wildsift.progress import Progress
 from wildsift.survey import tiling
-from wildsift.survey.card import HASH_CHARACTERS, MIN_SCORE, Card
+from wildsift.survey.card import HASH_CHARACTERS, MIN_SCORE, Architecture, Card
 from wildsift.survey.crops import Chip, Crops, Site, sites_at
 from wildsift.survey.detector import Detector, Find, pack, plan_tiles, search
 from wildsift.survey.examples import Example, Loaded, each_loaded
@@ -28,7 +28,7 @@ from wildsift.survey.frames import frames_at_once
 class Effort:
     """What bounds a training run, whatever the size of the survey."""
 
-    steps_per_animal: float = 3.0  # Validation AP50 on seals is level from about 2.
+    steps_per_animal: float = 8.0  # At 3, seals' boxes fit worse: 0.1 less of COCO mAP.
     min_steps: int = 600  # The new layers need about this many, however few the animals.
     max_steps: int = 4000  # About eight minutes on two cores.
     crop_px: tuple[int, int] = (128, 256)  # Four usual animals wide; more for large classes.
@@ -62,7 +62,11 @@ def train_detector(
     steps: int,
     progress: Progress,
 ) -> Trained:
-    """Learn from `training`; stop early and choose the threshold on `held_out`, if there is any."""
+    """Learn from `training`; stop early and choose the threshold on `held_out`, if there is any.
+
+    The card's widening is kept unless another is clearly better there.
+    """
+    tight = replace(card, widening=1.0)
     crop_px = int(np.clip(tiling.on_grid(1.5 * card.largest_px * card.scale), *_EFFORT.crop_px))
     chip_px = 5 * crop_px // 2
     everything = [*training, *held_out]
@@ -76,7 +80,9 @@ def train_detector(
         points = np.concatenate([overlap.centres(frame.boxes.xyxy_px), anywhere])
         return sites_at(frame.pixels, frame.boxes, points, chip_px), frame.content_hash
 
-    crops, hashes, damaged = Crops(crop_px, seed=0, any_angle=card.from_points), [], []
+    any_angle = card.architecture == Architecture.CENTRES  # Faster R-CNN needs every box exact.
+    crops = Crops(crop_px, seed=0, any_angle=any_angle, points=card.from_points)
+    hashes, damaged = [], []
     chips: dict[bool, dict[int, Chip]] = {True: {}, False: {}}
     results = each_loaded(everything, card.scale, cut)
     for number, (example, result) in enumerate(zip(everything, results, strict=True)):
@@ -101,14 +107,14 @@ def train_detector(
 
     def mine(find: Find) -> list[Site]:
         frames = _within(training, card, _EFFORT.mining_megapixels_a_step * steps, random)
-        return _false_alarms(frames, find, card, chip_px)
+        return _false_alarms(frames, find, tight, chip_px)
 
-    fitted = fit(card, crops, checked, mine, steps, progress)
+    fitted = fit(tight, crops, checked, mine, steps, progress)
     record = {"steps": steps, "kept_step": fitted.step, "ap50_by_step": fitted.history}
     card = replace(card, trained_on=hashes, validation=record)
     if checked:
         frames = _within(held_out, card, _EFFORT.threshold_megapixels, random)
-        card = _calibrated(card, Detector(pack(card, fitted.weights)), frames, progress)
+        card = _calibrated(card, Detector(pack(tight, fitted.weights)), frames, progress)
     return Trained(card, fitted.weights, damaged)
 
 
@@ -161,7 +167,7 @@ def _calibrated(
         progress("Validating", done, len(examples))
     radius_px = card.animal_px if card.from_points else None
     if not card.from_points:
-        card = replace(card, widening=evaluation.least_widening(scenes, sizes_wh))
+        card = replace(card, widening=evaluation.fit_widening(scenes, sizes_wh, card.widening))
         scenes = evaluation.widened(scenes, sizes_wh, card.widening)
     curve = evaluation.curve(evaluation.pair(scenes, radius_px))
     threshold = curve.best_confidence() if (curve.f1 > 0).any() else card.threshold
