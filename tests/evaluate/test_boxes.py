@@ -130,3 +130,7 @@ def test_the_wanted_widening_gives_way_only_as_far_as_the_labels_need(label_side
     assert (
         evaluation.fit_widening([Scene(found, label)] * 20, [(200, 200)] * 20, wanted) == widening
     )
+
+
+def test_a_thin_box_gets_the_same_margin_on_every_side():
+    assert overlap.widened(boxes([0, 0, 80, 20]), 1.5).xyxy_px.tolist() == [[-10, -10, 90, 30]]

@@ -31,9 +31,10 @@ def squares_around_points(boxes: Boxes, side_px: float) -> Boxes:
 
 
 def widened(boxes: Boxes, factor: float) -> Boxes:
-    """The same boxes, with their sides multiplied by `factor` about their centres."""
-    margins = sides(boxes.xyxy_px) * np.float32((factor - 1) / 2)
-    return Boxes(boxes.xyxy_px + np.hstack([-margins, margins]), boxes.labels, boxes.scores)
+    """The same boxes with an even margin, as people leave; a square grows by `factor`."""
+    margins = np.sqrt(areas(boxes.xyxy_px))[:, None] * (factor - 1) / 2
+    xyxy_px = boxes.xyxy_px + margins * np.array([-1, -1, 1, 1])
+    return Boxes(xyxy_px.astype(np.float32), boxes.labels, boxes.scores)
 
 
 def clipped(boxes: Boxes, size_wh: tuple[int, ...]) -> Boxes:

@@ -79,13 +79,22 @@ def in_four_turns(draw: Callable[[Pixels], Floats], tile: Pixels) -> Floats:
 
 
 def decode(maps: Floats, min_score: float) -> Found:
-    """The box, class number and score at each peak of one picture's maps."""
+    """The box, class number and score at each peak of one picture's maps.
+
+    The nine cells at a peak each draw the box, and the surer of them count for more.
+    """
     centres = np.ascontiguousarray(maps[0])
     peaks = (centres >= np.log(min_score / (1 - min_score))) & (
         centres == cv2.dilate(centres, None)
     )
+    down, across = np.mgrid[-1:2, -1:2].reshape(2, 9, 1)
     rows, columns = np.nonzero(peaks)
+    rows = (rows + down).clip(0, maps.shape[1] - 1)
+    columns = (columns + across).clip(0, maps.shape[2] - 1)
     x, y = cell_centres_px(maps.shape[2])[columns], cell_centres_px(maps.shape[1])[rows]
     left, top, right, bottom = np.exp(maps[1:5, rows, columns].clip(max=MAX_LOG_UNITS)) * UNIT_PX
-    xyxy_px = np.stack([x - left, y - top, x + right, y + bottom], axis=1)
-    return xyxy_px, maps[5:, rows, columns].argmax(0), 1 / (1 + np.exp(-centres[peaks]))
+    drawn = np.stack([x - left, y - top, x + right, y + bottom], axis=2)
+    scores = (1 + np.tanh(centres[rows, columns] / 2)) / 2  # The logistic, with no overflow.
+    weights = scores[..., None] ** 2
+    xyxy_px = (drawn * weights).sum(0) / weights.sum(0)
+    return xyxy_px, maps[5:, peaks].argmax(0), scores.max(0)
