@@ -57,8 +57,10 @@ def test_an_unlabelled_mother_does_not_take_the_label_of_her_pup():
 
 
 def test_a_weak_detection_counts_only_in_an_unlabelled_image_among_labelled_ones():
-    weak = boxes([300, 300, 340, 330], scores=0.3)
-    assert len(audit.missing(boxes([]), weak, 0.3, None, empty_share=0.02)) == 1
+    weak = boxes([[300, 300, 340, 330], [400, 400, 440, 430]], scores=[0.3, 0.28])
+    (fault,) = audit.missing(boxes([]), weak, 0.3, None, empty_share=0.02)
+    assert fault.proposed.xyxy_px.tolist() == [[300, 300, 340, 330]]
+    assert audit.missing(boxes([]), weak, 0.5, None, empty_share=0.02) == []
     assert audit.missing(boxes([]), weak, 0.3, None, empty_share=0.9) == []
     assert audit.missing(boxes(PAIR), weak, 0.3, None, empty_share=0.02) == []
 

@@ -31,8 +31,8 @@ class Limits:
     duplicate_iou: float = 0.5  # All but one pair of neighbouring seals overlap by under 0.43.
     certain_duplicate_iou: float = 0.7  # Under this, two detections clear the two labels.
     duplicate_point_share: float = 0.15  # Of an animal's side: two bodies cannot be that close.
-    missing_score: float = 1.25  # On seals, false findings rise steeply below this.
-    skipped_score: float = 0.8  # In an image with no label, where such images are rare.
+    missing_score: float = 1.3  # On seals, false findings rise steeply below this.
+    skipped_score: float = 0.8  # For the best in an image with no label, where those are rare.
     rarely_empty_share: float = 0.1  # With fewer, the images were evidently picked for animals.
     covered_share: float = 0.9  # A pup lies less far than this inside its mother's box.
     crowd_score: float = 0.5  # Animals in a huddle score lower than those alone.
@@ -153,11 +153,12 @@ def missing(
     """Confident detections that no label accounts for.
 
     `empty_share` of the survey's images have no label. Where that is rare, such an image was
-    probably skipped, and a weaker detection will do.
+    probably skipped, and its best detection may be weaker.
     """
-    skipped = not len(labels) and empty_share < LIMITS.rarely_empty_share
-    least = LIMITS.skipped_score if skipped else LIMITS.missing_score
-    found = _strongest(found, least * threshold)
+    least = LIMITS.missing_score * threshold
+    if not len(labels) and empty_share < LIMITS.rarely_empty_share:
+        least = min(least, found.scores.max(initial=LIMITS.skipped_score * threshold))
+    found = _strongest(found, least)
     return [
         Fault(
             Kind.MISSING,

@@ -67,7 +67,7 @@ def train_detector(
     The card's widening is kept unless another is clearly better there.
     """
     tight = replace(card, widening=1.0)
-    crop_px = int(np.clip(tiling.on_grid(1.5 * card.largest_px * card.scale), *_EFFORT.crop_px))
+    crop_px = int(np.clip(tiling.on_grid(4 / 3 * card.largest_px * card.scale), *_EFFORT.crop_px))
     chip_px = 5 * crop_px // 2
     everything = [*training, *held_out]
     share = min(1.0, _EFFORT.background_sites * crop_px**2 / _working_pixels(everything, card))
