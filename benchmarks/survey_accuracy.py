@@ -2,6 +2,7 @@
 
 python benchmarks/survey_accuracy.py AERIAL OUT seals maiden survey
 python benchmarks/survey_accuracy.py AERIAL OUT negatives maiden survey
+python benchmarks/survey_accuracy.py AERIAL OUT margin survey maiden
 python benchmarks/survey_accuracy.py AERIAL OUT elephants
 python benchmarks/survey_accuracy.py AERIAL OUT herd
 
@@ -19,13 +20,18 @@ import numpy as np
 import torch
 from PIL import Image
 
+from wildsift.evaluate.boxes import Scene, average_precisions
 from wildsift.formats.annotations.dataset import write_annotations
 from wildsift.formats.annotations.shapes import Annotated
+from wildsift.media.header import content_hash
+from wildsift.models.saved import load_model
 from wildsift.project.survey_detection import detect_survey
 from wildsift.project.survey_evaluation import evaluate_survey
 from wildsift.project.survey_training import SurveyTraining, train_survey
 from wildsift.survey import training
+from wildsift.survey.card import HASH_CHARACTERS
 from wildsift.survey.crops import Crops
+from wildsift.survey.detector import Detector
 from wildsift.survey.labelled import image_sizes, join_labels
 
 RADIUS_PX = 30  # Half the side of a usual seal's box.
@@ -64,6 +70,26 @@ def with_negatives(aerial: Path, out: Path, train: str, test: str) -> None:
         first = min((aerial / "gps").iterdir())
         (Path(folder) / first.name).write_bytes(first.read_bytes())
         seals(aerial, out, train, test, Path(folder))
+
+
+def margin(aerial: Path, out: Path, train: str, test: str) -> None:
+    """What widening does for the model that `seals` left, on its held-out frames and the test."""
+    detector = Detector(load_model(out / f"{train}.model"))
+    card = detector.card
+    for flight in train, test:
+        folder = aerial / "seals/images" / flight
+        unseen = [
+            (data, image.boxes)
+            for image in join_labels(folder, image_sizes(folder), aerial / "seals/labels").images
+            if content_hash(data := (folder / image.file).read_bytes())[:HASH_CHARACTERS]
+            not in card.trained_on
+        ]
+        for widening in 1.0, card.widening:
+            detector.card = replace(card, widening=widening)
+            scenes = [Scene(detector.detect(data).boxes, truth) for data, truth in unseen]
+            (aps,) = average_precisions(scenes).values()
+            print(f"{len(unseen)} chips of {flight}, widened by {widening}:", end=" ")
+            print(f"AP50 {aps[0]:.3f}, COCO mAP {aps.mean():.3f}")
 
 
 def elephants(aerial: Path, out: Path) -> None:
@@ -118,7 +144,13 @@ def herd(aerial: Path, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    jobs = {"seals": seals, "negatives": with_negatives, "elephants": elephants, "herd": herd}
+    jobs = {
+        "seals": seals,
+        "negatives": with_negatives,
+        "margin": margin,
+        "elephants": elephants,
+        "herd": herd,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("aerial", type=Path)
     parser.add_argument("out", type=Path)

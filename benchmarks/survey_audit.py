@@ -1,6 +1,6 @@
 """Plant duplicate, missing and crowd faults in a tenth of a survey's labels, and audit them.
 
-    python benchmarks/survey_audit.py IMAGES LABELS OUT
+    python benchmarks/survey_audit.py IMAGES LABELS OUT [FOLDS]
 
 Precision counts every finding that was not planted as wrong, although some are real faults.
 One planting has too few faults to tell 80% from 90%, so the detections of its audit, which never
@@ -101,12 +101,13 @@ def detections(project: Path) -> dict[str, Boxes]:
 
 
 if __name__ == "__main__":
-    folder, labels, out = map(Path, sys.argv[1:])
+    folder, labels, out = map(Path, sys.argv[1:4])
+    options = {"folds": int(sys.argv[4])} if sys.argv[4:] else {}
     images = join_labels(folder, image_sizes(folder), labels).images
     changed, planted = plant(images, seed=1)
     if not (out / "planted.json").exists():
         write_annotations(changed, out / "planted.json", "coco")
-    result = audit_survey(folder, out / "planted.json", out / "project")
+    result = audit_survey(folder, out / "planted.json", out / "project", **options)
     report("The audit:", counts(result.findings, planted))
     found = detections(out / "project")
     card = prepare(folder, changed, Architecture.CENTRES, POINT_ANIMAL_PX)[1]
