@@ -30,7 +30,7 @@ class Effort:
 
     steps_per_animal: float = 8.0  # At 3, seals' boxes fit worse: 0.1 less of COCO mAP.
     min_steps: int = 600  # The new layers need about this many, however few the animals.
-    max_steps: int = 4000  # About eight minutes on two cores.
+    max_steps: int = 4000  # Five minutes on two recent cores, which leaves room for older ones.
     crop_px: tuple[int, int] = (128, 256)  # Four usual animals wide; more for large classes.
     background_sites: int = 4000  # About 150 MB of chips.
     held_out_chips: int = 160  # Two seconds for each check.
