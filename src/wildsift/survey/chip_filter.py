@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from wildsift.media.stills import Still
 from wildsift.models.engine import Engine, Recipe, load_engine
+from wildsift.models.logistic import sigmoid
 from wildsift.models.saved import SavedModel
 from wildsift.models.weights import load_timm, revision
 from wildsift.records import Boxes, Floats, Pixels, Verdict
@@ -69,7 +70,7 @@ class ChipFilter:
 
 
 def probability(features: Floats, weights: Floats) -> Floats:
-    return (1 + np.tanh((features @ weights[:-1] + weights[-1]) / 2)) / 2
+    return sigmoid(features @ weights[:-1] + weights[-1])
 
 
 def chip_grid(size_wh: tuple[int, int], chip_px: int) -> Floats:

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from wildsift.models.logistic import sigmoid
 from wildsift.records import Floats, Pixels
 
 STRIDE_PX = 4
@@ -94,7 +95,7 @@ def decode(maps: Floats, min_score: float) -> Found:
     x, y = cell_centres_px(maps.shape[2])[columns], cell_centres_px(maps.shape[1])[rows]
     left, top, right, bottom = np.exp(maps[1:5, rows, columns].clip(max=MAX_LOG_UNITS)) * UNIT_PX
     drawn = np.stack([x - left, y - top, x + right, y + bottom], axis=2)
-    scores = (1 + np.tanh(centres[rows, columns] / 2)) / 2  # The logistic, with no overflow.
+    scores = sigmoid(centres[rows, columns])
     weights = scores[..., None] ** 2
     xyxy_px = (drawn * weights).sum(0) / weights.sum(0)
     return xyxy_px, maps[5:, peaks].argmax(0), scores.max(0)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wildsift.evaluate.metrics import Flags, Values
+from wildsift.models.logistic import sigmoid
 from wildsift.records import Floats
 from wildsift.sift.naming import probabilities as softmax
 
@@ -80,12 +81,8 @@ def fit_head(
 def _probabilities(logits: Floats, empty: int | None) -> Floats:
     if empty is None:
         return softmax(logits)
-    nothing = _sigmoid(logits[:, [empty]])
+    nothing = sigmoid(logits[:, [empty]])
     return np.insert(softmax(np.delete(logits, empty, 1)) * (1 - nothing), [empty], nothing, 1)
-
-
-def _sigmoid(logits: NDArray) -> NDArray:
-    return (1 + np.tanh(logits / 2)) / 2
 
 
 def _cross_ridge(
@@ -132,7 +129,7 @@ def _logistic(inputs: Values, truth: Flags, prior: Values) -> Values:
     """Logistic regression with a Gaussian prior, by Newton's method, which starts safely at 0."""
     weights, pull = np.zeros_like(prior), Fitting.prior_strength * np.eye(len(prior))
     for _ in range(12):
-        chance = _sigmoid(inputs @ weights)
+        chance = sigmoid(inputs @ weights)
         slope = inputs.T @ (chance - truth) + pull @ (weights - prior)
         weights -= np.linalg.solve((inputs.T * chance * (1 - chance)) @ inputs + pull, slope)
     return weights
