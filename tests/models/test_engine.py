@@ -1,4 +1,5 @@
 import sys
+import threading
 from unittest.mock import Mock
 
 import numpy as np
@@ -89,10 +90,19 @@ def test_the_pytorch_engine_gives_the_same_answers(own_cache):
     assert run(PIXELS)[0] == pytest.approx(EXACT, abs=1e-5)
 
 
-def test_the_pytorch_engine_gives_an_item_one_answer_in_any_company():
-    run = engine._Gpu(Recipe("tiny", tiny, (8, 8, 3))).engine("f16")
+def test_the_pytorch_engine_uses_one_thread_and_gives_an_item_one_answer_in_any_company():
+    threads, gpu = set(), engine._Gpu(Recipe("tiny", tiny, (8, 8, 3)))
+    compile_network = gpu._compiled
+
+    def watched(*arguments):
+        forward = compile_network(*arguments)
+        return lambda inputs: threads.add(threading.get_ident()) or forward(inputs)
+
+    gpu._compiled = watched
+    run = gpu.engine("f16")
     alone = [each[0] for each in ordered_map(run, PIXELS[:, None], threads=4)]
     np.testing.assert_equal(np.concatenate(alone), run(PIXELS)[0])
+    assert len(threads) == 1
     assert 1e-5 < np.abs(run(PIXELS)[0] - EXACT).max() < 0.02
 
 

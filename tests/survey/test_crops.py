@@ -6,12 +6,12 @@ from tests.survey.herds import boxes
 from wildsift.survey.crops import Crops, sites_at
 
 
-@pytest.mark.parametrize("any_angle", [False, True])
-def test_a_box_follows_its_animal_into_every_crop(any_angle):
+@pytest.mark.parametrize("turning", [{}, {"any_angle": True}, {"points": True}])
+def test_a_box_follows_its_animal_into_every_crop(turning):
     pixels = cv2.ellipse(
         np.zeros((320, 320, 3), np.uint8), (150, 170), (20, 9), 0, 0, 360, [255] * 3, -1
     )
-    crops = Crops(128, seed=0, any_angle=any_angle)
+    crops = Crops(128, seed=0, **turning)
     animal = boxes([[130, 161, 171, 180]])
     crops.background = crops.animals["seal"] = sites_at(pixels, animal, np.array([[150, 170]]), 320)
     for _ in range(30):

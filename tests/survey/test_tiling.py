@@ -49,10 +49,10 @@ def test_a_dense_herd_across_seams_is_counted_once_despite_cut_and_jittered_boxe
 def test_a_perfect_map_decodes_to_the_boxes_that_were_encoded():
     xyxy = np.float32([[10, 12, 45, 41], [31, 20, 58, 51], [90, 90, 101, 119]])
     target = heatmap.encode(xyxy, np.array([1, 0, 1]), 128)
-    centre = target[0].clip(1e-4, 0.99)
+    centre = (target[0] * (target[6] > 0)).clip(1e-4, 0.99)  # Only cells with a box may vote.
     maps = [np.log(centre / (1 - centre)), *np.log(target[1:5] / heatmap.UNIT_PX)]
     found, classes, _ = heatmap.decode(np.array([*maps, target[5] == 0, target[5] == 1]), 0.5)
-    assert np.allclose(found, xyxy, atol=0.2)  # Cells beyond a bump have a faint vote.
+    assert np.allclose(found, xyxy, atol=1e-3)
     assert classes.tolist() == [1, 0, 1]
 
 
