@@ -98,3 +98,43 @@ def blob_detector(folder, method="yolo_e2e", fit="letterbox", extra="", **more):
     steps = f'method = "{fit}"\nnormalization = "unit"\npad_value = 0.447\n{extra}'
     model = network(_BLOBS + _ENDINGS[method])
     return write_bundle(folder, model, labels, method, steps, label_format="index_name_csv", **more)
+
+
+# In the form of SpeciesNet's labels, by their common names.
+SPECIESNET_LABELS = {
+    text.rpartition(";")[2]: f"id;{text}"
+    for text in """
+mammalia;carnivora;felidae;lynx;lynx;eurasian lynx
+mammalia;carnivora;felidae;lynx;rufus;bobcat
+mammalia;carnivora;felidae;lynx;;lynx species
+mammalia;carnivora;felidae;panthera;leo;lion
+mammalia;carnivora;felidae;;;cat family
+mammalia;carnivora;otariidae;zalophus;californianus;california sea lion
+mammalia;carnivora;canidae;vulpes;vulpes;red fox
+mammalia;carnivora;ursidae;ursus;arctos;brown bear
+mammalia;carnivora;;;;carnivorous mammal
+mammalia;cetartiodactyla;cervidae;capreolus;capreolus;european roe deer
+mammalia;cetartiodactyla;cervidae;alces;alces;moose
+mammalia;cetartiodactyla;bovidae;cephalophus;dorsalis;bay duiker
+mammalia;chiroptera;pteropodidae;pteropus;conspicillatus;spectacled flying fox
+aves;passeriformes;corvidae;corvus;corax;common raven
+mammalia;primates;hominidae;homo;sapiens;human
+;;;;;animal
+;;;;;vehicle
+;;;;;blank""".strip().splitlines()
+}
+DEEPFAUNE_LABELS = ["lynx", "fox", "bear", "wolf", "dog", "raccoon dog", "roe deer", "red deer"]
+DEEPFAUNE_LABELS += ["moose", "badger", "mustelid", "micromammal", "bird"]
+
+
+def constant_classifier(folder, labels, logits):
+    """It gives the same answer for every picture."""
+    weights = ", ".join(["0"] * 3 * len(labels))
+    steps = f"""
+        colour = ReduceMean <axes = [2, 3], keepdims = 0> (image)
+        weights = Constant <value = float[3, {len(labels)}] {{{weights}}}> ()
+        biases = Constant <value_floats = {[float(each) for each in logits]}> ()
+        out = Gemm(colour, weights, biases)
+    """
+    preprocessing = 'method = "resize"\nnormalization = "unit"'
+    return write_bundle(folder, network(steps), labels, "softmax", preprocessing)

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.sparrow_bundles import REDNESS, blob_detector, network, write_bundle
+from tests.sparrow_bundles import REDNESS, blob_detector, constant_classifier, network, write_bundle
 from tests.trap_cards import make_project, rows
 from wildsift import project as api
 from wildsift.errors import WildsiftError
+from wildsift.models.preprocessing import Preprocessing
 
 
 def paint(path, colour):
@@ -45,7 +46,8 @@ def test_boxes_feed_a_classifier_that_a_species_list_restricts(detector, tmp_pat
     assert (found["green.png"]["label"], found["green.png"]["has_person"]) == ("person", "true")
     assert (found["grey.png"]["verdict"], found["grey.png"]["has_person"]) == ("empty", "false")
     (tmp_path / "species.txt").write_text("Species\nFox\n")
-    assert run("fox", species=tmp_path / "species.txt")["red.png"]["label"] == "fox"
+    ruled_out = run("fox", species=tmp_path / "species.txt")["red.png"]
+    assert (ruled_out["label"], float(ruled_out["target_score"]) < 0.05) == ("carnivore", True)
     with pytest.raises(WildsiftError, match="rules out"):
         run("lynx", species=["fox"])
     stored = sqlite3.connect(project / "detections.sqlite").execute("SELECT * FROM seen").fetchall()
@@ -53,6 +55,25 @@ def test_boxes_feed_a_classifier_that_a_species_list_restricts(detector, tmp_pat
     images = json.loads(api.export("megadetector", tmp_path / "o.json", project).out.read_bytes())
     (box,) = images["images"][-1]["detections"]
     assert box["bbox"] == pytest.approx([0.5, 0.25, 0.25, 0.25], abs=0.03)
+
+
+def test_a_crop_is_cut_from_the_photo_at_full_size(detector, tmp_path, monkeypatch):
+    pixels = np.full((1536, 2048, 3), 100, np.uint8)
+    pixels[512:768, 1024:1536] = 255, 0, 0
+    (tmp_path / "card").mkdir()
+    Image.fromarray(pixels).save(tmp_path / "card/a.jpg")
+    sizes_wh, apply = [], Preprocessing.apply
+
+    def noted(self, image):
+        sizes_wh.append(image.size)
+        return apply(self, image)
+
+    monkeypatch.setattr(Preprocessing, "apply", noted)
+    model = constant_classifier(tmp_path / "Deepfaune-Europe", ["lynx", "fox"], [9, 0])
+    api.run(
+        tmp_path / "card", model=model, project=tmp_path / "p", detection=api.Detection(detector)
+    )
+    assert pytest.approx((512, 512), abs=40) in sizes_wh
 
 
 def test_publishing_checks_the_unchecked_and_withholds_peoples_events(detector, tmp_path):

@@ -103,12 +103,12 @@ def import_results(
     """
     source, project = Path(source), Path(project)
     collection, wanted = read_model_results(source), set(map(class_name, find))
-    classes = {name for medium in collection.media for name in medium.class_scores}
-    if unknown := wanted - classes:
+    if unknown := [name for name in wanted if not collection.can_find(name)]:
         raise FormatError(
             f"{source} has no class '{unknown.pop()}'; give --find one such as "
-            f"{', '.join(sorted(classes)[:12])}."
+            f"{', '.join(collection.class_names()[:12])}."
         )
+    wanted |= collection.classes_of(wanted)
     with _matched(collection, source, project) as (catalog, _, media, matching):
         with catalog:
             _add_taxa(catalog, collection)

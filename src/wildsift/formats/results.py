@@ -50,9 +50,9 @@ def read_results(path: Path, find: Iterable[str] = ()) -> dict[str, ScoredRow]:
     with the classes in `find` as its target.
     """
     if path.suffix.lower() == ".json":
-        media = read_model_results(path).media
-        wanted = set(map(class_name, find))
-        return {medium.file: _result(medium, wanted) for medium in media}
+        collection, names = read_model_results(path), set(map(class_name, find))
+        wanted = names | collection.classes_of(names)
+        return {medium.file: _result(medium, wanted) for medium in collection.media}
     table = read_table(path, {"file": FILE_HEADINGS}, _JUDGEMENTS | _CONTEXT)
     if not any(column in table for column in _JUDGEMENTS):
         raise FormatError(f"{path} holds no results; add a column {' or '.join(_JUDGEMENTS)}.")

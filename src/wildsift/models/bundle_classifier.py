@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from wildsift.errors import ModelError
-from wildsift.formats.traps.speciesnet import taxon
+from wildsift.formats.traps.taxonomy import taxon
 from wildsift.media.header import hash_file
 from wildsift.models.bundles import NORMALISATIONS, load_bundle, understood
 from wildsift.models.graphs import describe_graph
+from wildsift.models.makers import maker_of
 from wildsift.models.network import Network
 from wildsift.models.preprocessing import Preprocessing
 
@@ -18,6 +19,7 @@ def describe_bundle(name: str) -> Network:
     bundle = load_bundle(name)
     if not bundle.is_classifier:
         raise ModelError(f"{name} is a detector; give it to `run` as --detector.")
+    maker = maker_of(bundle.name, bundle.labels)
     with understood(name):
         given = bundle.manifest["preprocessing"]
         width, height = given["input_size"]
@@ -39,7 +41,7 @@ def describe_bundle(name: str) -> Network:
             side_px=width,
             crop_pct=width / scaled_px - 1e-9,  # so that flooring gives the scaled side back
             crop_mode="center" if crops and keeps_aspect else "squash",
-            interpolation=given.get("interpolation", "bilinear").removeprefix("cv2_"),
+            interpolation=maker.interpolation or given.get("interpolation", "bilinear"),
             mean=mean,
             std=std,
         )
@@ -50,6 +52,9 @@ def describe_bundle(name: str) -> Network:
         origin=ORIGIN,
         licence=str(bundle.manifest["model"].get("license", "see its LICENSE.md")),
         classes=tuple(
-            (common, latin) if latin else (common,) for common, latin in map(taxon, bundle.labels)
+            (each.name, each.scientific) if each.scientific else (each.name,)
+            for each in map(taxon, bundle.labels)
         ),
+        labels=tuple(bundle.labels),
+        maker=maker.name,
     )

@@ -13,7 +13,7 @@ from wildsift.evaluate.overlap import areas, joined, sides
 from wildsift.media.header import hash_file
 from wildsift.models.bundles import NORMALISATIONS, Bundle, understood
 from wildsift.models.engine import Recipe, load_engine
-from wildsift.models.preprocessing import MAX_SIDE_PX
+from wildsift.models.preprocessing import MAX_SIDE_PX, UNSMOOTHED
 from wildsift.parallel import once
 from wildsift.records import Boxes, Floats, Pixels
 
@@ -56,7 +56,7 @@ class BundleDetector:
         self._mean, self._std = 255 * np.array(NORMALISATIONS[steps["normalization"]], "f4")
         self._channel_step = {"rgb": 1, "bgr": -1}[steps.get("channel_order", "rgb")]
         method = steps.get("interpolation", "bilinear")
-        self._filter = None if method == "cv2_bilinear" else Image.Resampling[method.upper()]
+        self._filter = None if method == UNSMOOTHED else Image.Resampling[method.upper()]
 
     def _read_postprocessing(self, steps: Mapping[str, Any]) -> None:
         decoders: dict[str, Callable[..., _Found]] = {

@@ -12,7 +12,7 @@ def describe_results(name: str) -> Network:
     """A record whose classes are those that the results mention. Its size is unknown."""
     path = Path(name).expanduser().absolute()
     collection = read_model_results(path)
-    names = sorted({name for medium in collection.media for name in medium.class_scores})
+    names = collection.class_names()
     return Network(
         name,
         Source.RESULTS,
@@ -23,4 +23,5 @@ def describe_results(name: str) -> Network:
         flops=0,
         origin=f"{collection.format} results",
         classes=tuple((each, collection.taxa.get(each, each)) for each in names) or (("empty",),),
+        labels=tuple(collection.full_labels.get(each, each) for each in names),
     )

@@ -9,6 +9,7 @@ from typing import Any
 import xxhash
 
 from wildsift.errors import ModelError
+from wildsift.formats.traps.taxonomy import covered, taxon
 from wildsift.models import imagenet
 from wildsift.models.preprocessing import Preprocessing
 from wildsift.names import class_key
@@ -27,8 +28,9 @@ class Network:
     """`name` is what the user called it; `weights` its name at `source`, or its path.
 
     `revision` identifies the weights. `classes` has the names that each output goes by, the usual
-    one first, and is empty for ImageNet's 1,000. `flops` counts a multiply-add as two. The last
-    three fields describe a graph file: its input, and the output that has the classes.
+    one first, and is empty for ImageNet's 1,000. `flops` counts a multiply-add as two. A graph
+    file is described by `channels_first`, `gives_logits` and the `output` that has the classes. A
+    model made for camera traps has `labels`, as it writes them, and may name its `maker`.
     """
 
     name: str
@@ -44,6 +46,8 @@ class Network:
     channels_first: bool = True
     output: int = 0
     gives_logits: bool = True
+    labels: tuple[str, ...] = ()
+    maker: str = ""
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Network":
@@ -52,6 +56,7 @@ class Network:
             "source": Source(stored["source"]),
             "preprocessing": Preprocessing(1).updated(stored["preprocessing"]),
             "classes": tuple(map(tuple, stored["classes"])),
+            "labels": tuple(stored.get("labels", ())),
         }
         return cls(**{**stored, **typed})
 
@@ -70,14 +75,16 @@ class Network:
         return [names[0] for names in self.classes] or imagenet.class_names()
 
     def targets(self, find: Iterable[str]) -> list[int]:
-        """The outputs that common names or WordNet ids stand for."""
+        """The outputs that common names or WordNet ids stand for, and any `labels` below them."""
         if not self.classes:
             return imagenet.class_indices(find)
         folded = [set(map(class_key, names)) for names in self.classes]
+        taxa = list(map(taxon, self.labels))
         found: set[int] = set()
         for name in find:
             meant = {class_key(name), *_wordnet_ids(name)}
             matches = {index for index, names in enumerate(folded) if names & meant}
+            matches |= covered(taxa, name)
             if not matches:
                 raise ModelError(
                     f"{self.name} has no class '{name}'; give --find one that it has, such as "

@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from wildsift.records import Pixels
 
 MAX_SIDE_PX = 4096
+UNSMOOTHED = "cv2_bilinear"
+"""Sparrow's name for bilinear interpolation that does not smooth, as Pillow's does."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Preprocessing:
             0 < self.side_px <= MAX_SIDE_PX
             and 0.1 <= self.crop_pct <= 2
             and self.crop_mode in ("center", "squash", "border")
-            and self.interpolation.upper() in Image.Resampling.__members__
+            and self.interpolation.upper() in (UNSMOOTHED.upper(), *Image.Resampling.__members__)
             and len(self.mean) == len(self.std) == 3
             and min(self.std) > 0
         ):
@@ -80,7 +83,11 @@ class Preprocessing:
             (left + kept_x) * width / scaled[0],
             (top + kept_y) * height / scaled[1],
         )
-        kept = image.resize((kept_x, kept_y), Image.Resampling[self.interpolation.upper()], box)
+        if self.interpolation == UNSMOOTHED:
+            whole = Image.fromarray(cv2.resize(np.asarray(image), (scaled[0], scaled[1])))
+            kept = whole.crop((left, top, left + kept_x, top + kept_y))
+        else:
+            kept = image.resize((kept_x, kept_y), Image.Resampling[self.interpolation.upper()], box)
         if min(kept.size) == self.side_px:
             return np.asarray(kept)
         padded = Image.new("RGB", (self.side_px,) * 2, tuple(round(255 * v) for v in self.mean))

@@ -110,9 +110,9 @@ class Pass:
         whole = [shot for shot in shots if not shot.outcome.problem]
         # The missing part of a damaged frame would pass for movement in its burst.
         for together in [whole, *([shot] for shot in shots if shot.outcome.problem)]:
-            if frames := [shot.pixels for shot in together if shot.pixels is not None]:
+            if frames := [Frame(shot.pixels) for shot in together if shot.pixels is not None]:
                 glanced = {row: shot.glance for row, shot in enumerate(together) if shot.glance}
-                judged = self._judged(view, together[0].outcome.file, frames, glanced)
+                judged = self._judged(view, [s.outcome.file for s in together], frames, glanced)
                 for shot, prediction in zip(together, judged, strict=True):
                     shot.outcome.predictions.append((0, 0.0, prediction))
         return [_with_a_prediction(shot.outcome) for shot in shots]
@@ -121,7 +121,7 @@ class Pass:
         outcome = Outcome(file)
         best: list[tuple[Frame, Prediction]] = []
         for frames in self.reader.video(file, outcome):
-            judged = self._judged(view, file, [frame.pixels for frame in frames], {})
+            judged = self._judged(view, [file] * len(frames), frames, {})
             pairs = list(zip(frames, judged, strict=True))
             outcome.predictions += [(f.number, f.offset_seconds, each) for f, each in pairs]
             best = [max(best + pairs, key=lambda pair: telling(pair[1]))]
@@ -130,9 +130,14 @@ class Pass:
         return [_with_a_prediction(outcome)]
 
     def _judged(
-        self, view: View, first: File, frames: list[Pixels], glanced: dict[int, Glance]
+        self, view: View, files: list[File], frames: list[Frame], glanced: dict[int, Glance]
     ) -> list[Prediction]:
-        looks = view.look(frames, first.event, _seconds([first])[0], glanced)
+        pixels = [frame.pixels for frame in frames]
+        looks = view.look(pixels, files[0].event, _seconds(files[:1])[0], glanced)
+        looks = [
+            replace(look, read_full_size=partial(self.reader.full_size, file, frame))
+            for look, file, frame in zip(looks, files, frames, strict=True)
+        ]
         judged = map(_with_signs_of_people, self.judge(looks), looks)
         return [_targeted(prediction, self.judge.targets) for prediction in judged]
 

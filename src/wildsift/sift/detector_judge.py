@@ -48,6 +48,7 @@ class DetectorJudge(Judge):
         quiet = all(look.label_free.verdict is not Verdict.OCCUPIED for look in burst)
         clears = nothing and quiet and self._detector.knows_wildlife
         looks = [_informed(look, view, clears) for look, view in zip(burst, views, strict=True)]
+        looks = [self._with_boxes(look, view) for look, view in zip(looks, views, strict=True)]
         person = any(each.has_person for each in seen.values()) or None
         vehicle = any(each.has_vehicle for each in seen.values()) or None
         is_likeness = self.name == ImageNetJudge.name
@@ -58,11 +59,17 @@ class DetectorJudge(Judge):
                 replace(
                     never_less_than(view, named, is_likeness) if view else named,
                     has_person=person or named.has_person or own.has_person,
-                    has_vehicle=vehicle or own.has_vehicle,
+                    has_vehicle=vehicle or named.has_vehicle or own.has_vehicle,
                     boxes=view.boxes if view else None,
                 )
             )
         return predictions
+
+    def _with_boxes(self, look: Look, view: Prediction | None) -> Look:
+        """A detector of everyday things is believed only where it is sure."""
+        if view and (self._detector.knows_wildlife or view.verdict is Verdict.OCCUPIED):
+            return replace(look, detected=view.boxes)
+        return look
 
     def _detect(self, burst: Sequence[Look]) -> dict[int, Prediction]:
         """Start where most shows, and go on while nothing is found or a person is in doubt."""

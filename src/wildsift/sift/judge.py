@@ -1,13 +1,13 @@
 """The seam between the pass over a camera's frames and the model that names what is in them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from wildsift.catalog.database import Catalog
-from wildsift.records import Floats, Pixels, Prediction
+from wildsift.records import Floats, Pixels, Prediction, RelativeBoxes
 from wildsift.sift.cheap_pass import CheapPass
 
 
@@ -19,7 +19,7 @@ class Look:
     square map of how much each place differs, 0 or more; it is None with neither a burst nor a
     background to compare with. `logits` are the cheap network's
     ImageNet scores for the whole frame. The frames of a burst that have not `moved` all show the
-    same scene.
+    same scene. `detected` has a detector's boxes, where it has looked and is to be believed.
     """
 
     pixels: Pixels
@@ -27,6 +27,13 @@ class Look:
     change: Floats | None
     logits: Floats
     moved: bool = True
+    detected: RelativeBoxes | None = None
+    read_full_size: Callable[[], Pixels | None] | None = None
+
+    def at_full_size(self) -> Pixels:
+        """The frame with all its pixels, for cutting crops from. Each call may read its file."""
+        pixels = self.read_full_size() if self.read_full_size else None
+        return self.pixels if pixels is None else pixels
 
     @property
     def amount(self) -> float:

@@ -1,7 +1,7 @@
 """Read a file once, for both its hash and its pixels: for sifting, learning and comparing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +15,7 @@ from wildsift.records import Frame, Pixels, Prediction
 
 VIDEO_PIECE_FRAMES = 40
 MIN_VIDEO_SIDE_PX = 640
+MAX_VIDEO_SIDE_PX = 8192
 
 
 class Readable(Protocol):
@@ -117,6 +118,18 @@ class Reader:
         except OSError:
             return None
         return clip.frames[0].pixels if clip.frames else None
+
+    def full_size(self, file: File, decoded: Frame) -> Pixels | None:
+        """A frame that was `decoded` before, with all its pixels; None if it cannot be had."""
+        if decoded.pixels.shape[1::-1] == (file.width_px, file.height_px):
+            return decoded.pixels
+        if file.is_video:
+            whole = replace(self, min_size_wh=(MAX_VIDEO_SIDE_PX, MAX_VIDEO_SIDE_PX))
+            return whole.video_frame(file.path, decoded.offset_seconds)
+        try:
+            return decode_still((self.root / file.path).read_bytes()).pixels
+        except OSError:
+            return None
 
     @property
     def _side_px(self) -> int:

@@ -7,19 +7,33 @@ import numpy as np
 from PIL import Image
 
 from wildsift.errors import ModelError
+from wildsift.formats.traps.detections import Confidence, best_score
+from wildsift.formats.traps.taxonomy import Taxon, taxon
 from wildsift.models.classifier import Classifier
+from wildsift.models.logistic import softmax
+from wildsift.models.makers import MAKERS
 from wildsift.models.network import Network
 from wildsift.names import Subject, subject
 from wildsift.parallel import once
-from wildsift.records import EMPTY_LABEL, Floats, Pixels, Prediction, Verdict
-from wildsift.sift.imagenet_judge import Naming, worth_a_crop
+from wildsift.records import EMPTY_LABEL, Floats, Pixels, Prediction, RelativeBoxes, Verdict
+from wildsift.sift.imagenet_judge import worth_a_crop
 from wildsift.sift.judge import Judge, Look
 from wildsift.sift.regions import crop
+from wildsift.sift.roll_up import Namer, RollUp
 from wildsift.versions import version_key
+
+REVISION = 2
+"""Raise this when a change to the code changes what is predicted."""
+
+REGIONS_PER_BURST = 2  # without a detector; a third of the burst if that is more
+LEANS_OCCUPIED = 0.5
 
 
 class SpeciesJudge(Judge):
-    """With `species`, its other animals are ruled out; people, vehicles and blanks never are."""
+    """Where a detector has looked, it is shown only animals; elsewhere, the region that changed.
+
+    With `species`, its other animals are ruled out, and are named as a broader group.
+    """
 
     def __init__(
         self,
@@ -28,63 +42,119 @@ class SpeciesJudge(Judge):
         species: Sequence[str],
         real_frames: Callable[[], list[Pixels]] | None = None,
     ) -> None:
-        names, side_px = network.class_names(), network.preprocessing.scaled_px
-        allowed = set(_classes(network, species, "--species") or range(len(names)))
-        allowed |= {at for at, name in enumerate(names) if subject(name) is not Subject.ANIMAL}
-        self._allowed = sorted(allowed)
-        wanted = _classes(network, find, "--find")
-        if not allowed.issuperset(wanted):
+        taxa = list(map(taxon, network.labels)) or list(map(Taxon, network.class_names()))
+        animals = [name for name in species if subject(name) is Subject.ANIMAL] or species
+        listed = {name: set(_classes(network, name, "--species")) for name in animals}
+        self._namer, self._maker = Namer(taxa, listed), MAKERS[network.maker]
+        if any(self._namer.allowed.isdisjoint(network.targets([name])) for name in find):
             raise ModelError("--find names a class that --species rules out; add it to the list.")
         self.name = network.name
-        self.choice = version_key(network=network.version, allowed=self._allowed)
-        self.version = version_key(choice=self.choice, naming=Naming())
-        self.targets: Sequence[int] | None = [self._allowed.index(at) for at in wanted]
+        self.choice = version_key(network=network.version, allowed=sorted(self._namer.allowed))
+        self.version = version_key(
+            choice=self.choice,
+            revision=REVISION,
+            taxa=taxa,
+            labels=self._namer.labels,
+            maker=self._maker,
+            roll_up=RollUp(),
+        )
+        self.targets: Sequence[int] | None = network.targets(find)
+        side_px = network.preprocessing.scaled_px
         self.min_size_wh = max(2 * side_px, 640), max(side_px, 480)
-        self._names = [names[at] for at in self._allowed]
+        self._subjects = np.array([subject(each.name).value for each in taxa])
         self._preprocessing = network.preprocessing
         self._classifier = once(lambda: Classifier(network, real_frames))
 
     def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
-        boxed = [row for row, look in enumerate(burst) if look.label_free.boxes]
-        rows = boxed or worth_a_crop(burst, Naming.crops_per_burst)
-        if not rows:
-            return [_empty(look) for look in burst]
-        seen = self._classifier()([self._square(burst[row]) for row in rows])[:, self._allowed]
-        seen /= np.maximum(seen.sum(axis=1, keepdims=True), 1e-30)
-        shared = seen.mean(axis=0)
-        own = dict(zip(rows, seen, strict=True))
-        return [self._named(look, own.get(row, shared)) for row, look in enumerate(burst)]
-
-    def _square(self, look: Look) -> Pixels:
-        """These networks learnt from detectors' boxes, cut tight."""
-        pixels, region = look.pixels, look.label_free.region_xyxy
-        if look.label_free.boxes and region:
-            left, top, right, bottom = (np.array(region) * (pixels.shape[1::-1] * 2)).astype(int)
-            left, top = min(left, pixels.shape[1] - 1), min(top, len(pixels) - 1)
-            part = pixels[top : bottom + 1, left : right + 1]
+        if all(look.detected is None for look in burst):
+            rows = worth_a_crop(burst, REGIONS_PER_BURST)
+            own = {row: self._of_region(burst[row]) for row in rows}
         else:
-            part = crop(pixels, region)
-        return self._preprocessing.apply(Image.fromarray(part))
+            animals = {row: self._animals(look) for row, look in enumerate(burst)}
+            own = {row: self._of_boxes(burst[row], each) for row, each in animals.items() if each}
+        if not own:
+            return [self._unnamed(look) for look in burst]
+        shared = self._pooled(np.stack([seen[0] for seen in own.values()]))[None]
+        any_sure = any(_has_sure(burst[row], Subject.ANIMAL) for row in own)
+        predictions = []
+        for row, look in enumerate(burst):
+            if look.label_free.verdict is Verdict.EMPTY or (row not in own and _has_sure(look)):
+                predictions.append(self._unnamed(look))
+            elif row in own and not self._maker.averages_logits:
+                predictions.append(self._named(look, own[row], _has_sure(look, Subject.ANIMAL)))
+            else:
+                predictions.append(self._named(look, shared, any_sure))
+        return predictions
 
-    def _named(self, look: Look, seen: Floats) -> Prediction:
-        if look.label_free.verdict is Verdict.EMPTY:
-            return _empty(look)
-        label, score = self._names[seen.argmax()], float(seen.max())
-        prediction = replace(look.label_free, vectors={"probabilities": seen})
-        if score < Naming.recognised or label == EMPTY_LABEL:
+    def _animals(self, look: Look) -> RelativeBoxes | None:
+        """Best first. A faint box counts only if it is the best: it often lies on a person."""
+        if not look.detected:
+            return None
+        boxes = look.detected[np.argsort(-look.detected.scores, stable=True)]
+        scores = boxes.scores + 1e-6  # float32 rounds a threshold's own value down
+        counts = scores >= Confidence.sure
+        counts[0] = scores[0] >= self._maker.least_box_score
+        return boxes[counts & (boxes.labels == Subject.ANIMAL.value)][: self._maker.boxes_per_frame]
+
+    def _of_boxes(self, look: Look, boxes: RelativeBoxes) -> Floats:
+        pixels = look.at_full_size()
+        return self._seen([self._maker.cut(pixels, box) for box in boxes.xyxy_shares.tolist()])
+
+    def _of_region(self, look: Look) -> Floats:
+        return self._seen([crop(look.at_full_size(), look.label_free.region_xyxy)])
+
+    def _seen(self, parts: Sequence[Pixels]) -> Floats:
+        squares = [self._preprocessing.apply(Image.fromarray(part)) for part in parts]
+        return self._classifier()(squares)
+
+    def _pooled(self, seen: Floats) -> Floats:
+        if self._maker.averages_logits:
+            return softmax(np.log(np.maximum(seen, 1e-38)).mean(axis=0, keepdims=True))[0]
+        return seen.mean(axis=0)
+
+    def _named(self, look: Look, seen: Floats, is_boxed: bool) -> Prediction:
+        """The first row of `seen` names the frame, and a search finds what any row shows."""
+        prediction = replace(look.label_free, vectors={"probabilities": seen.max(axis=0)})
+        # A network with no class for an empty scene takes every branch for some animal.
+        knows_animal = is_boxed or Subject.EMPTY.value in self._subjects
+        name = self._namer(
+            seen[0],
+            sure_class=self._maker.sure if is_boxed else self._maker.sure_alone,
+            sure_group=self._maker.sure if knows_animal else np.inf,
+        )
+        if name is None or name.label == EMPTY_LABEL:
             return prediction
-        if prediction.verdict is Verdict.UNSURE and (prediction.occupied_score or 0) >= 0.5:
-            prediction = replace(prediction, verdict=Verdict.OCCUPIED, reason=f"it shows: {label}")
-        return replace(prediction, label=label, label_score=score)
+        leans_occupied = (prediction.occupied_score or 0) >= LEANS_OCCUPIED
+        if prediction.verdict is Verdict.UNSURE and leans_occupied and not name.is_group:
+            reason = f"it shows: {name.label}"
+            prediction = replace(prediction, verdict=Verdict.OCCUPIED, reason=reason)
+        return replace(
+            prediction,
+            label=name.label,
+            label_score=name.score,
+            has_person=subject(name.label) is Subject.PERSON or prediction.has_person,
+            has_vehicle=subject(name.label) is Subject.VEHICLE or prediction.has_vehicle,
+        )
+
+    def _unnamed(self, look: Look) -> Prediction:
+        """A frame with no animal to show. The detector's scores answer a search for people."""
+        prediction = look.label_free
+        if prediction.verdict is Verdict.EMPTY:
+            score = 1 - (prediction.occupied_score or 0)
+            return replace(prediction, label=EMPTY_LABEL, label_score=score)
+        probabilities = np.zeros(len(self._subjects), np.float32)
+        for kind in (Subject.PERSON, Subject.VEHICLE):
+            if look.detected and (classes := np.flatnonzero(self._subjects == kind.value)).size:
+                probabilities[classes[0]] = best_score(look.detected, kind)
+        return replace(prediction, vectors={"probabilities": probabilities})
 
 
-def _empty(look: Look) -> Prediction:
-    score = 1 - (look.label_free.occupied_score or 0)
-    return replace(look.label_free, label=EMPTY_LABEL, label_score=score)
+def _has_sure(look: Look, kind: Subject | None = None) -> bool:
+    return look.detected is not None and best_score(look.detected, kind) + 1e-6 >= Confidence.sure
 
 
-def _classes(network: Network, names: Sequence[str], option: str) -> list[int]:
+def _classes(network: Network, name: str, option: str) -> list[int]:
     try:
-        return network.targets(names)
+        return network.targets([name])
     except ModelError as error:
         raise ModelError(str(error).replace("--find", option)) from error

@@ -1,7 +1,7 @@
 """What the readers of other tools' files give."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -12,6 +12,7 @@ from wildsift.errors import FormatError
 from wildsift.formats.details import total_count
 from wildsift.formats.labels import COUNTED_NAME, Matching, match_files
 from wildsift.formats.tables import Table
+from wildsift.formats.traps.taxonomy import covered, is_known, taxon
 from wildsift.media.cameras import camera_folder
 from wildsift.records import NO_DETAILS, Details, Label, Observation, Prediction
 
@@ -23,7 +24,8 @@ class Medium:
     """A photo or video as another tool lists it.
 
     `observations` are people's. `predictions` are a model's, by frame number, and `class_scores`
-    its best score for each class. `rows` is what Camtrap DP says besides. A medium that
+    its best score for each class. Where those come from several boxes or ranks, `score_sets` has
+    them in sets whose scores can be added. `rows` is what Camtrap DP says besides. A medium that
     `replaces_event` stands for its whole event, and one that `is_unedited_export` only sums up
     labels that wildsift held. `corrected_guesses` has what a person put in place of each.
     """
@@ -35,6 +37,7 @@ class Medium:
     observations: list[Observation] = field(default_factory=list)
     predictions: dict[int, Prediction] = field(default_factory=dict)
     class_scores: dict[str, float] = field(default_factory=dict)
+    score_sets: tuple[dict[str, float], ...] = ()
     frame_rate: float | None = None
     rows: dict[str, Any] | None = None
     replaces_event: bool = False
@@ -77,9 +80,10 @@ class Medium:
             for name, count, details, observer in self.observations
         ]
 
-    def score_of(self, names: Iterable[str]) -> float:
+    def score_of(self, names: Container[str]) -> float:
         """The summed score of some classes."""
-        return min(sum(self.class_scores.get(name, 0.0) for name in names), 1.0)
+        sets = self.score_sets or (self.class_scores,)
+        return min(max(sum(each[name] for name in each if name in names) for each in sets), 1.0)
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,8 @@ class Placement:
 class Collection:
     """`taxa` has labels' scientific names, and `package` a Camtrap DP's own metadata.
 
-    One that `is_from_wildsift` began as an export, and may have been edited since.
+    One that `is_from_wildsift` began as an export, and may have been edited since. `full_labels`
+    has a model's classes as it writes them, with their taxonomy.
     """
 
     format: str
@@ -118,6 +123,29 @@ class Collection:
     package: dict[str, Any] | None = None
     notes: list[str] = field(default_factory=list)
     is_from_wildsift: bool = False
+    full_labels: dict[str, str] = field(default_factory=dict)
+
+    def add_class(self, label: str) -> str:
+        """Note the taxonomy in a model's label, and give its common name."""
+        name, scientific, _ = taxon(label)
+        self.full_labels[name] = label
+        if scientific:
+            self.taxa[name] = scientific
+        return name
+
+    def class_names(self) -> list[str]:
+        """The classes that a model's results mention."""
+        return sorted({name for medium in self.media for name in medium.class_scores})
+
+    def classes_of(self, find: Iterable[str]) -> set[str]:
+        """The classes that the names to find cover: `lynx` is every class of that genus."""
+        names = self.class_names()
+        taxa = [taxon(self.full_labels.get(name, name)) for name in names]
+        return {names[at] for name in find for at in covered(taxa, name)}
+
+    def can_find(self, name: str) -> bool:
+        """SpeciesNet knows more animals than one card's results mention."""
+        return bool(self.classes_of([name])) or (bool(self.taxa) and is_known(name))
 
     def short_names(self) -> dict[str, str]:
         """Each file's bare name where no other has it, since folders are seldom named alike."""

@@ -9,6 +9,8 @@ import numpy as np
 from wildsift.names import Subject, subject
 from wildsift.records import EMPTY_LABEL, Prediction, RelativeBoxes, Verdict
 
+SURELY_NO_ANIMAL = 0.7  # from here, SpeciesNet believes its detector's person or vehicle
+
 
 @dataclass(frozen=True)
 class Confidence:
@@ -22,6 +24,11 @@ def best_score(boxes: RelativeBoxes, kind: Subject | None = None) -> float:
     """The highest score among boxes of one kind, or of any."""
     scores = boxes.scores if kind is None else boxes.scores[boxes.labels == kind.value]
     return float(scores.max(initial=0))
+
+
+def rules_out_animals(category: str, score: float) -> bool:
+    """Whether a box holds no animal, whatever species another tool's classifier gave it."""
+    return subject(category) in (Subject.PERSON, Subject.VEHICLE) and score > SURELY_NO_ANIMAL
 
 
 def judged(boxes: RelativeBoxes, confidence: Confidence, sees_people: bool = True) -> Prediction:

@@ -12,8 +12,9 @@ from wildsift import __version__
 from wildsift.atomic import replacing
 from wildsift.formats.annotations.shapes import Faults, stated_size
 from wildsift.formats.traps.collection import Collection, Medium
-from wildsift.formats.traps.detections import Confidence, judged, read_boxes
+from wildsift.formats.traps.detections import Confidence, judged, read_boxes, rules_out_animals
 from wildsift.formats.traps.entry import UNSURE_LABEL, Entry, ExportedBox, write_json_list
+from wildsift.formats.traps.taxonomy import taxon
 from wildsift.names import Subject, class_name, subject
 from wildsift.records import EMPTY_LABEL, Prediction, Verdict
 
@@ -54,7 +55,11 @@ def read(document: Mapping[str, Any], path: Path, faults: Faults) -> Collection:
                 for name, score in scores.items():
                     medium.class_scores[name] = max(score, medium.score_of([name]))
                 medium.predictions[frame] = _named(prediction, scores)
-    return Collection("MegaDetector", media)
+    collection = Collection("MegaDetector", media)
+    for key, label in (document.get("classification_category_descriptions") or {}).items():
+        if key in classes and taxon(label).scientific:  # SpeciesNet's taxonomy, where it is one
+            collection.add_class(f"{label.rpartition(';')[0]};{classes[key].replace(';', ',')}")
+    return collection
 
 
 def failed(failure: object) -> Prediction:
@@ -74,7 +79,10 @@ def _class_scores(
         conf = float(detection["conf"])
         pairs = [(categories[str(detection["category"])], conf)]
         weight = 1 if conf >= confidence.sure else conf
+        no_animal = rules_out_animals(*pairs[0])
         for key, score in detection.get("classifications") or ():
+            if no_animal and subject(classes[str(key)]) is Subject.ANIMAL:
+                continue
             pairs.append((classes[str(key)], weight * float(score)))
         for name, score in pairs:
             if not 0 <= score <= 1:

@@ -1,36 +1,34 @@
-"""SpeciesNet's predictions: of its detector, its classifier or their ensemble."""
+"""SpeciesNet's predictions: of its detector, its classifier or their ensemble.
 
-from collections.abc import Mapping
+Its files hold either one classification for a picture or, from format 20261015, one for each box.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from wildsift.formats.annotations.shapes import Faults
 from wildsift.formats.traps.collection import Collection, Medium
-from wildsift.formats.traps.detections import Confidence, judged, read_boxes
+from wildsift.formats.traps.detections import Confidence, judged, read_boxes, rules_out_animals
 from wildsift.formats.traps.megadetector import CATEGORIES, failed
-from wildsift.names import Subject, class_name, subject
+from wildsift.formats.traps.taxonomy import NO_RESULT
+from wildsift.names import Subject, subject
 from wildsift.records import EMPTY_LABEL, Prediction, Verdict
 
 SURE_BLANK = 0.99  # what SpeciesNet's own ensemble asks of a blank that no detector backs
 SURE_SPECIES = 0.5
 
-_NO_RESULT = ("no cv result", "unknown")
+_WHOLE_IMAGE = "0"  # the category of a box that only carries the whole picture's classes
 
 
-def taxon(text: str) -> tuple[str, str]:
-    """The common and scientific name in `id;class;order;family;genus;species;common name`."""
-    parts = [part.strip() for part in text.split(";")]
-    if len(parts) != 7:
-        return class_name(text), ""
-    scientific = scientific_name(*parts[1:6])
-    return class_name(parts[6] or scientific), scientific
+class _Answer(NamedTuple):
+    """What SpeciesNet made of one box. `scores` are its classifier's, before any roll-up."""
 
-
-def scientific_name(class_: str, order: str, family: str, genus: str, species: str) -> str:
-    """The binomial, or else the lowest rank that is known."""
-    name = f"{genus} {species}".strip() if genus else family or order or class_
-    return "" if name.casefold().startswith(_NO_RESULT) else name.capitalize()
+    name: str
+    score: float
+    scores: dict[str, float]
+    box_score: float
 
 
 def read(document: Mapping[str, Any], path: Path, faults: Faults) -> Collection:
@@ -38,30 +36,87 @@ def read(document: Mapping[str, Any], path: Path, faults: Faults) -> Collection:
     for number, item in enumerate(document["predictions"], 1):
         with faults.at(f"{path}, prediction {number}"):
             medium = Medium(item["filepath"].strip())
-            given = item.get("classifications") or {"classes": [], "scores": []}
-            ranked = list(zip(given["classes"], given["scores"], strict=True))
-            if item.get("prediction"):
-                ranked.insert(0, (item["prediction"], item.get("prediction_score") or 0))
-            for text, score in ranked:
-                name, scientific = taxon(text)
-                if not 0 <= score <= 1:
-                    raise ValueError("a score must be from 0 to 1")
-                medium.class_scores.setdefault(name, float(score))
-                if scientific:
-                    collection.taxa[name] = scientific
-            medium.predictions[0] = _prediction(item, medium.class_scores)
+            answers = list(_answers(item, collection))
+            medium.score_sets = tuple(
+                scores for each in answers for scores in ({each.name: each.score}, each.scores)
+            )
+            for scores in medium.score_sets:
+                for name, score in scores.items():
+                    medium.class_scores[name] = max(score, medium.class_scores.get(name, 0))
+            medium.predictions[0] = _prediction(item, answers, medium.class_scores)
             collection.media.append(medium)
     return collection
 
 
-def _prediction(item: Mapping[str, Any], scores: Mapping[str, float]) -> Prediction:
+def _answers(item: Mapping[str, Any], collection: Collection) -> Iterator[_Answer]:
+    best_box = max(_boxes(item) or (), key=lambda box: box["conf"], default=None)
+    if item.get("prediction") or item.get("classifications"):
+        final = {"class": item.get("prediction"), "score": item.get("prediction_score")}
+        yield from _answer(item.get("classifications"), final, best_box, collection)
+    for box in item.get("detections") or ():
+        raw, final = box.get("raw_classifications"), box.get("processed_classification") or {}
+        is_whole = str(box["category"]) == _WHOLE_IMAGE
+        yield from _answer(raw, final, best_box if is_whole else box, collection)
+
+
+def _answer(
+    raw: Mapping[str, Any] | None,
+    final: Mapping[str, Any],
+    box: Mapping[str, Any] | None,
+    collection: Collection,
+) -> Iterator[_Answer]:
+    """The ensemble's `final` word, or without one the classifier's first."""
+    scores: dict[str, float] = {}
+    for label, score in zip(raw["classes"], raw["scores"], strict=True) if raw else ():
+        scores.setdefault(collection.add_class(label), _checked(score))
+    box_score = float(box["conf"]) if box else 0.0
+    if final.get("class"):
+        name, score = collection.add_class(final["class"]), _checked(final.get("score") or 0)
+    elif not scores:
+        return
+    elif box and rules_out_animals(category := CATEGORIES[str(box["category"])], box_score):
+        name, score = category, box_score
+    else:
+        name, score = next(iter(scores.items()))
+    if subject(name) in (Subject.PERSON, Subject.VEHICLE):  # a hiker's likeness to a bear is none
+        scores = {each: scores[each] for each in scores if subject(each) is not Subject.ANIMAL}
+    yield _Answer(name, score, scores, box_score)
+
+
+def _checked(score: float) -> float:
+    if not 0 <= score <= 1:
+        raise ValueError("a score must be from 0 to 1")
+    return float(score)
+
+
+def _boxes(item: Mapping[str, Any]) -> list[Mapping[str, Any]] | None:
+    """The detector's boxes, or None if it did not run."""
+    listed = item.get("detections")
+    if listed is None:
+        return None
+    boxes = [box for box in listed if str(box["category"]) != _WHOLE_IMAGE]
+    only_classified = listed and not boxes and "processed_classification" not in listed[0]
+    return None if only_classified else boxes
+
+
+def _precedence(answer: _Answer) -> tuple[bool, bool, bool, float]:
+    """A walker's dog names the picture, since people have their flag."""
+    is_something = answer.name not in (*NO_RESULT, EMPTY_LABEL)
+    is_animal = is_something and subject(answer.name) is Subject.ANIMAL
+    is_sure_animal = is_animal and answer.box_score >= Confidence.sure
+    return is_sure_animal, is_something, answer.name != EMPTY_LABEL, answer.box_score
+
+
+def _prediction(
+    item: Mapping[str, Any], answers: Sequence[_Answer], scores: Mapping[str, float]
+) -> Prediction:
     """Empty needs every part of SpeciesNet that spoke to agree."""
     seen = None
-    if item.get("detections") is not None:
-        seen = judged(read_boxes(item["detections"], CATEGORIES), Confidence())
-    name, score = next(iter(scores.items()), (_NO_RESULT[0], 0.0))
-    if name in _NO_RESULT:
-        if seen and not (seen.verdict is Verdict.EMPTY and (scores or item.get("failures"))):
+    if (boxes := _boxes(item)) is not None:
+        seen = judged(read_boxes(boxes, CATEGORIES), Confidence())
+    name, score, *_ = max(answers, key=_precedence, default=_Answer(NO_RESULT[0], 0, {}, 0))
+    if name in NO_RESULT:
+        if seen and not (seen.verdict is Verdict.EMPTY and (answers or item.get("failures"))):
             return seen
         return failed(", ".join(item.get("failures") or [name]))
     if name == EMPTY_LABEL:
@@ -71,12 +126,13 @@ def _prediction(item: Mapping[str, Any], scores: Mapping[str, float]) -> Predict
         sure = score >= SURE_SPECIES or bool(seen and seen.verdict is Verdict.OCCUPIED)
         verdict = Verdict.OCCUPIED if sure else Verdict.UNSURE
     prediction = seen or Prediction(occupied_score=1 - scores.get(EMPTY_LABEL, 0.0))
+    subjects = {subject(each.name) for each in answers}
     return replace(
         prediction,
         verdict=verdict,
         reason=f"SpeciesNet says {name}",
         label=name,
         label_score=score,
-        has_person=subject(name) is Subject.PERSON or prediction.has_person,
-        has_vehicle=subject(name) is Subject.VEHICLE or prediction.has_vehicle,
+        has_person=Subject.PERSON in subjects or prediction.has_person,
+        has_vehicle=Subject.VEHICLE in subjects or prediction.has_vehicle,
     )

@@ -12,7 +12,7 @@ from wildsift.formats.tables import Table, read_table
 from wildsift.formats.traps import dates
 from wildsift.formats.traps.collection import Collection, Medium, left_out
 from wildsift.formats.traps.deployments import read_deployments
-from wildsift.formats.traps.speciesnet import scientific_name
+from wildsift.formats.traps.taxonomy import scientific_name
 from wildsift.names import class_name
 from wildsift.records import EMPTY_LABEL, Details
 
