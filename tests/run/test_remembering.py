@@ -178,7 +178,7 @@ def test_a_classifier_keeps_its_species_and_detector(tmp_path, monkeypatch):
 
     summary, label = again()
     expected = {"Model": "net", "Species": "fox", "Detector": "blobs, on every frame"}
-    assert (summary.made_with, summary.files_read, label) == (expected, 0, "fox")
+    assert (summary.made_with, summary.files_read, label) == (expected, 0, "carnivore")
     assert again(species="none")[1] == "lynx"
     again(species=["fox"])
     assert "--species does not fit" in again(model="none")[0].notes[0]
