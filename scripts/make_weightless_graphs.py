@@ -19,8 +19,9 @@ import torch
 from wildsift.learn.finetune import judge, regimes
 from wildsift.learn.finetune.network import TunedNetwork
 from wildsift.learn.patches import features
-from wildsift.models import embedder, imagenet, sifters, weightless
+from wildsift.models import any_name, embedder, imagenet, sifters, weightless
 from wildsift.models.conversion import convert_without_weights
+from wildsift.models.feature_networks import LOCATING_NETWORK, RECOGNISER
 from wildsift.survey.detector import chip_filter, search
 from wildsift.survey.detector.card import Architecture, DetectorCard
 from wildsift.survey.detector.networks import CentreNetwork
@@ -32,12 +33,15 @@ class Design(NamedTuple):
     name: str
     module: Callable[[], torch.nn.Module]
     item_shape: tuple[int, ...]
+    dtype: str = "uint8"
 
 
 def designs(class_count: int = 3) -> Iterator[Design]:
     """Each graph that ships. One with classes serves any number of them."""
-    for sifter in (sifters.FRAME_NETWORK, sifters.THUMBNAIL_NETWORK, sifters.CROP_NETWORK):
-        yield Design(sifter.graph_name, sifter.module, sifter.item_shape)
+    for plain in (sifters.FRAME_NETWORK, sifters.THUMBNAIL_NETWORK, LOCATING_NETWORK, RECOGNISER):
+        yield Design(plain.graph_name, plain.module, plain.item_shape)
+    for tower in (any_name.PICTURES, any_name.TEXTS):
+        yield Design(tower.graph_name, tower.module, tower.item_shape, tower.dtype)
     looks = {embedder.EMBEDDER: 2, embedder.LONE_EMBEDDER: 1, embedder.THUMBNAIL_EMBEDDER: 1}
     for each, pictures in looks.items():
         yield Design(each.graph_name(pictures), each.module, each.item_shape(pictures))
@@ -57,7 +61,7 @@ def designs(class_count: int = 3) -> Iterator[Design]:
 def write_graph(design: Design) -> None:
     import openvino  # after wildsift, which switches its telemetry off
 
-    graph = convert_without_weights(design.module(), design.item_shape)
+    graph = convert_without_weights(design.module(), design.item_shape, design.dtype)
     with (
         tempfile.TemporaryDirectory() as scratch,
         zipfile.ZipFile(weightless.graph_path(design.name), "w") as archive,

@@ -108,10 +108,10 @@ def species_key(name: str) -> str:
 @functools.lru_cache(maxsize=4)
 def near_misses(names: tuple[str, ...]) -> list[tuple[str, str]]:
     """The pairs of names that may be one species, such as `lynx` and `lynx?`."""
-    return [pair for pair in combinations(names[:MAX_NAMES_COMPARED], 2) if _are_near(*pair)]
+    return [pair for pair in combinations(names[:MAX_NAMES_COMPARED], 2) if are_near(*pair)]
 
 
-def _are_near(name: str, other: str) -> bool:
+def are_near(name: str, other: str) -> bool:
     """Whether two species' names differ only in punctuation, or by one slip of the hand."""
     short, long = sorted((re.sub(r"\W", "", species_key(each)) for each in (name, other)), key=len)
     if short == long or long == f"{short}s":

@@ -21,6 +21,6 @@ def test_a_videos_frame_at_full_size_is_the_one_that_was_sampled(tmp_path):
     (frames,) = reader.video(file, Reading())
     assert [frame.pixels.shape[1] for frame in frames] == [640] * 6
     for frame in frames:
-        whole = reader.full_size(file, frame)
+        whole = reader.larger(file, frame)
         assert whole.shape == (720, 1280, 3)
         assert whole.mean() == pytest.approx(20 + 10 * frame.number, abs=4)

@@ -18,10 +18,12 @@ def convert(module: torch.nn.Module, item_shape: tuple[int, ...], dtype: str = "
     return graph
 
 
-def convert_without_weights(module: torch.nn.Module, item_shape: tuple[int, ...]) -> Any:
+def convert_without_weights(
+    module: torch.nn.Module, item_shape: tuple[int, ...], dtype: str = "uint8"
+) -> Any:
     """The graph of `module`, in the form that `wildsift.models.weightless` fills."""
     state = module.eval().state_dict()
-    graph = _exported(_GivenWeights(module), item_shape, "uint8", list(state.values()))
+    graph = _exported(_GivenWeights(module), item_shape, dtype, list(state.values()))
     pixels, *blanks = graph.get_parameters()
     for name, blank in zip(state, blanks, strict=True):
         blank.set_friendly_name(name)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,12 +40,13 @@ class Embedder:
 
     def engine(self, pictures: int, real_inputs: Callable[[], Pixels] | None = None) -> Engine:
         """An engine whose items each hold so many `pictures`."""
+        weights = partial(weights_for_grid, self.name, self.revision, self.side_px, self.side_px)
         recipe = Recipe(
             version_key(embedder=self),
             self.module,
             self.item_shape(pictures),
             proven_precision=PROVEN_PRECISION,
-            weightless=Weightless(self.graph_name(pictures), self._weights),
+            weightless=Weightless(self.graph_name(pictures), weights),
         )
         return load_engine(recipe, real_inputs)
 
@@ -55,14 +57,16 @@ class Embedder:
             load_timm(self.name, self.revision, img_size=self.side_px, num_classes=0)
         )
 
-    def _weights(self) -> Weights:
-        weights = published_weights(self.name, self.revision)
-        patch_px = weights["network.patch_embed.proj.weight"].shape[-1]
-        positions = _resampled(weights["network.pos_embed"], self.side_px // patch_px)
-        return {**weights, "network.pos_embed": positions}
+
+def weights_for_grid(name: str, at_revision: str, height_px: int, width_px: int) -> Weights:
+    """A published vision transformer's weights, for pictures of another size."""
+    weights = published_weights(name, at_revision)
+    patch_px = weights["network.patch_embed.proj.weight"].shape[-1]
+    grid_wh = width_px // patch_px, height_px // patch_px
+    return {**weights, "network.pos_embed": _resampled(weights["network.pos_embed"], grid_wh)}
 
 
-def _resampled(positions: Floats, patches_a_side: int) -> Floats:
+def _resampled(positions: Floats, grid_wh: tuple[int, int]) -> Floats:
     """A transformer's position embeddings for another grid of patches, as timm makes them.
 
     The class token's comes first, and is kept. Pillow's bicubic filter is the one that timm uses.
@@ -70,8 +74,7 @@ def _resampled(positions: Floats, patches_a_side: int) -> Floats:
     class_token, patches = positions[0, :1], positions[0, 1:]
     published_side = math.isqrt(len(patches))
     planes = patches.T.reshape(-1, published_side, published_side)
-    size = (patches_a_side, patches_a_side)
-    resized = [Image.fromarray(plane).resize(size, Image.Resampling.BICUBIC) for plane in planes]
+    resized = [Image.fromarray(plane).resize(grid_wh, Image.Resampling.BICUBIC) for plane in planes]
     return np.vstack([class_token, np.array(resized).reshape(len(planes), -1).T])[None]
 
 

@@ -33,3 +33,22 @@ class ClassTokens(torch.nn.Module):
         token = tokens[:, 0] + last.ls1(last.attn(last.norm1(tokens))[:, 0])
         token = token + last.ls2(last.mlp(last.norm2(token)))
         return network.norm(token).unflatten(0, (-1, pixels.shape[1]))
+
+
+class PatchTokens(torch.nn.Module):
+    """The patch tokens after a timm vision transformer's first `blocks`, as a feature map."""
+
+    def __init__(self, network: Any, blocks: int) -> None:
+        super().__init__()
+        self.input = PixelInput(network.pretrained_cfg["mean"], network.pretrained_cfg["std"])
+        self.network, self.blocks = network, blocks
+
+    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
+        (patches,) = self.network.forward_intermediates(
+            self.input(pixels),
+            indices=[self.blocks - 1],
+            norm=True,
+            stop_early=True,
+            intermediates_only=True,
+        )
+        return patches

@@ -52,3 +52,17 @@ class PooledFeatures(torch.nn.Module):
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         features = self.network.forward_features(self.input(pixels))
         return torch.cat([features.mean((2, 3)), features.amax((2, 3))], dim=1)
+
+
+class DescribingClassifier(torch.nn.Module):
+    """A timm classifier on raw pixels: the input of its last layer, and then its logits."""
+
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        self.input = PixelInput(network.pretrained_cfg["mean"], network.pretrained_cfg["std"])
+        self.network = network
+
+    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        features = self.network.forward_features(self.input(pixels))
+        description = self.network.forward_head(features, pre_logits=True)
+        return description, self.network.get_classifier()(description)

@@ -5,7 +5,8 @@ To swap one, change its name and pin its revision here, then run the script
 """
 
 FRAMES = "mobilenetv3_large_100.ra_in1k"
-CROPS = "tf_efficientnetv2_b0.in1k"
+NAMES = "convnext_tiny.fb_in22k"  # the animal names are made for its classes
+LOCATING = "vit_small_patch14_dinov2.lvd142m"
 EMBEDDINGS = "vit_small_patch14_dinov2.lvd142m"
 EMBEDDINGS_WIDTH = 384
 EMBEDDINGS_LICENCE = "Apache-2.0"
@@ -17,10 +18,11 @@ SURVEY_CHIPS = "mobilenetv3_large_100.ra_in1k"
 SURVEY_CENTRES = "mobilenetv4_conv_small.e2400_r224_in1k"
 
 DEFAULT_WEIGHTS = sorted(
-    {FRAMES, CROPS, EMBEDDINGS, FINETUNING, PATCHES, SURVEY_CHIPS, SURVEY_CENTRES}
+    {FRAMES, NAMES, LOCATING, EMBEDDINGS, FINETUNING, PATCHES, SURVEY_CHIPS, SURVEY_CENTRES}
 )
 
 PINNED_REVISIONS = {
+    "convnext_tiny.fb_in22k": "342f2588bb2ea79d793d0712c9be16ec6ae0149a",
     "efficientnet_b0.ra_in1k": "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a",
     "inception_resnet_v2.tf_in1k": "836b07d7d599da247de92f148c7a07fda18afced",
     "inception_v4.tf_in1k": "ad5d294cda312745a9afa433e45d9ccd956a1548",
@@ -37,3 +39,6 @@ PINNED_REVISIONS = {
 def revision(name: str) -> str:
     """The revision of a full timm name: pinned for the networks that wildsift relies on."""
     return PINNED_REVISIONS.get(name, "main")
+
+
+CROPS = "tf_efficientnetv2_b0.in1k"

@@ -19,10 +19,13 @@ WEIGHTS_FILE = "model.safetensors"
 
 def cached_weights(name: str, at_revision: str | None = None) -> Path | None:
     """Where the weights of a full timm name are on disk, if they are. Never uses the network."""
+    return cached(f"timm/{name}", WEIGHTS_FILE, at_revision or revision(name))
+
+
+def cached(repository: str, file: str, at_revision: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    at_revision = at_revision or revision(name)
-    path = try_to_load_from_cache(f"timm/{name}", WEIGHTS_FILE, revision=at_revision)
+    path = try_to_load_from_cache(repository, file, revision=at_revision)
     return Path(path) if isinstance(path, str) else None
 
 

@@ -135,7 +135,7 @@ class Pass:
         pixels = [frame.pixels for frame in frames]
         looks = view.look(pixels, files[0].event, _seconds(files[:1])[0], glanced)
         looks = [
-            replace(look, read_full_size=partial(self.reader.full_size, file, frame))
+            replace(look, read_larger=partial(self.reader.larger, file, frame))
             for look, file, frame in zip(looks, files, frames, strict=True)
         ]
         judged = map(_with_signs_of_people, self.judge(looks), looks)

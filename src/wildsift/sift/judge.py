@@ -9,6 +9,7 @@ import numpy as np
 from wildsift.catalog.database import Catalog
 from wildsift.records import Floats, Pixels, Prediction, RelativeBoxes
 from wildsift.sift.cheap_pass import CheapPass
+from wildsift.sift.verdicts import Evidence
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,8 +19,8 @@ class Look:
     `label_free` holds its verdict, reason, `occupied_score` and changed region. `change` is a
     square map of how much each place differs, 0 or more; it is None with neither a burst nor a
     background to compare with. `logits` are the cheap network's
-    ImageNet scores for the whole frame. The frames of a burst that have not `moved` all show the
-    same scene. `detected` has a detector's boxes, where it has looked and is to be believed.
+    ImageNet scores for the whole frame, and `features` its map of it. The frames of a burst that
+    have not `moved` all show the same scene. `detected` has a detector's boxes, where it has looked and is to be believed.
     """
 
     pixels: Pixels
@@ -27,12 +28,14 @@ class Look:
     change: Floats | None
     logits: Floats
     moved: bool = True
+    features: Floats | None = None
+    evidence: Evidence | None = None
     detected: RelativeBoxes | None = None
-    read_full_size: Callable[[], Pixels | None] | None = None
+    read_larger: Callable[[tuple[int, int] | None], Pixels | None] | None = None
 
-    def at_full_size(self) -> Pixels:
-        """The frame with all its pixels, for cutting crops from. Each call may read its file."""
-        pixels = self.read_full_size() if self.read_full_size else None
+    def larger(self, min_size_wh: tuple[int, int] | None = None) -> Pixels:
+        """The frame at that size or in full, for cutting crops from. It may read its file."""
+        pixels = self.read_larger(min_size_wh) if self.read_larger else None
         return self.pixels if pixels is None else pixels
 
     @property

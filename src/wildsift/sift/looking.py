@@ -91,8 +91,11 @@ class View:
                 region_xyxy=region,
                 settled=is_settled(evidence, self.rule),
             )
-            logits = glances[stand_in[row]][0]
-            looks.append(Look(frames[row], label_free, change, logits, moved=row not in still))
+            logits, features = glances[stand_in[row]]
+            has_moved = row not in still
+            looks.append(
+                Look(frames[row], label_free, change, logits, has_moved, features, evidence)
+            )
         return looks
 
     def _glances(

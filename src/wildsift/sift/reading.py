@@ -119,15 +119,17 @@ class Reader:
             return None
         return clip.frames[0].pixels if clip.frames else None
 
-    def full_size(self, file: File, decoded: Frame) -> Pixels | None:
-        """A frame that was `decoded` before, with all its pixels; None if it cannot be had."""
+    def larger(
+        self, file: File, decoded: Frame, min_size_wh: tuple[int, int] | None = None
+    ) -> Pixels | None:
+        """A frame that was `decoded` before, at that size or in full; None if it cannot be had."""
         if decoded.pixels.shape[1::-1] == (file.width_px, file.height_px):
             return decoded.pixels
         if file.is_video:
-            whole = replace(self, min_size_wh=(MAX_VIDEO_SIDE_PX, MAX_VIDEO_SIDE_PX))
+            whole = replace(self, min_size_wh=min_size_wh or (MAX_VIDEO_SIDE_PX, MAX_VIDEO_SIDE_PX))
             return whole.video_frame(file.path, decoded.offset_seconds)
         try:
-            return decode_still((self.root / file.path).read_bytes()).pixels
+            return decode_still((self.root / file.path).read_bytes(), min_size_wh).pixels
         except OSError:
             return None
 

@@ -41,13 +41,13 @@ def changed_region(change: Floats) -> Region:
     return x / columns, y / rows, (x + width) / columns, (y + height) / rows
 
 
-def crop(pixels: Pixels, region: Region | None) -> Pixels:
+def crop(pixels: Pixels, region: Region | None, min_side: float = Cropping.min_side) -> Pixels:
     """The region with a margin, as square as the frame allows; without a region, the frame."""
     if region is None:
         return pixels
     size = np.array(pixels.shape[1::-1])
     low, high = size * region[:2], size * region[2:]
-    side = max(Cropping.margin * (high - low).max(), Cropping.min_side * size.min())
+    side = max(Cropping.margin * (high - low).max(), min_side * size.min())
     extent = np.clip(side, 1, size).astype(int)
     x, y = np.clip((low + high - extent) / 2, 0, size - extent).astype(int)
     return pixels[y : y + extent[1], x : x + extent[0]]

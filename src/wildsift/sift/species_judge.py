@@ -97,11 +97,11 @@ class SpeciesJudge(Judge):
         return boxes[counts & (boxes.labels == Subject.ANIMAL.value)][: self._maker.boxes_per_frame]
 
     def _of_boxes(self, look: Look, boxes: RelativeBoxes) -> Floats:
-        pixels = look.at_full_size()
+        pixels = look.larger()
         return self._seen([self._maker.cut(pixels, box) for box in boxes.xyxy_shares.tolist()])
 
     def _of_region(self, look: Look) -> Floats:
-        return self._seen([crop(look.at_full_size(), look.label_free.region_xyxy)])
+        return self._seen([crop(look.larger(), look.label_free.region_xyxy)])
 
     def _seen(self, parts: Sequence[Pixels]) -> Floats:
         squares = [self._preprocessing.apply(Image.fromarray(part)) for part in parts]
