@@ -1,7 +1,7 @@
 """The species list: the project's names, with their synonyms and scientific names."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from wildsift.catalog import settings
@@ -11,6 +11,9 @@ from wildsift.records import EMPTY_LABEL
 
 Entries = dict[str, dict[str, Any]]
 """By table and then by key, rows of the list. None stands for no row."""
+
+Aliases = Mapping[str, Sequence[str]]
+"""By `species_key`, the listed names that a spelling, synonym or scientific name stands for."""
 
 _KEYS = {"synonyms": "key", "taxa": "label"}
 
@@ -43,6 +46,13 @@ class SpeciesList:
     def find(self, text: str) -> str | None:
         """The listed name that `text` is a spelling, a synonym or the scientific name of."""
         return self._names.get(species_key(text))
+
+    def aliases(self) -> Aliases:
+        """For searching, where a scientific name stands for all the names that bear it."""
+        aliases = {key: [name] for key, name in self._names.items()}
+        for name, scientific in self.scientific_names.items():
+            aliases.setdefault(species_key(scientific), []).append(name)
+        return aliases
 
     def spelling(self, text: str) -> str:
         """The name to store. A new species keeps its first spelling."""

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wildsift.catalog.species import Aliases
 from wildsift.errors import ModelError
+from wildsift.formats.traps.taxonomy import name_forms
 from wildsift.learn.cards import Card, guesses, occupied_scores
 from wildsift.learn.caution import RULINGS, Caution, Threshold, rulings
-from wildsift.names import Subject, class_name, subject
+from wildsift.names import Subject, class_name, species_key, subject
 from wildsift.records import EMPTY_LABEL, Flags, Floats, Prediction, Verdict
 
 # Well under a half: a walker's dog may take most of the probability, and privacy comes first.
@@ -21,15 +23,54 @@ _UNCHECKED = np.array(None)
 _RULINGS = np.array([(verdict.value, reason) for verdict, reason in RULINGS], object)
 
 
-def target_columns(classes: Sequence[str], find: Sequence[str]) -> list[int]:
-    """The columns of the classes in `find`, for `Judge.targets`."""
-    wanted = set(map(class_name, find))
-    if unknown := wanted - set(classes):
+def target_columns(
+    classes: Sequence[str],
+    find: Sequence[str],
+    aliases: Aliases | None = None,
+    *,
+    strict: bool = True,
+) -> list[int]:
+    """The columns of the classes that `find` names. Nothing else matches names to classes.
+
+    A name may be spelt another way, be in the plural, or be one of a project's `aliases`. If
+    `strict`, a name that matches no class raises a `ModelError`.
+    """
+    meanings = [_meanings(name, aliases or {}) for name in classes]
+    columns: set[int] = set()
+    unknown = set()
+    for name in find:
+        wanted = _meanings(name, aliases or {})
+        matched = {column for column, meant in enumerate(meanings) if meant & wanted}
+        columns |= matched
+        if not matched:
+            unknown.add(class_name(name))
+    if unknown and strict:
         raise ModelError(
             f"This model has no class {', '.join(map(repr, sorted(unknown)))}; "
             f"choose --find from {', '.join(classes[:40])}."
         )
-    return [column for column, name in enumerate(classes) if name in wanted]
+    return sorted(columns)
+
+
+def _meanings(name: str, aliases: Aliases) -> set[str]:
+    """The keys of a name and of the listed names that it stands for, also in the singular."""
+    keys = {species_key(form) for form in [name, *name_forms(name)]}
+    listed = [each for key in keys for each in aliases.get(key, ())]
+    return keys | {species_key(form) for each in listed for form in name_forms(each)}
+
+
+def learnt_targets(classes: Sequence[str], find: Sequence[str], aliases: Aliases) -> list[str]:
+    """Those of the names to `find` that a model has a class for."""
+    return [name for name in find if target_columns(classes, [name], aliases, strict=False)]
+
+
+def as_classes(classes: Sequence[str], find: Sequence[str], aliases: Aliases) -> list[str]:
+    """`find` as a model spells it, for code that knows no project. Names that it lacks stay."""
+    spelt = []
+    for name in find:
+        columns = target_columns(classes, [name], aliases, strict=False)
+        spelt += [classes[column] for column in columns] or [name]
+    return list(dict.fromkeys(spelt))
 
 
 class NamedFrames(NamedTuple):

@@ -200,10 +200,10 @@ class EventIndex:
         if search.order != "target":
             return self._orders[search.order]
         queue = self.queue
-        target = search.target if search.target in queue.classes else None
+        target = search.target if search.target and queue.has_learnt([search.target]) else None
         if target not in self._by_target:
             find = [target] if target else self.find
-            if not set(find) <= set(queue.classes):  # it has not learnt the target yet
+            if not queue.has_learnt(find):
                 queue = replace(queue, classes=[])
             self._by_target[target] = self._ranking(queue.by_target(find))
         return self._by_target[target]

@@ -1,16 +1,17 @@
 """Which event to show next: the likeliest target, the most instructive, or the most alike."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wildsift.catalog.species import Aliases
 from wildsift.errors import WildsiftError
 from wildsift.learn.cards import guesses
 from wildsift.learn.caution import unit_rows
-from wildsift.learn.naming import target_columns
+from wildsift.learn.naming import learnt_targets, target_columns
 from wildsift.records import EMPTY_LABEL, Flags, Floats
 
 Rows = NDArray[np.intp]
@@ -63,14 +64,21 @@ class Queue:
     sketches: Floats
     classes: Sequence[str]
     probabilities: Floats
+    aliases: Aliases = field(default_factory=dict)
+
+    def has_learnt(self, find: Sequence[str]) -> bool:
+        """Whether the model has a class for each of those names."""
+        return learnt_targets(self.classes, find, self.aliases) == list(find)
 
     def by_target(self, find: Sequence[str] = (), skip: Collection[str] = ()) -> Order:
         """Likeliest first. With nothing to `find`, any animal is a target."""
         if not self.classes:
             return self._ranked(self.target, skip)
-        names = find or [name for name in self.classes if name != EMPTY_LABEL]
         wanted = np.zeros(len(self.classes), np.float32)
-        wanted[target_columns(self.classes, names)] = 1
+        if find:
+            wanted[target_columns(self.classes, find, self.aliases)] = 1
+        else:
+            wanted[np.array(self.classes) != EMPTY_LABEL] = 1
         fallback = self.target if find else self.occupied
         return self._ranked(np.where(self.embedded, self.probabilities @ wanted, fallback), skip)
 

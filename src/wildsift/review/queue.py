@@ -9,6 +9,7 @@ import numpy as np
 
 from wildsift.catalog import embeddings, files
 from wildsift.catalog.database import Catalog, open_catalog
+from wildsift.catalog.species import SpeciesList
 from wildsift.errors import ModelError
 from wildsift.formats.labels import match_files
 from wildsift.learn.cards import Card
@@ -137,6 +138,7 @@ def load_queue(project: Path | str = "wildsift-project") -> Queue:
             sketches=np.zeros((len(rows), Ordering.sketch_width), np.float32),
             classes=probe.classes if probe else [],
             probabilities=np.zeros((len(rows), len(probe.classes) if probe else 0), np.float32),
+            aliases=SpeciesList(catalog).aliases(),
         )
         _fill(queue, catalog, probe)
     return queue

@@ -43,7 +43,7 @@ class Suggestions:
         self._is_target = np.zeros(len(labels), bool)
         if len(find) == 1:
             targets = np.array([row["target_score"] or 0 for row in summaries], np.float32)
-            is_learnt = self._is_retrained & (find[0] in queue.classes)
+            is_learnt = self._is_retrained & queue.has_learnt(find)
             self._is_target = (targets >= SUGGESTED_SCORE) & ~is_learnt
             labels[self._is_target], scores[self._is_target] = find[0], targets[self._is_target]
         is_damaged = np.array([row["is_damaged"] for row in summaries], bool)

@@ -1,14 +1,16 @@
 """What a run will apply: the options that it is given, and for the rest what the project had."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from wildsift.catalog import settings
 from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog
 from wildsift.catalog.settings import Choices, ChosenDetector, ChosenModel
+from wildsift.catalog.species import Aliases, SpeciesList
 from wildsift.errors import ModelError
+from wildsift.learn.naming import as_classes
 from wildsift.models.bundles import download_named
 from wildsift.models.saved import SavedModel
 from wildsift.progress import Progress
@@ -48,6 +50,7 @@ class Plan:
     species: list[str]
     detection: Detection | None
     notes: tuple[str, ...] = ()
+    aliases: Aliases = field(default_factory=dict)
 
     @property
     def detects_apart(self) -> bool:
@@ -94,7 +97,8 @@ class Plan:
                 f"This model is of the kind '{self.model.kind}', which `run` cannot apply; "
                 "for aerial images use `wildsift survey detect`."
             )
-        return load(self.model, self.find, real_frames)
+        find = as_classes(self.model.card.get("classes", []), self.find, self.aliases)
+        return load(self.model, find, real_frames)
 
 
 def plan_run(options: Options, project: Path, progress: Progress) -> Plan:
@@ -102,7 +106,7 @@ def plan_run(options: Options, project: Path, progress: Progress) -> Plan:
 
     Remembered names that the model lacks are dropped, with a note. Given ones are refused.
     """
-    earlier = _remembered(project)
+    earlier, aliases = _remembered(project)
     if options.model is None:
         loaded = remembered_model(earlier["model"], project)
     elif _is_none(options.model):
@@ -116,6 +120,7 @@ def plan_run(options: Options, project: Path, progress: Progress) -> Plan:
         species=earlier["species"] if options.species is None else _names(options.species),
         detection=_detection(options.detection, earlier["detection"]),
         notes=(loaded.note,) if loaded.note else (),
+        aliases=aliases,
     )
     download_named([plan.model, plan.detection and plan.detection.detector], progress)
     if _fault(plan):
@@ -125,11 +130,11 @@ def plan_run(options: Options, project: Path, progress: Progress) -> Plan:
     return plan
 
 
-def _remembered(project: Path) -> Choices:
+def _remembered(project: Path) -> tuple[Choices, Aliases]:
     if not (project / CATALOG_FILE).exists():
-        return settings.NO_CHOICES
+        return settings.NO_CHOICES, {}
     with open_catalog(project, job=True) as catalog:
-        return settings.NEXT_CHOICES.get(catalog)
+        return settings.NEXT_CHOICES.get(catalog), SpeciesList(catalog).aliases()
 
 
 def _is_none(value: object) -> bool:

@@ -16,6 +16,7 @@ from wildsift.catalog import labels, resting, settings
 from wildsift.catalog.database import open_catalog
 from wildsift.catalog.species import SpeciesList
 from wildsift.errors import ProjectError, SourceError
+from wildsift.learn.naming import as_classes
 from wildsift.project import chips
 from wildsift.project.browsing import Browser, Event, Page, Search, Tile
 from wildsift.project.learning import Learner
@@ -139,7 +140,8 @@ def _event_routes(browser: Browser, learner: Learner) -> APIRouter:
         (totals, counts), index = browser.tally(), browser.index
         with open_catalog(project) as catalog:
             listed, fields = species.described(catalog, counts), labels.field_headings(catalog)
-            present_names = SpeciesList(catalog).guesses(learnt_here=True)
+            species_list = SpeciesList(catalog)
+            present_names = species_list.guesses(learnt_here=True)
         classes = filter(None, (present_names[name] for name in index.queue.classes))
         return {
             "totals": totals,
@@ -149,6 +151,7 @@ def _event_routes(browser: Browser, learner: Learner) -> APIRouter:
             "fields": fields,
             "cameras": index.cameras.tolist(),
             "find": index.find,
+            "targets": as_classes(species_list.names, index.find, species_list.aliases()),
             "classes": list(dict.fromkeys(classes)),
             "learning": learner.status,
         }

@@ -16,6 +16,7 @@ Lineage = tuple[str, ...]
 """From `animalia` down, in lower case. A rank that is passed over is blank."""
 
 _ANIMALS = ("animalia",)
+_PLURALS = (("ies", "y"), ("mice", "mouse"), ("geese", "goose"), ("oxen", "ox"))
 _PARENTS = {member: parent for parent, members in MEMBERS.items() for member in members.split()}
 _TAXA = {
     name: taxa.split(", ") for names, taxa in TAXA_OF_NAMES.items() for name in names.split(", ")
@@ -84,7 +85,7 @@ def covered(taxa: Sequence[Taxon], name: str) -> set[int]:
     A class's own name means that class and those below it, so `lion` is not the sea lion.
     """
     keys = [class_key(each.name) for each in taxa]
-    for word in _forms(name):
+    for word in name_forms(name):
         if roots := [each for each, key in zip(taxa, keys, strict=True) if key == word]:
             return {
                 at
@@ -104,7 +105,7 @@ def covered(taxa: Sequence[Taxon], name: str) -> set[int]:
 
 def is_known(name: str) -> bool:
     """Whether a name is an animal's or a group's, whatever classes a model has."""
-    return any(word in _TAXA or word in _PARENTS for word in _forms(name))
+    return any(word in _TAXA or word in _PARENTS for word in name_forms(name))
 
 
 def group_name(taxa: Sequence[Taxon], lineage: Lineage) -> str:
@@ -114,10 +115,11 @@ def group_name(taxa: Sequence[Taxon], lineage: Lineage) -> str:
     return next(own, None) or next(everyday, lineage[-1])
 
 
-def _forms(name: str) -> list[str]:
+def name_forms(name: str) -> list[str]:
     """The name, and what it may be the plural of."""
     word = class_key(class_name(name))
     singular = [word.removesuffix("s"), word.removesuffix("es"), word.replace("ves", "f")]
+    singular += [word.removesuffix(end) + one for end, one in _PLURALS if word.endswith(end)]
     return list(filter(None, dict.fromkeys([word, *singular])))
 
 

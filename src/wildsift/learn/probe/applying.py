@@ -3,10 +3,11 @@
 from wildsift.catalog import settings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.settings import Choices, ChosenModel
+from wildsift.catalog.species import SpeciesList
+from wildsift.learn.naming import as_classes, learnt_targets
 from wildsift.learn.probe.model import Probe
 from wildsift.learn.probe.store import embedding_model, rescore
 from wildsift.models.saved import write_model
-from wildsift.names import class_name
 
 PROBE_FILE = "probe.wildsift"
 """The latest probe of a review, which every retraining replaces."""
@@ -32,11 +33,11 @@ def use_for_verdicts(catalog: Catalog, probe: Probe) -> None:
     if box_model is not None and box_model == settings.RUN_MODEL.get(catalog):
         with catalog:
             settings.VETO_MODEL.set(catalog, box_model)
-    wanted = settings.FIND.get(catalog)
-    find = [name for name in wanted if class_name(name) in probe.classes]
+    wanted, aliases = settings.FIND.get(catalog), SpeciesList(catalog).aliases()
+    find = learnt_targets(probe.classes, wanted, aliases)
     saved = probe.saved()
     chosen = ChosenModel(source="review", name=APPLIED_FILE, digest=saved.digest())
-    rescore(catalog, probe, find)
+    rescore(catalog, probe, as_classes(probe.classes, find, aliases))
     write_model(saved, catalog.project / APPLIED_FILE)
     model = embedding_model(catalog)
     with catalog:

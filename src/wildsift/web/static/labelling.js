@@ -12,9 +12,9 @@ import { Species } from "./species.js";
 let species;
 
 function keyedSpecies() {
-  const { find, labels } = known.state;
+  const { targets, labels } = known.state;
   species ??= new Species("species");
-  species.update([...find.map(listedName), ...labels.map(([name]) => name)]);
+  species.update([...targets.map(listedName), ...labels.map(([name]) => name)]);
   return species;
 }
 

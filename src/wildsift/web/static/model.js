@@ -50,7 +50,7 @@ export function drawModel(yields) {
 function scores({ validation, split }) {
   const share = (value) => (value === null ? "–" : percent(value));
   const classes = Object.entries(validation.classes).sort((a, b) => b[1].events - a[1].events);
-  const isTarget = ([name]) => known.state.find.includes(name);
+  const isTarget = ([name]) => known.state.targets.includes(name);
   const rows = classes
     .filter((each, at) => at < SHOWN_CLASSES || isTarget(each))
     .map(([name, { events, precision, recall }]) =>

@@ -139,7 +139,7 @@ export class Queue {
   /** The targets found on each recent page that has labels, and what counts as one. */
   yields() {
     const { search, pages } = this.place;
-    const wanted = search.target ? [search.target] : known.state.find;
+    const wanted = search.target ? [search.target] : known.state.targets;
     const isTarget = (name) => (wanted.length ? wanted.includes(name) : name !== "empty");
     const found = pages.slice(-12).flatMap(({ events, given }) => {
       const labelled = Object.values(given);
