@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from wildsift.catalog import results, settings
+from wildsift.catalog.boxes import MODEL_OF_FILE
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.predictions import CHANGED_REGION
 from wildsift.catalog.results import Result
@@ -27,7 +28,8 @@ SELECT result.*, problem, width_px, height_px, frame_rate,
             boxes.label, round(score, 4), round(x_min / width_px, 4), round(y_min / height_px, 4),
             round((x_max - x_min) / width_px, 4), round((y_max - y_min) / height_px, 4), number))
         FROM frames JOIN boxes ON frames.id = boxes.frame_id
-        WHERE frames.file_id = files.id AND model_id = :boxer AND boxes.label != :region),
+        WHERE frames.file_id = files.id AND boxes.label != :region AND model_id = {MODEL_OF_FILE}),
+    {MODEL_OF_FILE} IS :boxer,
     (SELECT content FROM package_rows WHERE content_hash = files.content_hash)
 FROM result JOIN files ON files.id = result.file_id WHERE duplicate_of IS NULL
 ORDER BY camera, result.captured_at, file
@@ -51,7 +53,7 @@ def entries(catalog: Catalog, model: int | None) -> Iterator[Entry]:
 
 
 def _entry(result: Result, likenesses: bool, more: tuple[Any, ...]) -> Entry:
-    problem, width, height, rate, placed, best, frames, found, rows = more
+    problem, width, height, rate, placed, best, frames, found, by_detector, rows = more
     assert result.verdict and result.event
     by_person = result.label_source == "person"
     is_unsure = result.verdict == Verdict.UNSURE
@@ -64,6 +66,7 @@ def _entry(result: Result, likenesses: bool, more: tuple[Any, ...]) -> Entry:
     if (
         result.verdict == Verdict.OCCUPIED
         and is_guess
+        and by_detector  # a model's own boxes say no more than its label
         and any(box.label == Subject.ANIMAL and box.score >= Confidence.sure for box in boxes)
         and Subject.ANIMAL not in map(subject, species)
     ):

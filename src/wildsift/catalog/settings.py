@@ -110,7 +110,7 @@ RUN_MODEL = Setting[int | None]("run_model", None)
 """The model whose predictions are the project's results."""
 
 BOX_MODEL = Setting[int | None]("box_model", None)
-"""The model whose boxes are exported."""
+"""The detector or import whose boxes come before those of the results' own model."""
 
 VETO_MODEL = Setting[int | None]("veto_model", None)
 """The model that holds a detector's findings, which a rescoring probe may not call empty."""

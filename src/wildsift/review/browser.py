@@ -8,7 +8,8 @@ from sqlite3 import Row
 
 import numpy as np
 
-from wildsift.catalog import events, labels, results
+from wildsift.catalog import boxes, events, labels, results
+from wildsift.catalog.boxes import Box
 from wildsift.catalog.database import Catalog
 from wildsift.errors import WildsiftError
 from wildsift.evaluate.overlap import iou
@@ -21,6 +22,7 @@ from wildsift.review.event_index import EventIndex, Search
 from wildsift.review.event_labels import Side, sides
 from wildsift.review.labels import MAX_EVENTS_A_CHANGE
 from wildsift.review.named import Named, summed_up
+from wildsift.review.pictures import subject_region
 from wildsift.sift.regions import Region
 
 HISTORY_ROWS = 50
@@ -43,6 +45,8 @@ class Shown:
     problem: str | None
     labels: list[Named]
     region_xyxy: Region | None
+    boxes: list[Box]
+    subject_xyxy: Region | None
     patches_xyxy: list[Region]
     own_label: bool
     resting: bool
@@ -191,6 +195,7 @@ def _existing(catalog: Catalog, name: str) -> list[EventFile]:
 
 def _shown(catalog: Catalog, model: int, file: EventFile, row: Row, patches: bool = False) -> Shown:
     frame = row["frame_id"]
+    region, found = results.region(catalog, model, frame), boxes.of_frame(catalog, model, frame)
     return Shown(
         file_id=file.id,
         number=row["number"],
@@ -203,7 +208,9 @@ def _shown(catalog: Catalog, model: int, file: EventFile, row: Row, patches: boo
         reason=row["reason"],
         problem=row["problem"],
         labels=summed_up([file.said.observations if file.said else ()]),
-        region_xyxy=results.region(catalog, model, frame),
+        region_xyxy=region,
+        boxes=found,
+        subject_xyxy=subject_region(found, region),
         patches_xyxy=_positive_patches(catalog, model, frame) if patches else [],
         own_label=file.has_own_label,
         resting=bool(row["resting"]),

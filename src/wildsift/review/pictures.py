@@ -2,14 +2,17 @@
 
 import functools
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from sqlite3 import Row
 from typing import Literal, NamedTuple
 
-from wildsift.catalog import events, files, results, settings
+from wildsift.catalog import boxes, events, files, results, settings
+from wildsift.catalog.boxes import Box
 from wildsift.catalog.database import open_catalog
 from wildsift.catalog.thumbnails import Thumbnails, frame_key
 from wildsift.errors import SourceError
+from wildsift.formats.traps.detections import Confidence
 from wildsift.intake.edits import holds_picture
 from wildsift.media.identity import hashes_of, read_hashes
 from wildsift.media.stills import decode_still
@@ -47,13 +50,15 @@ class Pictures:
         self._survey_frame = functools.lru_cache(2)(_still)
 
     def frame(self, file_id: int, number: int, view: View) -> Picture:
-        """The `crop` around what changed, the `whole` frame small, or all its pixels."""
+        """The `crop` around its subject, the `whole` frame small, or all its pixels."""
         with open_catalog(self._project) as catalog:
             root, row = (
                 files.root(catalog) or Path(),
                 _known(events.file_frame(catalog, file_id, number)),
             )
-            region = results.region(catalog, settings.RUN_MODEL.get(catalog), row["frame_id"])
+            model, frame = settings.RUN_MODEL.get(catalog), row["frame_id"]
+            found = boxes.of_frame(catalog, model, frame)
+            region = subject_region(found, results.region(catalog, model, frame))
         key = frame_key(row["content_hash"] or row["head_hash"], row["offset_seconds"] or 0)
         names = {"crop": f"crop {region}", "whole": "whole"}
         if view != "full" and (cached := self._cache.get(key, names[view])):
@@ -112,6 +117,20 @@ class Pictures:
 
     def close(self) -> None:
         self._cache.close()
+
+
+def subject_region(found: Sequence[Box], changed: Region | None) -> Region | None:
+    """What a tile is cropped to: all the sure boxes, so that no second animal is cut off.
+
+    A doubtful box may be wrong, so it only adds to the `changed` region, or to the whole frame.
+    """
+    parts = [box.xyxy for box in found if box.score >= Confidence.sure]
+    if not parts:
+        if changed is None:
+            return None
+        parts = [changed, *(box.xyxy for box in found)]
+    lefts, tops, rights, bottoms = zip(*parts, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 def _widened(region: Region) -> Region:

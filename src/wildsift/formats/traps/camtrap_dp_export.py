@@ -22,7 +22,13 @@ from wildsift.formats.traps import dates
 from wildsift.formats.traps.camtrap_dp import FIELDS, PACKAGE_FILE, SOURCE_TITLE, details_key
 from wildsift.formats.traps.camtrap_dp_details import FROM_EVENT_TAG, cells_of
 from wildsift.formats.traps.collection import Placement
-from wildsift.formats.traps.entry import UNIDENTIFIED_LABEL, UNSURE_LABEL, Entry, Source
+from wildsift.formats.traps.entry import (
+    UNIDENTIFIED_LABEL,
+    UNSURE_LABEL,
+    Entry,
+    ExportedBox,
+    Source,
+)
 from wildsift.formats.traps.stations import Stations
 from wildsift.names import Subject, subject
 from wildsift.records import EMPTY_LABEL, Observation
@@ -229,6 +235,7 @@ class _Observer:
                         "eventStart": medium["timestamp"],
                         "eventEnd": medium["timestamp"],
                         "observationLevel": "media",
+                        **_bounds(entry.boxes_of(said.name)),
                     }
             for name, own in by_name.items():
                 best[name] = max(best.get(name, own), own, key=_weight)
@@ -273,6 +280,19 @@ class _Observer:
             "classificationMethod": "machine",
             "classifiedBy": f"{SOURCE_TITLE} {__version__}",
         }
+
+
+def _bounds(boxes: Sequence[ExportedBox]) -> Row:
+    """The standard gives an observation one box, around all its individuals."""
+    if not boxes:
+        return {}
+    left, top = max(min(box.x for box in boxes), 0), max(min(box.y for box in boxes), 0)
+    right = min(max(box.x + box.width for box in boxes), 1)
+    bottom = min(max(box.y + box.height for box in boxes), 1)
+    width, height = round(right - left, 4), round(bottom - top, 4)
+    if min(width, height) <= 0:  # which the standard refuses
+        return {}
+    return {"bboxX": left, "bboxY": top, "bboxWidth": width, "bboxHeight": height}
 
 
 def _kept(entry: Entry) -> Mapping[str, Any]:

@@ -17,9 +17,8 @@ from wildsift.formats.annotations.shapes import Faults, stated_size
 from wildsift.formats.details import detail_named, details_in
 from wildsift.formats.traps import dates
 from wildsift.formats.traps.collection import Collection, Medium, left_out
-from wildsift.formats.traps.detections import Confidence
 from wildsift.formats.traps.entry import Entry, write_json_list
-from wildsift.names import class_name, subject
+from wildsift.names import class_name
 from wildsift.records import EMPTY_LABEL, Details, Observation
 
 _OBSERVER_KEYS = ("observer", "annotator")
@@ -138,22 +137,15 @@ def _image(entry: Entry, place: int, length: int) -> dict[str, Any]:
 
 
 def _annotations(entry: Entry, categories: dict[str, int]) -> Iterator[dict[str, Any]]:
-    observed = list(entry.observed())
-    kinds = [subject(said.name) for said, _ in observed]
-    for (said, source), kind in zip(observed, kinds, strict=True):
+    for said, source in entry.observed():
         annotation: dict[str, Any] = {
             "image_id": entry.file,
             "category_id": categories.setdefault(said.name, len(categories)),
             "source": source.value,
             **_noted(said),
         }
-        # With two species in view, nothing says which box is whose.
-        boxed = entry.size_wh and not (entry.is_video or said.count) and kinds.count(kind) == 1
-        boxes = [
-            box
-            for box in entry.boxes
-            if boxed and box.label == kind and box.score >= Confidence.sure
-        ]
+        # Each box would repeat the count.
+        boxes = entry.boxes_of(said.name) if entry.size_wh and not said.count else []
         for box in boxes:
             assert entry.size_wh
             width, height = entry.size_wh

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple, TextIO
 
+from wildsift.formats.traps.detections import Confidence
 from wildsift.names import Subject, subject
 from wildsift.records import EMPTY_LABEL, Observation, Verdict
 
@@ -84,11 +85,28 @@ class Entry:
             else:
                 yield Observation(name, count), Source.MODEL
 
+    def boxes_of(self, name: str) -> list[ExportedBox]:
+        """A photo's sure boxes around what is `observed` under a name.
+
+        With two species in view, nothing says which box is whose, so neither has any.
+        """
+        kind = _box_kind(name)
+        boxes = [box for box in self.boxes if box.label == kind and box.score >= Confidence.sure]
+        if not boxes or self.is_video:
+            return []
+        kinds = [_box_kind(said.name) for said, _ in self.observed()]
+        return boxes if kinds.count(kind) == 1 else []
+
     @property
     def shows_person(self) -> bool:
         """Whoever sets a camera up is likely to be in its pictures."""
         kinds = set(map(subject, self.species))
         return bool(self.has_person or kinds & {Subject.PERSON, Subject.SET_UP})
+
+
+def _box_kind(name: str) -> Subject:
+    """What could not be named is boxed as an animal."""
+    return Subject.ANIMAL if subject(name) is Subject.UNKNOWN else subject(name)
 
 
 def species_of(verdict: str, label: str | None, is_likeness: bool) -> dict[str, int | None]:

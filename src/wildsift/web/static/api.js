@@ -81,7 +81,7 @@ export function remembered(name, storage = sessionStorage) {
 }
 
 export function pictureUrl(frame, view) {
-  const region = view === "crop" ? frame.region_xyxy?.map((v) => v.toFixed(3)) : "";
+  const region = view === "crop" ? frame.subject_xyxy?.map((v) => v.toFixed(3)) : "";
   return `/pictures/${frame.file_id}/${frame.number}/${view}?${frame.content_hash}${region}`;
 }
 

@@ -3,7 +3,7 @@
 import { readAddress, writeAddress } from "./address.js";
 import { call, pictureUrl, preload } from "./api.js";
 import { sideButtons } from "./conflicts.js";
-import { byId, clamp, clockTime, counted, fill, h, place } from "./dom.js";
+import { byId, chance, clamp, clockTime, counted, fill, h, place } from "./dom.js";
 import { labellingCommands } from "./labelling.js";
 import { detailText, fullText, labelText } from "./names.js";
 import { Player } from "./player.js";
@@ -112,8 +112,7 @@ function show(wanted) {
     if (!playing) sharpening = setTimeout(() => h("img", { onload: sharp, src: full }), SHARPEN_MS);
   }
   const patches = frame.patches_xyxy.map((box) => place(h("div.patch"), box));
-  const region = frame.region_xyxy && place(h("div.region"), frame.region_xyxy);
-  fill(stage.overlay, overlaid && [patches, region]);
+  fill(stage.overlay, overlaid && [patches, outlines(frame)]);
 
   const step = (text, by) => h("button.repeats", { onclick: () => grid.step(by) }, text);
   fill(
@@ -145,6 +144,14 @@ function show(wanted) {
     h("p", `${frame.file}${offset} · ${frame.verdict}: ${why}`),
     frame.own_label && h("p.own", `This file has a label of its own: ${fullText(frame.labels)}`),
     h("p.history", history.length ? ["History: ", history] : "No label yet."),
+  );
+}
+
+/** The frame's boxes, or without any, the region that changed. */
+function outlines({ boxes, region_xyxy }) {
+  if (!boxes.length) return region_xyxy && place(h("div.region"), region_xyxy);
+  return boxes.map(({ label, score, xyxy }) =>
+    place(h("div.region.found", h("small", `${label} ${chance(score)}`)), xyxy),
   );
 }
 
@@ -188,7 +195,7 @@ export function viewerCommands() {
   if (!grid) return null;
   const redraw = (change) => () => show(at, change());
   const focus = () => {
-    const [left, top, right, bottom] = event?.frames[at].region_xyxy ?? [0, 0, 1, 1];
+    const [left, top, right, bottom] = event?.frames[at].subject_xyxy ?? [0, 0, 1, 1];
     return [(left + right) / 2, (top + bottom) / 2];
   };
   const flip = ({ key }) => {
