@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from urllib.parse import urljoin
 
 from playwright.sync_api import expect
 
@@ -122,6 +121,15 @@ def test_pages_turn_filters_apply_and_the_event_view_flips_zooms_and_labels(visi
     expect(page.locator(".history")).to_contain_text("cat (1 file, review")
 
 
+def use_for_verdicts(page):
+    page.locator("#model").get_by_text("Use for verdicts").click(timeout=120_000)
+    expect(page.locator(".proposal")).to_contain_text("The evidence is thin", timeout=120_000)
+    page.locator("#prompt .main").click()
+    expect(page.locator("#model .applied button")).to_be_enabled(timeout=120_000)
+    expect(page.locator("#saved")).to_have_text("Saved", timeout=120_000)
+    expect(page.locator(".applied")).to_be_visible()
+
+
 def test_retraining_reorders_the_next_page_and_not_this_one(visit, project, practice):
     page = visit(project, learn=True)
     choose(page, "Verdict", "all")
@@ -139,10 +147,13 @@ def test_retraining_reorders_the_next_page_and_not_this_one(visit, project, prac
     expect(page.locator(".yields span")).to_have_text([str(cats)])
 
     expect(page.locator(".activity")).to_have_count(0, timeout=120_000)
-    with page.expect_response("**/api/retrain", timeout=120_000):
-        page.get_by_text("Use for verdicts").click(timeout=120_000)
-    while page.request.get(urljoin(page.url, "api/state")).json()["learning"]["busy"]:
-        page.wait_for_timeout(100)
+    earlier = list(read_results(project))
+    use_for_verdicts(page)
+    assert list(read_results(project)) != earlier
+    page.keyboard.press("z")
+    expect(page.locator(".applied")).to_be_hidden(timeout=120_000)
+    assert list(read_results(project)) == earlier
+    use_for_verdicts(page)
     choose(page, "Target", "horse")
     expect(tiles(page).first).to_contain_text("horse?")
     assert truth[order(page)[0]] == "horse"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from wildsift.catalog import labels, resting, species
+from wildsift.catalog import applications, labels, resting, species
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.labels import Mark
 
@@ -115,6 +115,7 @@ def undo(catalog: Catalog, change: sqlite3.Row, undoing: int) -> int:
         set_marks(catalog, undoing, restored, "undo", is_undo=True)
         last, left = rows[-1][0], left + len(rows) - len(restored)
     resting.undo(catalog, change["id"], undoing)
+    applications.remove(catalog, change["id"])
     if not left:
         catalog.execute("DELETE FROM checked_chips WHERE change_id = ?", (change["id"],))
     catalog.execute(

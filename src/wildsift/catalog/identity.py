@@ -1,5 +1,7 @@
 """Queries that tell which stored file a path or some content stands for."""
 
+import json
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from wildsift.catalog.database import Catalog
@@ -48,6 +50,16 @@ def keys_with_image_head(catalog: Catalog, image_head_hash: str | None) -> set[s
     """The content hashes of the files whose coded data starts so; None for any not yet read."""
     query = "SELECT content_hash FROM files WHERE image_head_hash = ?"
     return {row[0] for row in catalog.execute(query, (image_head_hash,))}
+
+
+def image_hashes(catalog: Catalog, content_hashes: Sequence[str]) -> list[tuple[str, str]]:
+    """Each of those pictures whose coded image data has been hashed, with that hash."""
+    rows = catalog.execute(
+        """SELECT content_hash, image_hash FROM pictures
+           WHERE content_hash IN (SELECT value FROM json_each(?)) AND image_hash NOTNULL""",
+        (json.dumps(list(content_hashes)),),
+    )
+    return [tuple(row) for row in rows]
 
 
 def copies(catalog: Catalog) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from wildsift.catalog import settings
 from wildsift.catalog.database import Catalog
+from wildsift.formats.traps.taxonomy import name_forms
 from wildsift.names import class_name, species_key
 from wildsift.records import EMPTY_LABEL
 
@@ -52,6 +53,9 @@ class SpeciesList:
         aliases = {key: [name] for key, name in self._names.items()}
         for name, scientific in self.scientific_names.items():
             aliases.setdefault(species_key(scientific), []).append(name)
+        for synonym, name in self.synonyms.items():
+            for form in name_forms(synonym):
+                aliases.setdefault(species_key(form), [name])
         return aliases
 
     def spelling(self, text: str) -> str:

@@ -139,7 +139,7 @@ def undo(
     ] = None,
     project: ProjectOption = DEFAULT_PROJECT,
 ) -> None:
-    """Take back an import, a rename or a key press in review.
+    """Take back an import, a rename, a key press in review, or Use for verdicts.
 
     Example: wildsift labels undo 12
     """
@@ -149,6 +149,8 @@ def undo(
     typer.echo(f"Undid {undone.summary}." if undone else "There is nothing to undo.")
     if undone and undone.files_left:
         typer.echo(f"{undone.files_left:,} files have been labelled again since, and stay so.")
+    for note in undone.notes if undone else ():
+        typer.echo(f"Note: {note}", err=True)
 
 
 def _text(label: "Named") -> str:

@@ -40,7 +40,10 @@ def _option(methods: str, metavar: str, text: str) -> Any:
 
 @app.command()
 def train(
-    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A project, or photos.")],
+    source: Annotated[
+        list[Path],
+        typer.Argument(metavar="SOURCE...", help="A project, or photos; several add up."),
+    ],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="Where to save the model.")],
     labels: Annotated[
         Path | None,

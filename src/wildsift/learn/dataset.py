@@ -34,6 +34,7 @@ class Example:
     content_hash: str
     is_video: bool = False
     file_id: int = 0
+    source: int = 0  # which of several projects `file_id` belongs to
 
 
 @dataclass(frozen=True)

@@ -37,8 +37,9 @@ def labelled(
     progress: Progress = silent,
     *,
     job: bool = True,
+    check: bool = True,
 ) -> Iterator[LabelledFiles]:
-    """The examples of a project, or of a folder of photos, checked to be enough to train on.
+    """The examples of a project, or of a folder of photos; with `check`, enough to train on.
 
     Labels are those `given`, as a sheet or a list, else the project's or the subfolders' names.
     A folder gets a catalog in the user's cache. So does a project whose folders are classes,
@@ -59,7 +60,10 @@ def labelled(
         if not pooled and folders_are_classes(catalog, matching.labels):
             pooled = True
             catalog = stack.enter_context(_cached(files.root(catalog) or source, True, progress))
-        yield LabelledFiles(dataset_of(catalog, matching, pooled, progress), catalog)
+        dataset = dataset_of(catalog, matching, pooled, progress)
+        if check:
+            dataset.check()
+        yield LabelledFiles(dataset, catalog)
 
 
 def _matching(
@@ -122,9 +126,7 @@ def dataset_of(
             f"{len(names) - len(examples):,} labelled files are damaged, and are left out."
         )
     # In the order of their content, so that no result depends on what files are called.
-    dataset = Dataset(root, sorted(examples, key=lambda each: each.content_hash), notes)
-    dataset.check()
-    return dataset
+    return Dataset(root, sorted(examples, key=lambda each: each.content_hash), notes)
 
 
 def _examples(catalog: Catalog, names: Mapping[str, set[str]], pooled: bool) -> Iterator[Example]:

@@ -98,3 +98,11 @@ def load_model(path: Path) -> SavedModel:
     except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise damaged from error
     return replace(model, card=card)
+
+
+def load_if_whole(path: Path) -> SavedModel | None:
+    """None for a model that is absent, damaged or from a newer wildsift."""
+    try:
+        return load_model(path)
+    except (ModelError, OSError):
+        return None

@@ -3,9 +3,11 @@
 from wildsift.project.browsing import Browser
 from wildsift.results.table import refresh_results
 from wildsift.review.audit import Audit
+from wildsift.review.history import Undone
 from wildsift.review.learner import LearningStatus, Pace, Scheduler
+from wildsift.review.proposal import Proposal
 
-__all__ = ["Learner", "LearningStatus", "Pace", "refresh_results"]
+__all__ = ["Learner", "LearningStatus", "Pace", "Proposal", "refresh_results"]
 
 
 class Learner:
@@ -26,6 +28,18 @@ class Learner:
     def ask(self, apply: bool = False) -> None:
         """Retrain as soon as can be. With `apply`, the new model then gives the verdicts."""
         self._scheduler.ask(apply)
+
+    def propose(self, tab: str = "") -> Proposal:
+        """Retrain, and say what using that model for verdicts would change. Nothing does yet."""
+        return self._scheduler.propose(tab)
+
+    def accept(self, digest: str, tab: str = "") -> int:
+        """Use the very model that the tab was last shown. Returns the number of that change."""
+        return self._scheduler.accept(tab, digest)
+
+    def undo(self, change: int | None = None, tab: str = "") -> Undone | None:
+        """Take back a change, by default the tab's last. The queue follows any new verdicts."""
+        return self._scheduler.undo(tab, change)
 
     def draw_audit(self, size: int) -> Audit:
         """Draw a sample while no verdict is changing."""

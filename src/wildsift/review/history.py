@@ -1,8 +1,9 @@
 """List the changes that people have made to a project's labels, and undo them."""
 
 from dataclasses import dataclass
+from sqlite3 import Row
 
-from wildsift.catalog import changes
+from wildsift.catalog import applications, changes
 from wildsift.catalog.database import Catalog
 from wildsift.errors import WildsiftError
 
@@ -11,7 +12,7 @@ MAX_CHANGE = 2**62
 
 @dataclass(frozen=True)
 class Change:
-    """A key press, import, rename or undo. `files` had their labels altered by it."""
+    """A key press, import, rename, use of a model or undo. It altered the labels of `files`."""
 
     number: int
     made_at: str | None
@@ -28,6 +29,7 @@ class Undone:
     summary: str
     events: list[str]
     files_left: int
+    notes: list[str]
 
 
 def latest_changes(catalog: Catalog, most: int) -> list[Change]:
@@ -46,18 +48,35 @@ def latest_changes(catalog: Catalog, most: int) -> list[Change]:
 
 def undo_change(catalog: Catalog, tab: str | None, number: int | None = None) -> Undone | None:
     """Take back the change of that `number`, or else the last of a tab, or of any if it is None."""
+    notes = []
+    # Rescoring takes seconds, so it comes before the transaction, which keeps labels waiting.
+    if applied := change_of_verdicts(catalog, tab, number):
+        from wildsift.learn.probe.withdrawing import withdraw  # slow to import
+
+        number, notes = applied, withdraw(catalog, applied)
     with catalog:
         catalog.execute("BEGIN IMMEDIATE")
-        if number is None:
-            if (change := changes.last_undoable(catalog, tab)) is None:
-                return None
-        elif not 0 < number < MAX_CHANGE or (change := changes.get(catalog, number)) is None:
-            raise WildsiftError(
-                f"There is no change {number}; `wildsift labels history` lists them."
-            )
-        elif not change["undoable"]:
-            raise WildsiftError(f"Change {number} is an undo, or has been undone already.")
+        if (change := _to_undo(catalog, tab, number)) is None:
+            return None
         summary = f"undo of change {change['id']}"
         undoing = changes.add(catalog, tab or changes.COMMAND_TAB, summary, undoable=False)
         left = changes.undo(catalog, change, undoing)
-        return Undone(change["summary"], changes.events_of(catalog, change["id"]), left)
+        events = changes.events_of(catalog, change["id"])
+        return Undone(change["summary"], events, left, notes)
+
+
+def change_of_verdicts(catalog: Catalog, tab: str | None, number: int | None) -> int | None:
+    """The change that `undo_change` would take back, if that used a model for verdicts."""
+    change = _to_undo(catalog, tab, number)
+    applied = {each.change for each in applications.standing(catalog)}
+    return change["id"] if change and change["id"] in applied else None
+
+
+def _to_undo(catalog: Catalog, tab: str | None, number: int | None) -> Row | None:
+    if number is None:
+        return changes.last_undoable(catalog, tab)
+    if not 0 < number < MAX_CHANGE or (change := changes.get(catalog, number)) is None:
+        raise WildsiftError(f"There is no change {number}; `wildsift labels history` lists them.")
+    if not change["undoable"]:
+        raise WildsiftError(f"Change {number} is an undo, or has been undone already.")
+    return change

@@ -14,11 +14,20 @@ from wildsift.catalog.changes import Position
 from wildsift.catalog.database import open_catalog
 from wildsift.errors import WildsiftError
 from wildsift.learn.cards import Card
+from wildsift.learn.probe.model import Probe
 from wildsift.learn.probe.store import embed
 from wildsift.results.table import refresh_results
 from wildsift.review.audit import Audit, draw_audit
 from wildsift.review.event_index import EventIndex
-from wildsift.review.queue import retrain
+from wildsift.review.history import Undone, change_of_verdicts, undo_change
+from wildsift.review.proposal import Proposal
+from wildsift.review.queue import (
+    NOT_EMBEDDED,
+    apply_probe,
+    is_embedded,
+    retrain,
+    retrain_to_propose,
+)
 from wildsift.review.worker import Worker
 
 
@@ -67,6 +76,11 @@ class _Chore:
             self.rested_at = time.monotonic() + self.rest * (time.monotonic() - started)
 
 
+def _undo(project: Path, tab: str, number: int) -> Undone | None:
+    with open_catalog(project) as catalog:
+        return undo_change(catalog, tab, number)
+
+
 class Scheduler:
     """Decides when to embed, retrain and write the results, and has other processes do so."""
 
@@ -76,6 +90,7 @@ class Scheduler:
         self._trainer, self._embedder = Worker(), Worker()
         self._stopped, self._asked, self._embedded = (threading.Event() for _ in range(3))
         self._applying, self._telling, self._writing = False, threading.Lock(), threading.Lock()
+        self._proposed: dict[str, Probe] = {}
         self._retraining = _Chore(self._retrain, pace.retrain_rest)
         for loop in [self._follow_labels] + [self._embed_all] * automatic:
             threading.Thread(target=loop, daemon=True).start()
@@ -87,6 +102,33 @@ class Scheduler:
     def ask(self, apply: bool = False) -> None:
         self._applying |= apply
         self._asked.set()
+
+    def propose(self, tab: str) -> Proposal:
+        if not self._automatic and not is_embedded(self._project):  # nothing else would start it
+            embedding = partial(self._attempt, "embed", self._embed_once)
+            threading.Thread(target=embedding, daemon=True).start()
+            raise WildsiftError(NOT_EMBEDDED)
+        self._proposed[tab], proposal = self._trainer(partial(retrain_to_propose, self._project))
+        return proposal
+
+    def accept(self, tab: str, digest: str) -> int:
+        probe = self._proposed.pop(tab, None)
+        if probe is None or probe.saved().digest() != digest:
+            raise WildsiftError("That model is no longer on offer; press Use for verdicts again.")
+        with self._writing:
+            change = self._trainer(partial(apply_probe, self._project, probe, tab))
+        self._attempt("queue", self._reload)
+        return change
+
+    def undo(self, tab: str, number: int | None) -> Undone | None:
+        with open_catalog(self._project) as catalog:
+            if (applied := change_of_verdicts(catalog, tab, number)) is None:
+                return undo_change(catalog, tab, number)
+        with self._writing:
+            undone = self._trainer(partial(_undo, self._project, tab, applied))
+        self._write()
+        self._attempt("queue", self._reload)
+        return undone
 
     def draw_audit(self, size: int) -> Audit:
         with self._writing:
@@ -143,12 +185,10 @@ class Scheduler:
         job, progress = partial(retrain, self._project, apply=apply), partial(self._at, "train")
         with self._writing if apply else nullcontext():
             trained = self._trainer(job, progress)
-            if trained.applied:
-                self._trainer(partial(refresh_results, self._project, always=True))
         self._reload()
         self._tell(card=trained.card, notes=trained.notes)
         if apply and not trained.applied:
-            raise WildsiftError("Not every frame is embedded yet; try again when that is done.")
+            raise WildsiftError(NOT_EMBEDDED)
 
     def _reload(self) -> None:
         self._browser.index = self._trainer(partial(EventIndex, self._project))
@@ -157,16 +197,15 @@ class Scheduler:
         with self._writing:
             self._attempt("results", lambda: self._trainer(partial(refresh_results, self._project)))
 
+    def _embed_once(self) -> None:
+        if self._embedder(partial(embed, self._project), partial(self._at, "embed")):
+            self._embedded.set()
+
     def _embed_all(self) -> None:
-        job, embedded_version = partial(embed, self._project), None
-
-        def work() -> None:
-            if self._embedder(job, partial(self._at, "embed")):
-                self._embedded.set()
-
+        embedded_version = None
         while not self._stopped.is_set():
             version = self._browser.index.version
-            if version != embedded_version and self._attempt("embed", work):
+            if version != embedded_version and self._attempt("embed", self._embed_once):
                 embedded_version = version
             self._stopped.wait(self._pace.retry_seconds)
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wildsift.catalog import embeddings, files
+from wildsift.catalog.changes import COMMAND_TAB
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.catalog.species import SpeciesList
-from wildsift.errors import ModelError
+from wildsift.errors import ModelError, WildsiftError
 from wildsift.formats.labels import match_files
 from wildsift.learn.cards import Card
 from wildsift.learn.caution import DEFAULT_RECALL, check_recall
@@ -18,27 +19,31 @@ from wildsift.learn.dataset import TooFewLabelsError
 from wildsift.learn.disputes import Dispute
 from wildsift.learn.probe.applying import PROBE_FILE, note_own_probe, use_for_verdicts
 from wildsift.learn.probe.embedding import VECTOR, ProbeInputs, in_view
-from wildsift.learn.probe.job import fit
+from wildsift.learn.probe.job import FittedProbe, fit
 from wildsift.learn.probe.model import Probe
 from wildsift.learn.probe.store import embed, embedding_model
+from wildsift.learn.seasons import Seasons
 from wildsift.learn.sources import labelled
 from wildsift.models.saved import load_model, write_model
 from wildsift.progress import Progress, silent
 from wildsift.records import Label
-from wildsift.results.table import run_model
+from wildsift.results.table import refresh_results, run_model
 from wildsift.review.ordering import Ordering, Queue, Sketcher
+from wildsift.review.proposal import Proposal, propose
 
 SKETCH_SAMPLE_FRAMES = 4000
+NOT_EMBEDDED = "Not every frame is embedded yet; try again when that is done."
 
 
 @dataclass(frozen=True)
 class Retrained:
-    """`applied` says that the project's verdicts are now this model's."""
+    """`applied` says that the project's verdicts are now this model's, by that `change`."""
 
     card: Card
     notes: list[str]
     disputes: list[Dispute]
     applied: bool
+    change: int | None = None
 
 
 class Suggestion(NamedTuple):
@@ -58,21 +63,48 @@ def retrain(
 ) -> Retrained:
     """Fit a probe to the project's labels, and save it there as `probe.wildsift`.
 
-    With `apply`, and once every frame is embedded, it sets the verdicts in the catalog, and is
-    kept as `applied.wildsift` for later runs. A detector's veto holds. It can run beside `embed`
-    and beside labelling. Raises `TooFewLabelsError` until there are enough labels.
+    With `apply`, and once every frame is embedded, it gives the project's results, and is kept as
+    `applied.wildsift` for later runs; `undo_labels` takes that back. A detector's veto holds. It
+    can run beside `embed` and beside labelling. Raises `TooFewLabelsError` with too few labels.
     """
     project = Path(project)
     check_recall(recall)
+    probe, notes, disputes = _fit(project, recall, progress)
+    change = apply_probe(project, probe) if apply and is_embedded(project) else None
+    return Retrained(probe.card, notes, disputes, applied=change is not None, change=change)
+
+
+def retrain_to_propose(project: Path, progress: Progress = silent) -> tuple[Probe, Proposal]:
+    """A probe of the latest labels, and what `apply_probe` would change with it."""
+    if not is_embedded(project):
+        raise WildsiftError(NOT_EMBEDDED)
+    probe = _fit(project, DEFAULT_RECALL, progress).probe
+    return probe, propose(project, probe)
+
+
+def apply_probe(project: Path, probe: Probe, tab: str = COMMAND_TAB) -> int:
+    """Use a probe for verdicts, and write the results. Returns the number of that change."""
+    if not is_embedded(project):
+        raise WildsiftError(NOT_EMBEDDED)
+    with open_catalog(project) as catalog:
+        change = use_for_verdicts(catalog, probe, tab)
+    refresh_results(project, always=True)
+    return change
+
+
+def _fit(project: Path, recall: float, progress: Progress) -> FittedProbe:
     with open_catalog(project) as catalog:
         with labelled(project, None, progress, job=False) as source:
-            probe, notes, disputes = fit(source, recall, progress)
-        write_model(probe.saved(), project / PROBE_FILE)
-        note_own_probe(catalog, probe)
-        applied = apply and embeddings.is_complete(catalog, embedding_model(catalog))
-        if applied:
-            use_for_verdicts(catalog, probe)
-    return Retrained(probe.card, notes, disputes, applied)
+            fitted = fit(Seasons(source.dataset, [source.catalog]), recall, progress)
+        write_model(fitted.probe.saved(), project / PROBE_FILE)
+        note_own_probe(catalog, fitted.probe)
+    return fitted
+
+
+def is_embedded(project: Path) -> bool:
+    """Whether every frame is, as it must be before a probe gives the verdicts."""
+    with open_catalog(project) as catalog:
+        return embeddings.is_complete(catalog, embedding_model(catalog))
 
 
 def next_events(

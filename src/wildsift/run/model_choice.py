@@ -6,11 +6,10 @@ from typing import NamedTuple
 from wildsift.catalog.database import CATALOG_FILE
 from wildsift.catalog.settings import ChosenModel
 from wildsift.errors import ModelError
-from wildsift.learn.probe.applying import APPLIED_FILE, PROBE_FILE
+from wildsift.learn.probe.applying import APPLIED_FILE, COPY_FILE, PROBE_FILE
 from wildsift.models.bundles import MANIFEST_FILE
-from wildsift.models.saved import SavedModel, is_saved_model, load_model, write_model
+from wildsift.models.saved import SavedModel, is_saved_model, load_if_whole, load_model, write_model
 
-COPY_FILE = "remembered.wildsift"
 MAX_COPY_BYTES = 100_000_000  # a probe has under 1 MB, and the default fine-tuned network 17 MB
 
 _REMEDY = "give it with --model, or go back to the default with --model none"
@@ -50,7 +49,7 @@ def remembered_model(chosen: ChosenModel | None, project: Path) -> LoadedModel:
             f"not note well enough to apply it again; {_REMEDY}."
         )
     path = project / chosen["name"]
-    original = _load_if_whole(path)
+    original = load_if_whole(path)
     if original and original.digest() == chosen["digest"]:
         return LoadedModel(chosen, original)
     if original and not _changes_unasked(path):
@@ -58,7 +57,7 @@ def remembered_model(chosen: ChosenModel | None, project: Path) -> LoadedModel:
         newer["digest"] = original.digest()
         note = f"{path} has changed since the last run, and is used as it now is."
         return LoadedModel(newer, original, note)
-    copy = _load_if_whole(project / COPY_FILE)
+    copy = load_if_whole(project / COPY_FILE)
     if not copy or copy.digest() != chosen["digest"]:
         raise ModelError(f"The model that this project uses is no longer at {path}; {_REMEDY}.")
     if original:
@@ -72,7 +71,7 @@ def keep_copy(model: SavedModel | str | None, project: Path) -> None:
         return
     if sum(tensor.nbytes for tensor in model.tensors.values()) > MAX_COPY_BYTES:
         return
-    copy = _load_if_whole(project / COPY_FILE)
+    copy = load_if_whole(project / COPY_FILE)
     if not copy or copy.digest() != model.digest():
         write_model(model, project / COPY_FILE)
 
@@ -90,10 +89,3 @@ def anchored(name: str) -> str:
 def _changes_unasked(path: Path) -> bool:
     """Whether this is a file that a review replaces as it retrains."""
     return path.name == PROBE_FILE and path.with_name(CATALOG_FILE).exists()
-
-
-def _load_if_whole(path: Path) -> SavedModel | None:
-    try:
-        return load_model(path)
-    except (ModelError, OSError):
-        return None

@@ -17,9 +17,10 @@ from wildsift.catalog.database import open_catalog
 from wildsift.catalog.species import SpeciesList
 from wildsift.errors import ProjectError, SourceError
 from wildsift.learn.naming import as_classes
+from wildsift.learn.probe.withdrawing import in_force
 from wildsift.project import chips
 from wildsift.project.browsing import Browser, Event, Page, Search, Tile
-from wildsift.project.learning import Learner
+from wildsift.project.learning import Learner, Proposal
 from wildsift.review import species
 from wildsift.review.audit import DEFAULT_SAMPLE_EVENTS, Audit, read_audit
 from wildsift.review.browser import Viewer
@@ -86,6 +87,8 @@ def review_app(project: Path | str, learn: bool = True) -> Iterator[ASGIApp]:
 
         @app.post("/api/undo")
         def undo(tab: Tab, change: Annotated[int | None, Body(embed=True)] = None) -> Undone | None:
+            if has_events:
+                return learner.undo(change, tab)
             with open_catalog(project) as catalog:
                 return undo_change(catalog, tab, change)
 
@@ -140,7 +143,7 @@ def _event_routes(browser: Browser, learner: Learner) -> APIRouter:
         (totals, counts), index = browser.tally(), browser.index
         with open_catalog(project) as catalog:
             listed, fields = species.described(catalog, counts), labels.field_headings(catalog)
-            species_list = SpeciesList(catalog)
+            species_list, applied = SpeciesList(catalog), in_force(catalog)
             present_names = species_list.guesses(learnt_here=True)
         classes = filter(None, (present_names[name] for name in index.queue.classes))
         return {
@@ -154,6 +157,7 @@ def _event_routes(browser: Browser, learner: Learner) -> APIRouter:
             "targets": as_classes(species_list.names, index.find, species_list.aliases()),
             "classes": list(dict.fromkeys(classes)),
             "learning": learner.status,
+            "applied": applied,
         }
 
     @routes.post("/page")
@@ -181,8 +185,16 @@ def _event_routes(browser: Browser, learner: Learner) -> APIRouter:
         return browser.repeats(name)
 
     @routes.post("/retrain")
-    def retrain(apply: Annotated[bool, Body(embed=True)] = False) -> None:
-        learner.ask(apply)
+    def retrain() -> None:
+        learner.ask()
+
+    @routes.post("/verdicts/propose")
+    def propose(tab: Tab) -> Proposal:
+        return learner.propose(tab)
+
+    @routes.post("/verdicts")
+    def accept(digest: Text, tab: Tab) -> dict[str, int]:
+        return {"change": learner.accept(digest, tab)}
 
     @routes.get("/audit")
     def audit() -> dict[str, Any] | None:

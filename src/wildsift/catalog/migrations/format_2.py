@@ -2,7 +2,12 @@
 
 import sqlite3
 
-from wildsift.catalog.migrations import format_2_choices, format_2_observations, format_2_pictures
+from wildsift.catalog.migrations import (
+    format_2_applications,
+    format_2_choices,
+    format_2_observations,
+    format_2_pictures,
+)
 
 # Format 1 hashed the program's version into each model's. These are the default models of 0.1.0,
 # whose results are still right, and the versions that they have by their networks and rules alone.
@@ -37,6 +42,7 @@ def migrate(catalog: sqlite3.Connection) -> None:
         "UPDATE models SET version = ?3, choice = '' WHERE name = ?1 AND version = ?2",
         _SAME_RESULTS,
     )
+    format_2_applications.migrate(catalog)
     format_2_observations.migrate(catalog)
     format_2_choices.migrate(catalog)
     format_2_pictures.migrate(catalog)

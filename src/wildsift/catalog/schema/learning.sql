@@ -15,3 +15,19 @@ CREATE TABLE audited_files (
     content_hash TEXT NOT NULL,
     PRIMARY KEY (audit_id, place, path)
 ) WITHOUT ROWID;
+
+-- A change that used a probe for verdicts, and can still be undone.
+CREATE TABLE applications (
+    change_id INTEGER PRIMARY KEY REFERENCES changes,
+    digest TEXT NOT NULL,  -- of the probe
+    earlier TEXT NOT NULL  -- JSON: what gave the results before
+);
+
+-- The embeddings' flags before such a change. Any model's flags count, so an undo puts them back.
+CREATE TABLE earlier_flags (
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    change_id INTEGER NOT NULL REFERENCES applications ON DELETE CASCADE,
+    has_person INTEGER,
+    has_vehicle INTEGER,
+    PRIMARY KEY (frame_id, change_id)
+) WITHOUT ROWID;

@@ -13,7 +13,7 @@ from wildsift.learn.cards import Card, caveats
 from wildsift.learn.caution import DEFAULT_RECALL, check_recall
 from wildsift.learn.dataset import Dataset
 from wildsift.learn.finetune import regimes
-from wildsift.learn.sources import labelled
+from wildsift.learn.seasons import Sources, labelled_together, listed_sources
 from wildsift.learn.splits import hold_out
 from wildsift.learn.trained import Trained, report_path
 from wildsift.models.cache import cache_folder
@@ -64,13 +64,13 @@ class FinetuneOptions:
 
 
 def train_finetune(
-    source: Path | str,
+    source: Sources,
     labels: Path | None,
     out: Path | str,
     options: FinetuneOptions | None = None,
     progress: Progress = silent,
 ) -> Trained:
-    """Fine-tune on a project or a folder of photos, and save the model with a page beside it.
+    """Fine-tune on projects or folders of photos, and save the model with a page beside it.
 
     After an interruption the same call carries on from the last finished epoch.
     """
@@ -78,7 +78,7 @@ def train_finetune(
     options, out = options or FinetuneOptions(), Path(out)
     options.regime()  # refuses mistaken choices before any file is read
     check_destination(out)
-    with labelled(Path(source), labels, progress) as (dataset, _):
+    with labelled_together(listed_sources(source), labels, progress) as (dataset, _):
         pass  # The project is free for other jobs while this one trains.
     regime = options.regime(dataset)
     pretrained = not options.from_scratch

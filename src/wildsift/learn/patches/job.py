@@ -15,6 +15,7 @@ from wildsift.learn.patches.features import DEFAULT_BACKBONE, Cutting
 from wildsift.learn.patches.gathering import gather, two_classes
 from wildsift.learn.patches.groups import SizeRule
 from wildsift.learn.patches.regions import Regions
+from wildsift.learn.seasons import Sources, listed_sources
 from wildsift.learn.sources import labelled
 from wildsift.learn.trained import Trained, report_path
 from wildsift.media.scan import scan
@@ -62,7 +63,7 @@ class PatchOptions:
 
 
 def train_patches(
-    source: Path | str,
+    source: Sources,
     labels: Path | None,
     out: Path | str,
     options: PatchOptions | None = None,
@@ -73,8 +74,13 @@ def train_patches(
     Every label but `empty` counts as occupied. `labels` may itself be COCO, CVAT, Label Studio or
     YOLO annotations.
     """
+    source, *others_given = listed_sources(source)
+    if others_given:
+        raise WildsiftError(
+            "A patch model learns from one source; give one, or use --method probe or finetune."
+        )
     TRAIN.require("Training on patches")
-    options, source, out = options or PatchOptions(), Path(source), Path(out)
+    options, out = options or PatchOptions(), Path(out)
     rule, marked = options.rule(), options.regions
     check_destination(out)
     if labels and not marked and labels.suffix.lower() in _ANNOTATION_SUFFIXES:

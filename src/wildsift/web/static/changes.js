@@ -22,21 +22,17 @@ export async function change(path, body) {
 }
 
 export function sayUndone(undone) {
-  const left = undone?.files_left ? " What has been changed elsewhere since was left alone." : "";
-  toast(undone ? `Undid ${undone.summary}.${left}` : "Nothing to undo.");
+  if (!undone) return toast("Nothing to undo.");
+  const left = undone.files_left ? " What has been changed elsewhere since was left alone." : "";
+  const { summary, notes } = undone;
+  return toast([`Undid ${summary}.${left}`, ...notes].join(" "), notes.length > 0);
 }
 
-/** Take back this tab's last change, and say what it was. Call it inside `save`. */
-export async function undo() {
-  const last = listed().at(-1);
-  const forget = () => kept().set(listed().slice(0, -1));
-  if (!last) {
-    forget();
-    toast(last === null ? "Nothing was undone: that had saved nothing." : "Nothing to undo.");
-    return null;
-  }
+/** Take back a change by its number, and say what it was. Call it inside `save`. */
+export async function undoChange(number) {
+  const forget = () => kept().set(listed().filter((each) => each !== number));
   try {
-    const undone = await call("undo", { change: last });
+    const undone = await call("undo", { change: number });
     forget();
     sayUndone(undone);
     return undone;
@@ -44,4 +40,13 @@ export async function undo() {
     if (error instanceof Refusal) forget(); // or it would stand before the older ones for ever
     throw error;
   }
+}
+
+/** Take back this tab's last change. Call it inside `save`. */
+export async function undo() {
+  const last = listed().at(-1);
+  if (last) return undoChange(last);
+  kept().set(listed().slice(0, -1));
+  toast(last === null ? "Nothing was undone: that had saved nothing." : "Nothing to undo.");
+  return null;
 }

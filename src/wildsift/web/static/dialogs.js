@@ -3,7 +3,7 @@
 import { byId, clamp, fill, h } from "./dom.js";
 
 /** Show `body` with OK and Cancel. Gives what `read()` makes of it, or null if it is dismissed. */
-export function dialog(body, read) {
+export function dialog(body, read, okText = "OK") {
   const element = byId("prompt");
   return new Promise((resolve) => {
     const close = (answer) => {
@@ -18,7 +18,7 @@ export function dialog(body, read) {
     const buttons = h(
       "div.buttons",
       h("button", { type: "button", onclick: () => close(null) }, "Cancel"),
-      h("button.main", "OK"),
+      h("button.main", okText),
     );
     element.oncancel = () => close(null);
     fill(element, h("form", { onsubmit }, body, buttons)).showModal();

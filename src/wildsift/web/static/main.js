@@ -132,6 +132,7 @@ addEventListener("hashchange", route);
 addEventListener("commands", () => drawButtons(commands));
 addEventListener("state", draw);
 addEventListener("saved", poll);
+addEventListener("verdicts", () => view.grid?.refresh());
 addEventListener("unsaved", poll);
 addEventListener("cursor", ({ detail: grid }) => {
   if (grid !== view.grid) return;

@@ -2,18 +2,35 @@
 
 import { call, known } from "./api.js";
 import { byId, counted, fill, h, percent, thousands } from "./dom.js";
+import { undoVerdicts, useForVerdicts } from "./verdicts.js";
 
 const SHOWN_CLASSES = 8;
 
-async function retrain(apply) {
-  await call("retrain", { apply });
+async function retrain() {
+  await call("retrain", {});
   dispatchEvent(new Event("saved"));
 }
 
+let changing = false;
+
+/** Keep the buttons off while `work` takes its seconds. */
+const patiently = (work) => async () => {
+  changing = true;
+  dispatchEvent(new Event("state"));
+  try {
+    await work();
+  } finally {
+    changing = false;
+    dispatchEvent(new Event("state"));
+  }
+};
+
 const [heading, body] = [h("h2"), h("div.scores")];
-const again = h("button", { onclick: () => retrain(false) }, "Retrain now");
-const title = "Replace the project's verdicts with those of the retrained model";
-const use = h("button", { onclick: () => retrain(true), title }, "Use for verdicts");
+const again = h("button", { onclick: retrain }, "Retrain now");
+const title = "See what the retrained model would change, and then decide";
+const use = h("button", { onclick: patiently(useForVerdicts), title }, "Use for verdicts");
+const back = h("button", { onclick: patiently(undoVerdicts) }, "Undo");
+const inUse = h("div.applied", h("span.soft", "A retrained model gave the verdicts."), back);
 const buttons = h("div.buttons", again, use);
 const [noteCount, noteList] = [h("summary"), h("div.scores")];
 const cautions = h("details.soft", noteCount, noteList);
@@ -21,9 +38,11 @@ const cautions = h("details.soft", noteCount, noteList);
 export function drawModel(yields) {
   const { card, busy, activities, problems, notes } = known.state.learning;
   const section = byId("model");
-  if (section.hidden) fill(section, heading, body, buttons, cautions).hidden = false;
-  fill(heading, "Model", busy && h("span.working", "retraining"));
-  [again.disabled, use.disabled] = [busy, busy || !card];
+  if (section.hidden) fill(section, heading, body, buttons, inUse, cautions).hidden = false;
+  fill(heading, "Model", (busy || changing) && h("span.working", busy ? "retraining" : "working"));
+  again.disabled = back.disabled = busy || changing;
+  use.disabled = busy || changing || !card;
+  inUse.hidden = !known.state.applied;
   const bars = Object.values(activities).map(([stage, value, max]) =>
     h(
       "label.activity",
