@@ -20,11 +20,14 @@ from wildsift.catalog.database import open_catalog
 from wildsift.intake.grouping import Layout, regroup
 from wildsift.learn.caution import unit_rows
 from wildsift.learn.probe import embedding
+from wildsift.learn.probe.applying import PROBE_FILE, use_for_verdicts
+from wildsift.learn.probe.model import Probe
 from wildsift.learn.probe.store import embedding_model
 from wildsift.models.embedder import EMBEDDER
+from wildsift.models.saved import load_model
 from wildsift.records import Found, Header, Prediction, Verdict
 from wildsift.review.audit import draw_audit
-from wildsift.review.queue import labelled_events, load_queue, retrain
+from wildsift.review.queue import labelled_events, load_queue, retrain, retrain_to_propose
 
 CAMERAS, BURST = 40, 3
 CLASSES = ["empty", *(f"species {number}" for number in range(1, 15))]
@@ -62,6 +65,13 @@ def make(project: Path, frames: int, label_count: int) -> None:
         catalog.commit()
 
 
+def retrain_and_rescore(project: Path) -> None:
+    """As `retrain` does, short of writing `results.csv` and the report."""
+    retrain(project, apply=False)
+    with open_catalog(project) as catalog:
+        use_for_verdicts(catalog, Probe.of(load_model(project / PROBE_FILE)))
+
+
 def timed(name: str, work: Callable[[], Any], repeats: int = 1) -> Any:
     seconds = []
     for _ in range(repeats):
@@ -81,7 +91,8 @@ def main() -> None:
     project = arguments.project
     if not project.exists():
         make(project, arguments.frames, arguments.labels)
-    assert timed("retrain, and rescore every frame", lambda: retrain(project)).applied
+    timed("retrain, and rescore every frame", lambda: retrain_and_rescore(project))
+    timed("retrain, and show what would change", lambda: retrain_to_propose(project))
     timed("retrain alone", lambda: retrain(project, apply=False))
     queue, skip = timed("load the queue", lambda: load_queue(project)), labelled_events(project)
     frames = iter(queue.frame_ids[::1000])

@@ -97,7 +97,8 @@ def _added_up(seasons: Sequence[LabelledFiles], titles: Sequence[str]) -> Datase
                 source=place,
             )
             copies[pictures.of(each.content_hash)].append(example)
-    agreed, disputed = [], []
+    agreed: list[Example] = []
+    disputed: list[Example] = []
     for first, *others in copies.values():
         is_agreed = all(other.labels == first.labels for other in others)
         (agreed if is_agreed else disputed).append(first)

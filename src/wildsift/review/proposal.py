@@ -145,7 +145,7 @@ def _few_labels(labelled: Sequence[set[str]]) -> list[str]:
         )
     counts = Counter(name for names in labelled for name in sorted(names))
     if rare := [f"{name} ({n})" for name, n in counts.most_common() if n < Enough.class_events]:
-        doubts.append(f"Fewer than {Enough.class_events} events are labelled {_listed(rare)}.")
+        doubts.append(f"Fewer than {Enough.class_events} labelled events each: {_listed(rare)}.")
     if not counts[EMPTY_LABEL]:
         doubts.append("No whole event is labelled empty.")
     return doubts

@@ -5,8 +5,6 @@ import { change, undoChange } from "./changes.js";
 import { dialog } from "./dialogs.js";
 import { counted, fill, h, thousands, toast } from "./dom.js";
 
-const WORDS = { empty: "empty (set aside)" };
-
 export async function useForVerdicts() {
   const title = h("h3", "Use the retrained model for verdicts?");
   const body = h("div.proposal", title, h("p.soft", "Retraining, and counting what would change…"));
@@ -52,20 +50,20 @@ function described(proposal) {
     h(
       "table",
       target && section("Target, named or likely", [target]),
-      section("Events by verdict", verdicts, WORDS),
+      section("Events by verdict", verdicts),
       section("Occupied events by label", labels),
     ),
     h("p.soft", "People's labels stay as they are, and you can undo this."),
   ];
 }
 
-function section(title, counts, words = {}) {
+function section(title, counts) {
   const cells = (tag, texts) => texts.map((text) => h(tag, text));
   const rows = counts.map(({ name, now, afterwards }) => {
     const step = afterwards - now;
     const difference = step ? `${step > 0 ? "+" : "−"}${thousands(Math.abs(step))}` : "";
     const figures = [thousands(now), thousands(afterwards), difference];
-    return h("tr", cells("td", [words[name] ?? name, ...figures]));
+    return h("tr", cells("td", [name, ...figures]));
   });
   return h("tbody", h("tr", cells("th", [title, "now", "afterwards", "change"])), rows);
 }
