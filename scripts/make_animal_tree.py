@@ -1,4 +1,4 @@
-"""Make the tree of animals, and the lists of people and vehicles, for the default network's classes.
+"""Make the tree of the default network's animals, and the lists of its people and vehicles.
 
     python -m scripts.make_animal_tree WORDNET
 

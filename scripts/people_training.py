@@ -43,7 +43,7 @@ def trained_on_people(with_people: Sequence[Floats], without: Sequence[Floats]) 
     negatives = random.choice(others, 6000)
     for _ in range(4):
         truth = [True] * len(positives) + [False] * len(negatives)
-        head = LogisticRegression(C=0.003, class_weight="balanced")
+        head = LogisticRegression(C=0.003, class_weight="balanced", max_iter=300)
         (weight,) = head.fit(np.vstack([positives, negatives]), truth).coef_.astype(np.float32)
         ranked = (each[np.argsort(-each @ weight)] for each in with_people)
         positives = np.vstack([each[: 2 + int(PERSON_SHARE * len(each))] for each in ranked])

@@ -7,8 +7,9 @@ from skimage import data
 
 from scripts.make_weightless_graphs import designs, imagenet_classes
 from wildsift.errors import ModelError
-from wildsift.models import embedder, imagenet, roles, sifters
+from wildsift.models import embedder, imagenet, roles
 from wildsift.models.engine import _core
+from wildsift.models.feature_networks import LOCATING_NETWORK, RECOGNISER
 from wildsift.models.timm_backbones import weights_of
 from wildsift.models.weightless import Weightless, shipped_graphs
 
@@ -50,8 +51,9 @@ def test_a_filled_graph_is_its_module(name):
 def test_published_weights_fill_the_graphs_as_timm_loads_them(monkeypatch):
     monkeypatch.setenv("WILDSIFT_FULL_PRECISION", "1")
     monkeypatch.setenv("WILDSIFT_DEVICE", "cpu")
-    pixels = pictures(sifters.CROP_NETWORK.item_shape)
-    assert_agree(sifters.CROP_NETWORK.engine()(pixels), sifters.CROP_NETWORK.module(), pixels)
+    for network in (LOCATING_NETWORK, RECOGNISER):
+        pixels = pictures(network.item_shape)
+        assert_agree(network.engine()(pixels), network.module(), pixels)
     for each, count in ((embedder.EMBEDDER, 2), (embedder.LONE_EMBEDDER, 1)):
         pixels = pictures(each.item_shape(count))
         assert_agree(each.engine(count)(pixels), each.module(), pixels)

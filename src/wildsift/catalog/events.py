@@ -91,7 +91,12 @@ def results_version(catalog: Catalog) -> object:
     sifted = catalog.execute(
         "SELECT group_concat(fingerprint || finished) FROM sifts WHERE model_id = ?", (model,)
     )
-    return model, sifted.fetchone()[0], models.head(catalog, model)
+    return (
+        model,
+        sifted.fetchone()[0],
+        models.head(catalog, model),
+        models.concluded(catalog, model),
+    )
 
 
 def file_frame(catalog: Catalog, file_id: int, number: int = 0) -> sqlite3.Row | None:

@@ -7,6 +7,7 @@ from typing import Any
 from wildsift.catalog import results, settings
 from wildsift.catalog.boxes import MODEL_OF_FILE
 from wildsift.catalog.database import Catalog
+from wildsift.catalog.models import LIKENESS_MODEL
 from wildsift.catalog.predictions import CHANGED_REGION
 from wildsift.catalog.results import Result
 from wildsift.formats.traps.detections import Confidence
@@ -14,7 +15,6 @@ from wildsift.formats.traps.entry import Entry, ExportedBox, species_of
 from wildsift.names import Subject, subject
 from wildsift.records import PEOPLES_SOURCES, Verdict
 
-LIKENESS_MODEL = "label-free"
 IMPORTED_MODEL = "imported"
 PERSON_CHECK_MODEL = "person check"
 

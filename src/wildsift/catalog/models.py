@@ -6,6 +6,10 @@ from typing import Any
 from wildsift.catalog import settings
 from wildsift.catalog.database import Catalog
 
+DEFAULT_MODEL = "default"
+LIKENESS_MODEL = "label-free"
+"""The default of 0.1.0, whose labels only say which of ImageNet's classes a frame resembles."""
+
 
 def model_id(catalog: Catalog, name: str, version: str, card: dict[str, Any] | None = None) -> int:
     """The id of a model version, which is stored if it is new."""
@@ -34,9 +38,10 @@ def prune_superseded(catalog: Catalog, model: int) -> None:
     shown = (settings.RUN_MODEL, settings.BOX_MODEL, settings.VETO_MODEL)
     on_show = {model, *(setting.get(catalog) for setting in shown)}
     rows = catalog.execute(
-        """SELECT earlier.id FROM models AS earlier JOIN models AS later USING (name)
-           WHERE later.id = ? AND coalesce(earlier.choice, later.choice) = later.choice""",
-        (model,),
+        """SELECT earlier.id FROM models AS earlier JOIN models AS later ON later.id = ?
+           WHERE earlier.name = later.name AND coalesce(earlier.choice, later.choice) = later.choice
+               OR (earlier.name, later.name) = (?, ?)""",
+        (model, LIKENESS_MODEL, DEFAULT_MODEL),
     )
     for earlier in {row[0] for row in rows} - on_show:
         flags = "SELECT 1 FROM predictions WHERE model_id = ? AND has_person NOTNULL LIMIT 1"
@@ -67,3 +72,13 @@ def targets(catalog: Catalog, model: int) -> list[int] | None:
 
 def set_targets(catalog: Catalog, model: int, classes: list[int]) -> None:
     catalog.execute("UPDATE models SET targets = ? WHERE id = ?", (json.dumps(classes), model))
+
+
+def concluded(catalog: Catalog, model: int | None) -> str | None:
+    """The key of the names that a model's stored labels are for; None while they are unfinished."""
+    row = catalog.execute("SELECT concluded FROM models WHERE id = ?", (model,)).fetchone()
+    return row[0] if row else None
+
+
+def set_concluded(catalog: Catalog, model: int, key: str | None) -> None:
+    catalog.execute("UPDATE models SET concluded = ? WHERE id = ?", (key, model))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from wildsift.catalog.database import Catalog
-from wildsift.catalog.exports import LIKENESS_MODEL
+from wildsift.catalog.models import LIKENESS_MODEL
 from wildsift.names import Subject
 from wildsift.records import Floats
 
@@ -29,7 +29,7 @@ def hinted(catalog: Catalog, events: Sequence[str]) -> set[str]:
 
 
 def likenesses(catalog: Catalog, events: Sequence[str]) -> Iterator[tuple[str, Floats]]:
-    """The event and ImageNet probabilities of each of their frames that a label-free run saw."""
+    """The event and ImageNet probabilities of each of their frames that 0.1.0's default saw."""
     rows = catalog.execute(
         f"""SELECT event, content FROM {_FRAMES} CROSS JOIN vectors ON frames.id = frame_id
             WHERE name = 'probabilities'

@@ -60,11 +60,14 @@ def run(
     ] = None,
     species: Annotated[
         str | None,
-        typer.Option(metavar="NAMES|FILE", help="The only animals that --model may name."),
+        typer.Option(metavar="NAMES|FILE", help="The study's list of animals."),
     ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Stop after the cheap pass; a later run continues.")
+    ] = False,
     scheduler: SchedulerOption = None,
 ) -> None:
-    """Rank a species first and set the clear empties aside.
+    """Name the animals, rank a species first and set the clear empties aside.
 
     Run it again to resume, to add cards or to find something else. The project remembers the
     options. To go back to the default, give none for --find, --model, --species or --detector.
@@ -87,6 +90,7 @@ def run(
             frames_per_second=video_rate,
             detection=api.Detection(detector, detect_all, detector_px) if detector else None,
             species=_species(species),
+            quick=quick,
             scheduler=scheduler,
             progress=progress,
         )

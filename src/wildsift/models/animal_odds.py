@@ -12,7 +12,7 @@ from wildsift.models.animal_tree import Taxon, animal_tree
 from wildsift.models.feature_networks import RECOGNISER
 from wildsift.models.logistic import softmax
 from wildsift.models.weights import weights_file
-from wildsift.records import Floats
+from wildsift.records import Flags, Floats
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Weighing:
     # A name's evidence is its classes' mean probability, or deer would win by having 28 of them.
     # Beyond this many, as among birds and breeds of dog, the classes do not look alike.
     most_classes: int = 30
-    sharpness: float = 1.0  # multiplies the evidence, which makes the scores honest
+    sharpness: float = 1.2  # multiplies the evidence, which makes the scores honest
     unlisted: float = -3.0  # for an animal that is not in the study's list
     rare_on_cameras: float = -1.5  # for reptiles, amphibians, fish and invertebrates
 
@@ -67,15 +67,15 @@ class Choice:
         self._means = _membership(groups) / counts.astype(np.float32)
         self._is_unknown = np.array([not classes for classes in groups])
         priors = [0.0] * len(names) + [rest_prior + _prior(kind) for kind in self.rest]
-        self._priors = np.array(priors, np.float32)
+        self.priors = np.array(priors, np.float32)
 
     def evidence(self, chances: Floats) -> Floats:
         """Logits for each crop. A name that the tree lacks is as likely as the likeliest animal."""
         logits = Weighing.sharpness * np.log(chances @ self._means + np.float32(1e-12))
         logits[:, self._is_unknown] = logits.max(1, keepdims=True)
-        return logits + self._priors
+        return logits + self.priors
 
-    def is_foreign(self) -> np.ndarray:
+    def is_foreign(self) -> Flags:
         """For each column, whether it is a kind that holds none of the names."""
         related = set().union(*(name.kinds for name in self.names))
         return np.array([False] * len(self.names) + [kind not in related for kind in self.rest])
@@ -97,6 +97,8 @@ class TreeOdds:
     def __init__(self) -> None:
         self._kinds = Choice([])
         self.taxa = [taxon for taxon in animal_tree().taxa if taxon.offered and taxon.classes]
+        self.within_a_kind = np.array([taxon.kind is not None for taxon in self.taxa])
+        self.below_a_kind = np.array([taxon.kind not in (None, taxon) for taxon in self.taxa])
         kinds = self._kinds.rest
         holds = [[bool(kind.classes & taxon.classes) for taxon in self.taxa] for kind in kinds]
         self._holds = np.array(holds, np.float32)

@@ -92,7 +92,7 @@ def animal_tree() -> AnimalTree:
 
 
 def lookup_key(name: str) -> str:
-    """What `Pallas's cat`, `pallas cat` and `Pallas\u2019 Cat` share, and `grey fox` and `gray fox`."""
+    """What `Pallas's cat` and `pallas cat` share, and `grey fox` and `gray fox`."""
     plain = name.casefold().replace("\u2019", "'").replace("'s", "").replace("'", "")
     return species_key(plain.replace("gray", "grey").replace("hyaena", "hyena"))
 

@@ -31,7 +31,6 @@ PINNED_REVISIONS = {
     "mobilenetv4_conv_small.e2400_r224_in1k": "331fb803779522b685cf942e15f914fb6741c1eb",
     "resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
     "resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
-    "tf_efficientnetv2_b0.in1k": "30b1df5883752d711e047538d9b01db797782818",
     "vit_small_patch14_dinov2.lvd142m": "4610ca143709d58a633b6397a74412c2c3842454",
 }
 
@@ -39,6 +38,3 @@ PINNED_REVISIONS = {
 def revision(name: str) -> str:
     """The revision of a full timm name: pinned for the networks that wildsift relies on."""
     return PINNED_REVISIONS.get(name, "main")
-
-
-CROPS = "tf_efficientnetv2_b0.in1k"

@@ -1,4 +1,4 @@
-"""The two ImageNet networks of a label-free run."""
+"""The ImageNet network of the cheap pass."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -66,6 +66,3 @@ FRAME_NETWORK = Sifter(roles.FRAMES, revision(roles.FRAMES), 256, feature_stage=
 
 THUMBNAIL_NETWORK = Sifter(roles.FRAMES, revision(roles.FRAMES), 128)
 """Names a tiny photo, which is only a blur at the frame network's size."""
-
-CROP_NETWORK = Sifter(roles.CROPS, revision(roles.CROPS), 192)
-"""Sees what changed. It ranks cats as well as ResNet-50, 5 times faster."""

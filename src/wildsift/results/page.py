@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from wildsift.catalog import files, people, results, settings
+from wildsift.catalog import boxes, files, people, results, settings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.results import Result
 from wildsift.catalog.thumbnails import POSTER, Thumbnails, frame_key
@@ -49,15 +49,20 @@ def write_run_page(
         top=top,
         empties=empties,
         pictures={result.file: url for result, url in zip(shown, pictures, strict=True)},
-        regions={
-            result.file: result.frame_id and results.region(catalog, model, result.frame_id)
-            for result in shown
-        },
-        likenesses=Counter(event.best.label for event in occupied if event.best.label),
+        regions={result.file: _region(catalog, model, result.frame_id) for result in shown},
+        guesses=Counter(event.best.label for event in occupied if event.best.label),
         deployments=files.deployments(catalog),
         skipped=skipped,
         skipped_reasons=Counter(entry.reason for entry in skipped),
     )
+
+
+def _region(catalog: Catalog, model: int, frame: int | None) -> tuple[float, ...] | None:
+    """A frame's best box, or else the part that changed."""
+    if frame is None:
+        return None
+    found = boxes.of_frame(catalog, model, frame)
+    return found[0].xyxy if found else results.region(catalog, model, frame)
 
 
 def _events_with_people(catalog: Catalog, tally: Tally, listed: list[Result]) -> set[str]:

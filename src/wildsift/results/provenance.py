@@ -41,7 +41,7 @@ def _is_imported(catalog: Catalog, model: int | None) -> bool:
 
 def _model(chosen: ChosenModel | None) -> str:
     if chosen is None:
-        return "the default (ImageNet's likenesses)"
+        return "the default"
     if chosen["source"] == "review":
         return f"{chosen['name']} (learnt in review)"
     return _without_folders(chosen["name"])

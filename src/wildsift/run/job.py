@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from wildsift.catalog import files, models, pictures, settings
+from wildsift.catalog import files, models, pictures, settings, sightings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.exports import IMPORTED_MODEL
 from wildsift.catalog.results import Result
@@ -61,16 +61,18 @@ def run(
     frames_per_second: float | None = None,
     detection: Detection | Literal["none"] | None = None,
     species: Sequence[str] | Path | str | None = None,
+    quick: bool = False,
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> RunSummary:
     """Judge every photo and video under `folder`, and rank them by the names in `find`.
 
     Only what is new or changed is computed, so the same call resumes or picks up added cards.
-    `detection` adds a detector as the second stage. `species`, names or a file of them, restricts a
-    Sparrow classifier given as `model`. `scheduler` is the address of a Dask cluster to work on.
+    `detection` adds a detector as the second stage. `species`, names or a file of them, is the
+    study's list. `quick` stops after the cheap pass, and a later call continues from it.
+    `scheduler` is the address of a Dask cluster to work on.
 
-    The project remembers every other option, and a probe that was used for verdicts counts as its
+    The project remembers the other options, and a probe that was used for verdicts counts as its
     `model`. To go back to the default, give "none" for `find`, `model`, `detection` or `species`.
     Raises a `WildsiftError` for anything that the caller can put right.
     """
@@ -80,7 +82,7 @@ def run(
             f"give more than 0 and at most {MAX_FRAMES_PER_SECOND}."
         )
     folder, project = Path(folder), Path(project)
-    options = Options(find=find, model=model, species=species, detection=detection)
+    options = Options(find=find, model=model, species=species, detection=detection, quick=quick)
     plan = plan_run(options, project, progress)
 
     def remember(catalog: Catalog) -> None:
@@ -104,7 +106,7 @@ def run(
     ):
         notes = [*plan.notes, *_notes_on_imports(catalog)]
         files_read = _apply(catalog, plan, workers, progress)
-        notes += _notes_on_displaced(catalog)
+        notes += [*_notes_on_displaced(catalog), *_notes_on_awaiting(catalog)]
         tally = write_results(catalog, project)
         cameras = files.deployments(catalog)
         return RunSummary(
@@ -141,6 +143,12 @@ def _notes_on_displaced(catalog: Catalog) -> list[str]:
     ]
 
 
+def _notes_on_awaiting(catalog: Catalog) -> list[str]:
+    if not (count := sightings.awaiting_count(catalog, settings.RUN_MODEL.get(catalog))):
+        return []
+    return [f"{count:,} files await names and the check for people; run again without --quick."]
+
+
 class _Sifted(NamedTuple):
     judge: Judge
     model: int
@@ -159,7 +167,7 @@ def _apply(catalog: Catalog, plan: Plan, workers: Workers, progress: Progress) -
         detected = named = _sift(catalog, plan, workers, progress)
     with catalog:
         settings.VETO_MODEL.set(catalog, veto_model)
-    named.judge.conclude(catalog)
+    named.judge.conclude(catalog, named.model)
     digest = plan.chosen["digest"] if plan.chosen else None
     with catalog:
         settings.RUN_MODEL.set(catalog, named.model)

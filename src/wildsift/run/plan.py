@@ -11,6 +11,7 @@ from wildsift.catalog.settings import Choices, ChosenDetector, ChosenModel
 from wildsift.catalog.species import Aliases, SpeciesList
 from wildsift.errors import ModelError
 from wildsift.learn.naming import as_classes
+from wildsift.models import any_name
 from wildsift.models.bundles import download_named
 from wildsift.models.saved import SavedModel
 from wildsift.progress import Progress
@@ -23,8 +24,9 @@ from wildsift.run.model_choice import (
     keep_copy,
     remembered_model,
 )
-from wildsift.sift.imagenet_judge import ImageNetJudge
+from wildsift.sift.default_judge import DefaultJudge
 from wildsift.sift.judge import Judge
+from wildsift.sift.naming import Namer
 
 NONE = "none"
 """The value with which an option goes back to its default."""
@@ -38,6 +40,7 @@ class Options:
     model: Path | str | None
     species: Sequence[str] | Path | str | None
     detection: Detection | Literal["none"] | None
+    quick: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Plan:
     detection: Detection | None
     notes: tuple[str, ...] = ()
     aliases: Aliases = field(default_factory=dict)
+    quick: bool = False
 
     @property
     def detects_apart(self) -> bool:
@@ -88,10 +92,10 @@ class Plan:
     def model_judge(self, real_frames: RealFrames) -> Judge:
         if isinstance(self.model, str):
             return pretrained_judge(self.model, self.find, self.species, real_frames)
-        if self.species:
-            raise ModelError("--species restricts a pretrained classifier; name one with --model.")
         if self.model is None:
-            return ImageNetJudge(self.find, real_frames)
+            return DefaultJudge(self.find, self.species, self.quick)
+        if self.species:
+            raise ModelError("A saved model names its own classes; leave out --species.")
         if (load := kind_of(self.model).judge) is None:
             raise ModelError(
                 f"This model is of the kind '{self.model.kind}', which `run` cannot apply; "
@@ -121,13 +125,33 @@ def plan_run(options: Options, project: Path, progress: Progress) -> Plan:
         detection=_detection(options.detection, earlier["detection"]),
         notes=(loaded.note,) if loaded.note else (),
         aliases=aliases,
+        quick=options.quick,
     )
+    if plan.quick and (plan.model is not None or plan.detection):
+        raise ModelError(
+            "--quick is the default model's first pass; leave it out, "
+            f"or add --model {NONE} --detector {NONE}."
+        )
     download_named([plan.model, plan.detection and plan.detection.detector], progress)
     if _fault(plan):
         plan = _fitted(plan, options)
     if plan.detection:
         _check_detector(plan.detection, is_remembered=options.detection is None)
-    return plan
+    return _with_larger_network(plan, progress) if plan.model is None else plan
+
+
+def _with_larger_network(plan: Plan, progress: Progress) -> Plan:
+    """Fetch it if a name needs it, and say which."""
+    names = [each.name for each in Namer(plan.find, plan.species).lacking]
+    if not names:
+        return plan
+    if not plan.quick:
+        any_name.fetch(progress, names)
+    note = (
+        f"The default network cannot tell {', '.join(names)} from other animals, so a larger and "
+        f"slower one ({any_name.DOWNLOAD_SIZE}) helps in a full run. Check its names with care."
+    )
+    return replace(plan, notes=(*plan.notes, note))
 
 
 def _remembered(project: Path) -> tuple[Choices, Aliases]:

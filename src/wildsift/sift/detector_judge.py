@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from wildsift.catalog.database import Catalog
+from wildsift.catalog.models import DEFAULT_MODEL
 from wildsift.formats.traps.detections import Confidence, best_score, judged
 from wildsift.models.detectors import Detector
 from wildsift.names import Subject
 from wildsift.records import EMPTY_LABEL, Floats, Prediction, Verdict
-from wildsift.sift.imagenet_judge import ImageNetJudge, worth_a_crop
-from wildsift.sift.judge import Judge, Look
+from wildsift.sift.judge import Judge, Look, telling_rows
 from wildsift.sift.motion import Motion
 from wildsift.sift.regions import Region
 from wildsift.versions import version_key
@@ -51,19 +52,22 @@ class DetectorJudge(Judge):
         looks = [self._with_boxes(look, view) for look, view in zip(looks, views, strict=True)]
         person = any(each.has_person for each in seen.values()) or None
         vehicle = any(each.has_vehicle for each in seen.values()) or None
-        is_likeness = self.name == ImageNetJudge.name
+        is_default = self.name == DEFAULT_MODEL
         predictions = []
         for row, (named, view) in enumerate(zip(self._judge(looks), views, strict=True)):
             own = seen.get(row, Prediction())
             predictions.append(
                 replace(
-                    never_less_than(view, named, is_likeness) if view else named,
+                    never_less_than(view, named, is_default) if view else named,
                     has_person=person or named.has_person or own.has_person,
                     has_vehicle=vehicle or named.has_vehicle or own.has_vehicle,
                     boxes=view.boxes if view else None,
                 )
             )
         return predictions
+
+    def conclude(self, catalog: Catalog, model: int) -> None:
+        self._judge.conclude(catalog, model)
 
     def _with_boxes(self, look: Look, view: Prediction | None) -> Look:
         """A detector of everyday things is believed only where it is sure."""
@@ -73,7 +77,7 @@ class DetectorJudge(Judge):
 
     def _detect(self, burst: Sequence[Look]) -> dict[int, Prediction]:
         """Start where most shows, and go on while nothing is found or a person is in doubt."""
-        rows = range(len(burst)) if self._every_frame else worth_a_crop(burst, len(burst))
+        rows = range(len(burst)) if self._every_frame else telling_rows(burst)
         enough = len(burst) if self._every_frame else math.ceil(Cascade.least_share * len(burst))
         seen: dict[int, Prediction] = {}
         best = person = 0.0
@@ -88,17 +92,17 @@ class DetectorJudge(Judge):
         return seen
 
 
-def never_less_than(view: Prediction, named: Prediction, is_likeness: bool = False) -> Prediction:
+def never_less_than(view: Prediction, named: Prediction, is_default: bool = False) -> Prediction:
     """The veto: a model may name what the detector saw in its `view`, but not deny it.
 
-    A name that `is_likeness` gives way to the detector's `person` or `vehicle`.
+    The default model's name gives way to the detector's `person` or `vehicle`.
     """
     if view.verdict is Verdict.EMPTY:
         return named
     if view.verdict is Verdict.OCCUPIED or named.verdict is Verdict.EMPTY:
         score = max(named.occupied_score or 0, view.occupied_score or 0)
         named = replace(named, verdict=view.verdict, reason=view.reason, occupied_score=score)
-    knows_better = is_likeness and view.label != Subject.ANIMAL
+    knows_better = is_default and view.label != Subject.ANIMAL
     if named.label in (None, EMPTY_LABEL) or (knows_better and view.verdict is Verdict.OCCUPIED):
         return replace(named, label=view.label, label_score=view.label_score)
     return named

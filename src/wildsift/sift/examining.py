@@ -18,6 +18,7 @@ from wildsift.records import Floats, Pixels, RelativeBoxes, Verdict
 from wildsift.sift.judge import Look
 from wildsift.sift.locator import GLANCING, SEARCHING, areas, locator, people_locator
 from wildsift.sift.regions import crop, resized
+from wildsift.sift.verdicts import is_nearly_still
 
 SUBJECTS = (Subject.ANIMAL, Subject.PERSON, Subject.VEHICLE)
 WHOLE_FRAME = np.array([0, 0, 1, 1], np.float32)
@@ -90,6 +91,12 @@ class Findings:
     def score(self, row: int) -> float:
         return float(self.boxes[row].scores[0])
 
+    def crops(self) -> list[Sighting]:
+        """The sightings to name animals from: the whole frame only if it shows one."""
+        return [
+            each for each in self.sightings if each.score or each.shares[0] >= Examining.recognised
+        ]
+
 
 def glance(burst: Sequence[Look]) -> Findings:
     """The boxes that the cheap pass's features show, or a detector's where it is sure."""
@@ -108,7 +115,19 @@ def glance(burst: Sequence[Look]) -> Findings:
 
 
 def needs_a_closer_look(burst: Sequence[Look], glanced: Findings) -> bool:
-    return bool(_promising(burst, glanced))
+    return bool(_promising(burst, glanced) or _nearly_still(burst, glanced))
+
+
+def _nearly_still(burst: Sequence[Look], findings: Findings) -> list[int]:
+    """The unsure frames that a search which finds nothing would show to be empty."""
+    return [
+        row
+        for row, look in enumerate(burst)
+        if look.label_free.verdict is Verdict.UNSURE
+        and findings.score(row) < Examining.faint
+        and look.evidence
+        and is_nearly_still(look.evidence)
+    ]
 
 
 def _promising(burst: Sequence[Look], findings: Findings) -> list[int]:
@@ -154,6 +173,8 @@ class Examiner:
             self._look_for_another(burst, findings)
         if rows:
             self._look_for_people(burst, rows, findings)
+        elif quiet := _nearly_still(burst, findings):
+            self.search(burst, max(quiet, key=findings.score), findings)
 
     def search(self, burst: Sequence[Look], row: int, findings: Findings) -> None:
         """Put a search's boxes in place of a glance's, in all the frames of one scene."""
@@ -174,7 +195,7 @@ class Examiner:
         if findings.score(row) >= Examining.sure:
             sighting = self._animal(burst, row, findings.boxes[row])
             is_detected = burst[row].label_free.boxes is not None
-            if is_detected or sighting.shares.max() >= Examining.recognised:
+            if is_detected or sighting.share(Subject.ANIMAL) >= Examining.recognised:
                 findings.sightings.append(sighting)
                 return
         self.search(burst, row, findings)

@@ -50,8 +50,12 @@ def sift(
         model = model_id(catalog, judge)
         models.prune_superseded(catalog, model)
         _retarget(catalog, model, judge.targets)
+        judge.resume(catalog, model)
     pending = list(_plan(catalog, model, reader.frames_per_second, only))
     total = sum(each.file_count for each in pending)
+    if pending:
+        with catalog:
+            models.set_concluded(catalog, model, None)
     if total:
         progress("Sifting", 0, total)
         work = workers.each(partial(_pass, reader, load_judge, real_frames))

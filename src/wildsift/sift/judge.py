@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wildsift.catalog.database import Catalog
-from wildsift.records import Floats, Pixels, Prediction, RelativeBoxes
+from wildsift.records import Floats, Pixels, Prediction, RelativeBoxes, Verdict
 from wildsift.sift.cheap_pass import CheapPass
 from wildsift.sift.verdicts import Evidence
 
@@ -20,7 +20,8 @@ class Look:
     square map of how much each place differs, 0 or more; it is None with neither a burst nor a
     background to compare with. `logits` are the cheap network's
     ImageNet scores for the whole frame, and `features` its map of it. The frames of a burst that
-    have not `moved` all show the same scene. `detected` has a detector's boxes, where it has looked and is to be believed.
+    have not `moved` all show the same scene. `detected` has a detector's boxes,
+    where it has looked and is to be believed.
     """
 
     pixels: Pixels
@@ -72,8 +73,22 @@ class Judge(ABC):
         """The judge whose predictions a project stores. It may leave work to its `conclude`."""
         return self
 
-    def conclude(self, catalog: Catalog) -> None:  # noqa: B027
+    def resume(self, catalog: Catalog, model: int) -> None:  # noqa: B027
+        """Drop those of a project's predictions that this judge can improve on."""
+
+    def conclude(self, catalog: Catalog, model: int) -> None:  # noqa: B027
         """Finish a project's predictions, once every frame has been seen."""
+
+
+def telling_rows(burst: Sequence[Look]) -> list[int]:
+    """The frames that show most, one of each scene and none that is empty; boxed ones first."""
+    distinct = {
+        row if look.moved or look.label_free.boxes else None: row
+        for row, look in enumerate(burst)
+        if look.label_free.verdict is not Verdict.EMPTY
+    }
+    rows = sorted(distinct.values(), key=lambda row: -burst[row].amount)
+    return sorted(rows, key=lambda row: not burst[row].label_free.boxes)
 
 
 def target_scores(probabilities: Floats, targets: Sequence[int]) -> list[float]:

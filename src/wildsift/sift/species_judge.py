@@ -16,8 +16,7 @@ from wildsift.models.network import Network
 from wildsift.names import Subject, subject
 from wildsift.parallel import once
 from wildsift.records import EMPTY_LABEL, Floats, Pixels, Prediction, RelativeBoxes, Verdict
-from wildsift.sift.imagenet_judge import worth_a_crop
-from wildsift.sift.judge import Judge, Look
+from wildsift.sift.judge import Judge, Look, telling_rows
 from wildsift.sift.regions import crop
 from wildsift.sift.roll_up import Namer, RollUp
 from wildsift.versions import version_key
@@ -67,7 +66,7 @@ class SpeciesJudge(Judge):
 
     def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
         if all(look.detected is None for look in burst):
-            rows = worth_a_crop(burst, REGIONS_PER_BURST)
+            rows = telling_rows(burst)[: max(REGIONS_PER_BURST, len(burst) // 3)]
             own = {row: self._of_region(burst[row]) for row in rows}
         else:
             animals = {row: self._animals(look) for row, look in enumerate(burst)}

@@ -1,7 +1,7 @@
 """From the evidence on a frame to its verdict. In doubt, the answer is `unsure`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wildsift.records import Verdict
 from wildsift.sift.background import References
@@ -107,3 +107,28 @@ class Vacating:
 
     gain: float = 0.1  # where another frame moved, that frame is this much more novel
     loss: float = 0.2  # and nowhere this much less, as it would be had the animal left from there
+
+
+@dataclass(frozen=True)
+class NearlyStill:
+    """Looser limits than `Rule`'s, for a frame in which the locators find nothing."""
+
+    motion: float = 0.125  # sun flecks and plants in a breeze; a half-hidden squirrel has 0.13
+    standout: float = 0.28
+    lasting_standout: float = 0.34
+    standout_beside_an_animal: float = 0.36  # its burst is kept in any case
+
+
+def is_nearly_still(evidence: Evidence, beside_an_animal: bool = False, rule: Rule = RULE) -> bool:
+    """Whether only slight movement or a slight difference keeps a frame from being empty."""
+    if (
+        evidence.motion is None
+        or evidence.standout is None
+        or evidence.motion >= NearlyStill.motion
+    ):
+        return False
+    if beside_an_animal:
+        looser = replace(rule, plain_vacated=NearlyStill.standout_beside_an_animal)
+        return _doubt(replace(evidence, motion=0, vacated=True), looser) is None
+    looser = replace(rule, plain=NearlyStill.standout, plain_lasting=NearlyStill.lasting_standout)
+    return _doubt(replace(evidence, motion=0, others_moved=False, vacated=False), looser) is None

@@ -26,6 +26,7 @@ _STATEMENTS = [
     "ALTER TABLE models ADD COLUMN choice TEXT",
     "ALTER TABLE models ADD COLUMN head TEXT DEFAULT ''",
     "ALTER TABLE models ADD COLUMN targets TEXT",
+    "ALTER TABLE models ADD COLUMN concluded TEXT",
     """UPDATE models SET head = json_extract(settings.value, '$') FROM settings
        WHERE settings.name = 'head of model ' || models.id""",
     """UPDATE models SET targets = settings.value FROM settings

@@ -91,6 +91,7 @@ CREATE TABLE models (
     choice TEXT,  -- what its user chose; a new version of the same name and choice supersedes it
     head TEXT DEFAULT '',  -- the probe that scored its embeddings; null while the scores change
     targets TEXT,  -- JSON: the classes that its target scores sum
+    concluded TEXT,  -- the key of the names that its labels are for; null until they are set
     UNIQUE (name, version)
 );
 

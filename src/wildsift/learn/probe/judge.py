@@ -41,5 +41,5 @@ class _RescoringJudge(EmbeddingJudge):
         super().__init__(probe.inputs, real_frames)
         self._probe, self._find = probe, find
 
-    def conclude(self, catalog: Catalog) -> None:
+    def conclude(self, catalog: Catalog, model: int) -> None:
         rescore(catalog, self._probe, self._find)
