@@ -9,6 +9,9 @@ from itertools import combinations
 from wildsift.errors import WildsiftError
 from wildsift.records import EMPTY_LABEL
 
+SOMETHING_ELSE = "something else"
+"""A probe's label for an animal that it was not taught, and cannot name."""
+
 MAX_NAME_CHARACTERS = 100
 MAX_NAMES_COMPARED = 500  # each is compared with every other
 MIN_SLIP_LETTERS = 5  # `boar` is no slip for `bear`
@@ -53,7 +56,7 @@ _NAMESAKES = re.compile(
 _SET_UP = re.compile(
     r"\b(set ?up|take ?down|calibration|maintenance|servicing|(camera|cam) (check|test|service))\b"
 )
-_UNKNOWN = {"unknown", "unidentified", "unidentifiable", "unsure"}
+_UNKNOWN = {"unknown", "unidentified", "unidentifiable", "unsure", SOMETHING_ELSE}
 
 
 @functools.cache

@@ -39,7 +39,7 @@ def embeddings_of(dataset, signal=0.6, context=embedding.Context.BURST, seed=0):
     centres = np.array(
         [signal * sum(map(_direction, e.labels)) + _direction(e.camera) for e in dataset.examples]
     )
-    for part in embedding.views(rows):
+    for part in embedding.views(embedding.ProbeInputs().plain(rows)):
         part[:] = unit_rows(centres + random.normal(size=centres.shape))
     rows[:, embedding.CONTEXT] = context
     rows[:, embedding.LABEL_FREE_VERDICT], rows[:, embedding.LABEL_FREE_SCORE] = 1, 0.5

@@ -38,7 +38,8 @@ def prune_superseded(catalog: Catalog, model: int) -> None:
     shown = (settings.RUN_MODEL, settings.BOX_MODEL, settings.VETO_MODEL)
     on_show = {model, *(setting.get(catalog) for setting in shown)}
     rows = catalog.execute(
-        """SELECT earlier.id FROM models AS earlier JOIN models AS later ON later.id = ?
+        """SELECT earlier.id FROM models AS earlier JOIN models AS later
+               ON later.id = ? AND earlier.id < later.id
            WHERE earlier.name = later.name AND coalesce(earlier.choice, later.choice) = later.choice
                OR (earlier.name, later.name) = (?, ?)""",
         (model, LIKENESS_MODEL, DEFAULT_MODEL),

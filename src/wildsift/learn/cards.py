@@ -18,8 +18,8 @@ Card = dict[str, Any]
 
 
 def occupied_scores(probabilities: Floats, classes: Sequence[str]) -> Floats:
-    """The probability of every class but `empty`."""
-    return np.minimum(probabilities @ (np.array(classes) != EMPTY_LABEL).astype(np.float32), 1)
+    """The probability that a frame is not `empty`."""
+    return np.maximum(1 - probabilities @ (np.array(classes) == EMPTY_LABEL).astype(np.float32), 0)
 
 
 def guesses(probabilities: Floats, classes: Sequence[str]) -> NDArray[np.intp]:

@@ -27,6 +27,7 @@ class Caution:
     half_trust_events: int = 12
     confidence: float = 0.95  # Of the lower bound on recall.
     occupied: float = 0.5  # From this score up, an animal is more likely than not.
+    plainly_occupied: float = 0.9  # Without labels. No probe may call such an animal empty.
     # Frames kept to compare new ones with; this many cost under a tenth of a millisecond a frame.
     exemplars: int = 512
     # This share of the validated frames counts as familiar; the rest are too odd to set the limit.

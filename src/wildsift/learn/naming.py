@@ -12,6 +12,7 @@ from wildsift.errors import ModelError
 from wildsift.formats.traps.taxonomy import name_forms
 from wildsift.learn.cards import Card, guesses, occupied_scores
 from wildsift.learn.caution import RULINGS, Caution, Threshold, rulings
+from wildsift.models.animal_names import meaning
 from wildsift.names import Subject, class_name, species_key, subject
 from wildsift.records import EMPTY_LABEL, Flags, Floats, Prediction, Verdict
 
@@ -32,7 +33,7 @@ def target_columns(
 ) -> list[int]:
     """The columns of the classes that `find` names. Nothing else matches names to classes.
 
-    A name may be spelt another way, be in the plural, or be one of a project's `aliases`. If
+    A name may be spelt another way, be in the plural, be a group of classes, or be one of a project's `aliases`. If
     `strict`, a name that matches no class raises a `ModelError`.
     """
     meanings = [_meanings(name, aliases or {}) for name in classes]
@@ -41,6 +42,7 @@ def target_columns(
     for name in find:
         wanted = _meanings(name, aliases or {})
         matched = {column for column, meant in enumerate(meanings) if meant & wanted}
+        matched |= _related(classes, name, or_broader=not matched)
         columns |= matched
         if not matched:
             unknown.add(class_name(name))
@@ -50,6 +52,17 @@ def target_columns(
             f"choose --find from {', '.join(classes[:40])}."
         )
     return sorted(columns)
+
+
+def _related(classes: Sequence[str], name: str, or_broader: bool) -> set[int]:
+    """The classes within `name`, as bobcats are lynx; or else a close group that it is within."""
+    wanted, meant = meaning(name), [meaning(each) for each in classes]
+    if wanted.subject not in (Subject.ANIMAL, Subject.PERSON, Subject.VEHICLE):
+        return set()
+    within = {column for column, each in enumerate(meant) if wanted.covers(each)}
+    if within or not or_broader:
+        return within
+    return {at for at, each in enumerate(meant) if each.covers(wanted) and len(each.kinds) == 1}
 
 
 def _meanings(name: str, aliases: Aliases) -> set[str]:

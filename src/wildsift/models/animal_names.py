@@ -31,7 +31,7 @@ class Meaning:
     def classes(self) -> frozenset[int]:
         return frozenset().union(*(taxon.classes for taxon in self.taxa))
 
-    @property
+    @functools.cached_property
     def kinds(self) -> set[Taxon]:
         """Those that it is in, or that are in it."""
         return {kind for kind in animal_tree().kinds if kind.classes & self.classes}

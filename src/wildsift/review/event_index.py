@@ -22,7 +22,7 @@ from wildsift.names import class_name
 from wildsift.records import EMPTY_LABEL, Flags, Verdict
 from wildsift.results.table import run_model
 from wildsift.review.event_labels import event_labels
-from wildsift.review.ordering import Order, Rows
+from wildsift.review.ordering import Order, Ordering, Rows, mixed
 from wildsift.review.queue import labelled_events, load_queue
 from wildsift.review.suggestions import Suggestions
 
@@ -160,7 +160,16 @@ class EventIndex:
         """The first `count` events that are not in `skip`, and how many there are in all."""
         order, wanted = self._ordered(search), self._matching(search) & ~self._flags(skip)
         rows = order[wanted[order]]
-        return self.names[rows[:count]].tolist(), len(rows)
+        first = rows[:count]
+        if self._mixes(search):
+            teaching = self._orders["uncertain"]
+            first = mixed(first.tolist(), teaching[wanted[teaching]][:count].tolist())
+        return self.names[first].tolist(), len(rows)
+
+    def _mixes(self, search: Search) -> bool:
+        """Labels of the likeliest targets alone would teach a model that everything is one."""
+        is_queue = (search.order, search.show, search.label) == ("target", "unlabelled", None)
+        return is_queue and self._labelled.sum() < Ordering.mixed_until_events
 
     def unlabelled(self, names: Iterable[str]) -> list[str]:
         """Those of the events that no person has labelled, likeliest target first."""

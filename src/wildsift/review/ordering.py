@@ -3,15 +3,18 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wildsift.catalog.species import Aliases
 from wildsift.errors import WildsiftError
-from wildsift.learn.cards import guesses
+from wildsift.learn.cards import guesses, occupied_scores
 from wildsift.learn.caution import unit_rows
 from wildsift.learn.naming import learnt_targets, target_columns
+from wildsift.learn.probe.knowledge import Trust
+from wildsift.names import SOMETHING_ELSE
 from wildsift.records import EMPTY_LABEL, Flags, Floats
 
 Rows = NDArray[np.intp]
@@ -25,6 +28,8 @@ class Ordering:
     # Under 1, so that doubt counts for less: early models are surest of what they have never seen.
     doubt_power: float = 0.5
     anchors: int = 4000  # The most labelled events that the candidates are compared with.
+    mixed_every: int = 4  # This far down a list of targets comes an event that would teach most.
+    mixed_until_events: int = 300  # By then a model has met the common species.
 
 
 @dataclass(frozen=True)
@@ -74,13 +79,10 @@ class Queue:
         """Likeliest first. With nothing to `find`, any animal is a target."""
         if not self.classes:
             return self._ranked(self.target, skip)
-        wanted = np.zeros(len(self.classes), np.float32)
-        if find:
-            wanted[target_columns(self.classes, find, self.aliases)] = 1
-        else:
-            wanted[np.array(self.classes) != EMPTY_LABEL] = 1
-        fallback = self.target if find else self.occupied
-        return self._ranked(np.where(self.embedded, self.probabilities @ wanted, fallback), skip)
+        if not find:
+            return self._ranked(self._chances, skip)
+        wanted = self.probabilities[:, target_columns(self.classes, find, self.aliases)].sum(1)
+        return self._ranked(np.where(self.embedded, wanted, self.target), skip)
 
     def by_uncertainty(self, skip: Collection[str] = ()) -> Order:
         """Those that teach most: in doubt, like many others, and unlike any labelled or before.
@@ -114,6 +116,8 @@ class Queue:
         if row is None or not self.classes:
             return None
         best = guesses(self.probabilities[[row]], self.classes)[0]
+        if (else_chance := 1 - float(self.probabilities[row].sum())) > 1 - Trust.untaught:
+            return SOMETHING_ELSE, else_chance
         return self.classes[best], float(self.probabilities[row, best])
 
     def _row(self, frame_id: int) -> int | None:
@@ -160,16 +164,34 @@ class Queue:
         return unit_rows(np.add.reduceat(weighted, self._starts))
 
     @cached_property
+    def _chances(self) -> Floats:
+        """That anything is in each frame."""
+        if EMPTY_LABEL not in self.classes:
+            return self.occupied
+        learnt = occupied_scores(self.probabilities, self.classes)
+        return np.where(self.embedded, learnt, self.occupied)
+
+    @cached_property
     def _doubts(self) -> Floats:
         """Whether anything is there, or else what. With no model, all that is seen is in doubt."""
         if not self.classes:
             return self.occupied
         animals = self.probabilities * (np.array(self.classes) != EMPTY_LABEL)
-        chance = np.where(self.embedded, animals.sum(1), self.occupied)
+        chance = self._chances
         second, first = np.partition(animals, -2, axis=1)[:, -2:].T
         whether = 1 - np.abs(2 * chance - 1)
         which = chance - first + second
         return np.maximum(whether, which).clip(0, 1)
+
+
+def mixed(targets: Sequence[int], teaching: Sequence[int]) -> Rows:
+    """As many events as there are `targets`, with some of the `teaching` ones among them."""
+    taken: dict[int, None] = {}
+    sources = iter(targets), iter(teaching)
+    for place in range(1, len(targets) + 1):
+        source = chain(sources[place % Ordering.mixed_every == 0], targets)
+        taken[next(event for event in source if event not in taken)] = None
+    return np.array(list(taken), np.intp)
 
 
 def cover(vectors: Floats, weights: Floats, anchors: Floats) -> Rows:

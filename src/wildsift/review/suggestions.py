@@ -1,20 +1,33 @@
 """The guess that each event's tile offers, for all events at once so that it can be searched."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from sqlite3 import Row
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wildsift.learn.cards import guesses
+from wildsift.models.animal_names import meaning
+from wildsift.names import SOMETHING_ELSE
 from wildsift.records import EMPTY_LABEL, Flags
 from wildsift.review.ordering import Queue
 
 SUGGESTED_SCORE = 0.5  # a guess is offered for accepting only if it is likelier than not
+MOST_KINDS = 10  # a wider group, such as `mammal`, is true but is no label to accept
+
+
+def _is_no_label(name: str) -> bool:
+    return name == SOMETHING_ELSE or "; " in name or len(meaning(name).kinds) > MOST_KINDS
+
+
+def _where(labels: NDArray[np.object_], holds: Callable[[str], bool]) -> Flags:
+    """Which labels something holds for, asking once for each name."""
+    names, places = np.unique(labels.astype(str), return_inverse=True)
+    return np.array([bool(name) and holds(name) for name in names.tolist()], bool)[places]
 
 
 class Suggestions:
-    """The retrained model's guess, unless the frame resembles a target that it lacks.
+    """The retrained model's guess, or the run's for what that model was not taught.
 
     `summaries` are those of `catalog.events`, and `frame_ids` the frames that their tiles show.
     """
@@ -31,11 +44,15 @@ class Suggestions:
         scores = np.array([row["label_score"] or 0 for row in summaries], np.float32)
         if likenesses:  # they only say what a frame resembles
             labels[labels != EMPTY_LABEL] = ""
+        labels[_where(labels, _is_no_label)] = ""
         by_id = np.argsort(queue.frame_ids)
         rows = by_id[np.searchsorted(queue.frame_ids[by_id], frame_ids).clip(max=len(by_id) - 1)]
         is_retrained = (queue.frame_ids[rows] == frame_ids) & queue.embedded[rows]
         self._is_retrained = is_retrained & bool(queue.classes)
         if queue.classes:
+            is_untaught = self._is_retrained & (queue.probabilities[rows].sum(1) < SUGGESTED_SCORE)
+            labels[is_untaught & _where(labels, lambda name: queue.has_learnt([name]))] = ""
+            self._is_retrained &= ~is_untaught
             probabilities = queue.probabilities[rows[self._is_retrained]]
             best = guesses(probabilities, queue.classes)
             labels[self._is_retrained] = np.array(queue.classes, object)[best]
@@ -43,8 +60,9 @@ class Suggestions:
         self._is_target = np.zeros(len(labels), bool)
         if len(find) == 1:
             targets = np.array([row["target_score"] or 0 for row in summaries], np.float32)
-            is_learnt = self._is_retrained & queue.has_learnt(find)
-            self._is_target = (targets >= SUGGESTED_SCORE) & ~is_learnt
+            is_learnt = is_retrained & queue.has_learnt(find)
+            is_named = _where(labels, lambda name: meaning(find[0]).covers(meaning(name)))
+            self._is_target = (targets >= SUGGESTED_SCORE) & ~is_learnt & ~is_named
             labels[self._is_target], scores[self._is_target] = find[0], targets[self._is_target]
         is_damaged = np.array([row["is_damaged"] for row in summaries], bool)
         labels[(scores < SUGGESTED_SCORE) | (is_damaged & (labels == EMPTY_LABEL))] = ""

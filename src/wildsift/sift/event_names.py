@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -101,13 +102,13 @@ def _together(names: Sequence[Name]) -> Name:
     return names[0]
 
 
-def presence(occupied_score: float) -> float:
+def presence(occupied_scores: Any) -> Any:
     """A frame shares in its burst's animal only as far as it seems to hold anything."""
-    return min(1.25 * occupied_score, 1)
+    return np.minimum(1.25 * occupied_scores, 1)
 
 
 def _row(frame: SeenFrame, name: Name | None, target: float, namer: Namer) -> Row:
-    share = presence(frame.occupied_score)
+    share = float(presence(frame.occupied_score))
     label, score = frame.label, frame.label_score
     if name and label not in _NOT_NAMED:
         label, score = name.label, name.score * share

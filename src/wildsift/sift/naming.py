@@ -22,8 +22,8 @@ from wildsift.records import Floats
 class Naming:
     """Probabilities, chosen on half of the night cameras."""
 
-    group: float = 0.7  # from here a group is named, and not the one above it
-    species: float = 0.8  # the same within a kind, whose species differ from place to place
+    group: float = 0.6  # from here a group is named, and not the one above it
+    species: float = 0.75  # the same within a kind, whose species differ from place to place
     none_of_them: float = 0.8  # for kinds that the study's list has nothing of
     close_relatives: int = 3  # a group of this few classes can stand in for one of its species
     larger_weight: float = 0.5  # of the larger network's logits, where it is used

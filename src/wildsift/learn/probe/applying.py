@@ -8,7 +8,7 @@ from wildsift.catalog.applications import Application, Earlier
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.settings import Choices, ChosenModel
 from wildsift.catalog.species import SpeciesList
-from wildsift.learn.naming import as_classes, learnt_targets
+from wildsift.learn.naming import as_classes
 from wildsift.learn.probe.model import Probe
 from wildsift.learn.probe.store import embedding_model, rescore
 from wildsift.models.saved import load_if_whole, write_model
@@ -73,7 +73,7 @@ def give_verdicts(catalog: Catalog, probe: Probe) -> None:
 def rescore_for(catalog: Catalog, probe: Probe, wanted: Sequence[str]) -> list[str]:
     """Rescore the embeddings, ranked by those `wanted` names that it can find. Returns those."""
     aliases = SpeciesList(catalog).aliases()
-    find = learnt_targets(probe.classes, wanted, aliases)
+    find = [name for name in wanted if probe.can_find(name, aliases)]
     rescore(catalog, probe, as_classes(probe.classes, find, aliases))
     return find
 

@@ -11,19 +11,24 @@ from wildsift.learn.caution import unit_rows
 from wildsift.models.embedder import EMBEDDER, LONE_EMBEDDER, THUMBNAIL_EMBEDDER, Embedder
 from wildsift.models.imagenet import ANIMAL_COUNT
 from wildsift.models.sifters import THUMBNAIL_NETWORK, Sifter
+from wildsift.names import Subject
 from wildsift.parallel import once
-from wildsift.records import Floats, Pixels, Prediction, Verdict
+from wildsift.records import Flags, Floats, Pixels, Prediction, Verdict
+from wildsift.sift import presence
 from wildsift.sift.cheap_pass import CheapPass, other_inputs
+from wildsift.sift.examining import Examination, Examiner, Examining, Findings, glance
 from wildsift.sift.judge import Judge, Look
 from wildsift.sift.regions import crop, resized
-from wildsift.versions import version_key
+from wildsift.versions import as_json, version_key
 
 KIND = "probe"
 VECTOR = "embedding"
-LAYOUT = 3
+LAYOUT = 4
 """Of an embedding's columns. Raise it with any change to what they hold."""
+UNEXAMINED_LAYOUT = 3
+"""That of the probes of 0.1.0, which lack the `Examined` columns."""
 
-# An embedding's columns are ANIMALS, then three views (see `views`), then the rest.
+# An embedding's columns are those of `Examined`, ANIMALS, three views (see `views`) and the rest.
 ANIMALS = slice(0, ANIMAL_COUNT)  # what the cheap pass likens the frame to, which costs nothing
 EVIDENCE = slice(-11, -3)  # the label-free logit comes first
 CONTEXT = -3
@@ -56,10 +61,15 @@ class ProbeInputs:
     thumbnail_namer: Sifter = THUMBNAIL_NETWORK
     min_size_wh: tuple[int, int] = (512, 384)  # leaves the smallest crop 115 px
     layout: int = LAYOUT
+    examination: Examination | None = field(default_factory=Examination)
 
     @classmethod
     def from_card(cls, facts: Mapping[str, Any]) -> "ProbeInputs":
-        if facts["layout"] != LAYOUT:
+        examination = None if facts["layout"] == UNEXAMINED_LAYOUT else Examination()
+        if examination and (facts["layout"], facts["examination"]) != (
+            LAYOUT,
+            as_json(examination),
+        ):
             raise other_inputs()
         return cls(
             cheap_pass=CheapPass.from_card(facts["cheap_pass"]),
@@ -68,12 +78,44 @@ class ProbeInputs:
             thumbnail=Embedder(**facts["thumbnail"]),
             thumbnail_namer=Sifter(**facts["thumbnail_namer"]),
             min_size_wh=tuple(facts["min_size_wh"]),
+            layout=facts["layout"],
+            examination=examination,
         )
 
     @property
     def width(self) -> int:
         """The columns of an embedding."""
-        return VIEWS.start + 3 * self.pair.width - VIEWS.stop
+        return self._examined_width + VIEWS.start + 3 * self.pair.width - VIEWS.stop
+
+    @property
+    def _examined_width(self) -> int:
+        return self.examination.recogniser.width + 4 if self.examination else 0
+
+    @property
+    def key(self) -> str:
+        """Under which a project stores embeddings. Those of 0.1.0 keep theirs."""
+        return version_key(inputs={k: v for k, v in vars(self).items() if v is not None})
+
+    def plain(self, embeddings: Floats) -> Floats:
+        """The columns that every probe has."""
+        return embeddings[:, self._examined_width :]
+
+    def examined(self, embeddings: Floats) -> "Examined":
+        own = embeddings[:, : self._examined_width]
+        return Examined(own[:, :-4], *own[:, -4:].T)
+
+
+class Examined(NamedTuple):
+    """What the default model found in each frame's burst. A description is 0 with no crop."""
+
+    descriptions: Floats
+    animal_share: Floats
+    has_person: Floats
+    has_vehicle: Floats
+    is_examined: Floats  # all frames are, but thumbnails
+
+    def of(self, rows: Flags) -> "Examined":
+        return Examined(*(column[rows] for column in self))
 
 
 class Views(NamedTuple):
@@ -102,25 +144,36 @@ class EmbeddingJudge(Judge):
 
     def __init__(self, inputs: ProbeInputs, real_frames: RealFrames = None) -> None:
         self.inputs = inputs
-        self.version = version_key(inputs=inputs)
+        self.version = inputs.key
         self.cheap_pass, self.min_size_wh = inputs.cheap_pass, inputs.min_size_wh
         self._pair = _Looker(inputs.pair, 2, real_frames)
         self._lone = _Looker(inputs.lone, 1, real_frames)
         self._thumbnail = _Looker(inputs.thumbnail, 1, real_frames)
         self._thumbnail_namer = once(inputs.thumbnail_namer.engine)
+        self._examiner = inputs.examination and Examiner(inputs.examination)
 
     def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
         return [
-            replace(look.label_free, vectors={VECTOR: embedding})
-            for look, embedding in zip(burst, self.embed(burst), strict=True)
+            replace(prediction, vectors={VECTOR: embedding})
+            for prediction, embedding in zip(*self.embed(burst), strict=True)
         ]
 
-    def embed(self, burst: Sequence[Look]) -> Floats:
-        """A row for each frame, at the precision that the catalog stores."""
+    def embed(self, burst: Sequence[Look]) -> tuple[list[Prediction], Floats]:
+        """Each frame's prediction without labels, and its row at the precision that is stored."""
+        rows = np.zeros((len(burst), self.inputs.width), np.float32)
+        if self._examiner and not self._is_thumbnail(burst[0]):
+            findings = glance(burst)
+            self._examiner(burst, findings)
+            judged = presence.predictions(burst, findings)
+            _note(findings, judged, self.inputs.examined(rows))
+            burst = [replace(look, label_free=p) for look, p in zip(burst, judged, strict=True)]
+        self._fill(burst, self.inputs.plain(rows))
+        return [look.label_free for look in burst], rows.astype(np.float16).astype(np.float32)
+
+    def _fill(self, burst: Sequence[Look], rows: Floats) -> None:
         contexts = np.array([_context(look, len(burst)) for look in burst])
         still = [row for row, look in enumerate(burst) if not look.moved]
         shown_by = [still[-1] if row in still else row for row in range(len(burst))]
-        rows = np.zeros((len(burst), self.inputs.width), np.float32)
         whole, region, subject = views(rows)
         seen = {row: self._views(burst[row], contexts[row]) for row in set(shown_by)}
         whole[:] = [seen[row][0] for row in shown_by]
@@ -135,13 +188,18 @@ class EmbeddingJudge(Judge):
         rows[:, CONTEXT] = contexts
         rows[:, LABEL_FREE_VERDICT] = [list(Verdict).index(_verdict(look)) for look in burst]
         rows[:, LABEL_FREE_SCORE] = [look.label_free.occupied_score or 0 for look in burst]
-        return rows.astype(np.float16).astype(np.float32)
 
     def _views(self, look: Look, context: Context) -> Floats:
         """The vector of the whole frame, then that of its changed region if it has one."""
         if context:
-            return self._pair([look.pixels, crop(look.pixels, look.label_free.region_xyxy)])
+            return self._pair([look.pixels, self._region(look)])
         return (self._thumbnail if self._is_thumbnail(look) else self._lone)([look.pixels])
+
+    def _region(self, look: Look) -> Pixels:
+        boxes = look.label_free.boxes
+        if self._examiner and boxes and boxes.scores[0] >= presence.Presence.box:
+            return crop(look.pixels, tuple(boxes.xyxy_shares[0]), Examining.least_side)
+        return crop(look.pixels, look.label_free.region_xyxy)
 
     def _logits(self, look: Look) -> Floats:
         if not self._is_thumbnail(look):
@@ -173,10 +231,28 @@ class _Looker:
         return np.array([resized(pixels, self._side_px) for pixels in pictures])
 
 
+def _note(findings: Findings, judged: Sequence[Prediction], examined: Examined) -> None:
+    crops = findings.crops()
+    examined.is_examined[:] = 1
+    for row, prediction in enumerate(judged):
+        examined.has_person[row] = bool(prediction.has_person)
+        examined.has_vehicle[row] = bool(prediction.has_vehicle)
+        if crops:
+            nearest = min(crops, key=lambda each: abs(each.row - row))
+            examined.descriptions[row] = nearest.description
+            examined.animal_share[row] = nearest.share(Subject.ANIMAL)
+
+
 def in_view(embeddings: Floats) -> Floats:
-    """What each frame shows, for comparing frames: its own region and its burst's."""
-    _, region, subject = views(embeddings)
-    return region + subject
+    """What each frame shows, for comparing frames: its own region, its burst's and its crop."""
+    inputs = ProbeInputs()
+    _, region, subject = views(inputs.plain(embeddings))
+    return np.hstack([region + subject, 2 * described(inputs, embeddings)])
+
+
+def described(inputs: ProbeInputs, embeddings: Floats) -> Floats:
+    """The descriptions of the crops as unit vectors, which the heads read before all else."""
+    return unit_rows(inputs.examined(embeddings).descriptions)
 
 
 def _context(look: Look, burst_length: int) -> Context:

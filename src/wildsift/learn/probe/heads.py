@@ -30,13 +30,15 @@ class LinearHead:
     biases: Floats
     empty: int | None
 
-    def probabilities(self, features: Floats) -> Floats:
-        return _probabilities(features @ self.weights + self.biases, self.empty)
+    def probabilities(self, features: Floats, hints: Floats | float = 0) -> Floats:
+        """`hints` are added to the logits."""
+        return _probabilities(features @ self.weights + self.biases + hints, self.empty)
 
 
 def fit_head(
     vectors: Floats,
     evidence: Floats,
+    hints: Floats,
     truth: Flags,
     empty: int | None,
     events: NDArray[np.intp],
@@ -44,7 +46,8 @@ def fit_head(
 ) -> tuple[LinearHead, Floats]:
     """A head on `vectors` followed by `evidence`, and each example's out-of-fold probabilities.
 
-    `empty` is that class's column in `truth`. Evidence bears only on it.
+    `empty` is that class's column in `truth`. Evidence bears only on it, and `hints`, which are
+    logits, only on the others.
     """
     width = vectors.shape[1]
     # A column for each class: the vectors' weights, then the evidence's, then the bias.
@@ -62,10 +65,10 @@ def fit_head(
     fitted, scores = _cross_ridge(vectors, shares, balanced, folds)
     # A row tells nothing about sharpness if its class is in no other fold.
     learnt = np.array([shares[folds != fold].any(0) for fold in range(folds.max() + 1)])[folds]
-    sharpness = _sharpness(scores, shares, weights * (learnt * shares).any(1))
+    sharpness = _sharpness(scores, hints[:, named], shares, weights * (learnt * shares).any(1))
     affine[:width, named] = sharpness * fitted[:-1]
     affine[-1, named] = sharpness * fitted[-1]
-    logits[:, named] = sharpness * scores
+    logits[:, named] = sharpness * scores + hints[:, named]
 
     if empty is not None:
         occupied = ~truth[:, empty]
@@ -127,12 +130,12 @@ def _ridge(vectors: Floats, targets: Values, weights: Values) -> Floats:
     return np.vstack([slopes, level - centre @ slopes], dtype=np.float32)
 
 
-def _sharpness(scores: Floats, shares: Values, weights: Values) -> float:
+def _sharpness(scores: Floats, hints: Floats, shares: Values, weights: Values) -> float:
     """The factor that makes the softmax of `scores` fit best, drawn towards the usual one."""
     steps = np.linspace(-2, 2, 33)
 
     def loss(step: float) -> float:
-        right = (softmax(HeadRules.sharpness * np.exp(step) * scores) * shares).sum(1)
+        right = (softmax(HeadRules.sharpness * np.exp(step) * scores + hints) * shares).sum(1)
         return float(HeadRules.prior_strength * step**2 - weights @ np.log(right + 1e-6))
 
     return float(HeadRules.sharpness * np.exp(min(steps, key=loss)))

@@ -9,7 +9,6 @@ import numpy as np
 from wildsift.catalog import embeddings, files, models, settings, sifts
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.errors import SourceError
-from wildsift.learn.naming import target_columns
 from wildsift.learn.probe import veto
 from wildsift.learn.probe.embedding import LABEL_FREE_SCORE, VECTOR, EmbeddingJudge, ProbeInputs
 from wildsift.learn.probe.model import Probe
@@ -86,14 +85,13 @@ def rescore(catalog: Catalog, probe: Probe, find: Sequence[str]) -> None:
     Nothing in which the detector of `settings.VETO_MODEL` found something becomes empty.
     """
     model = embedding_model(catalog, probe.inputs)
-    targets = target_columns(probe.classes, find)
     veto_model = settings.VETO_MODEL.get(catalog)
     found = veto.findings(catalog, veto_model)
     with catalog:
         models.set_head(catalog, model, None)
     blocks = embeddings.blocks(catalog, model, VECTOR)
     with one_thread_each():
-        for rows in ordered_map(lambda b: _scored(b, probe, targets, found), blocks, core_count()):
+        for rows in ordered_map(lambda b: _scored(b, probe, find, found), blocks, core_count()):
             with catalog:
                 embeddings.set_scores(catalog, model, rows)
     for deployment in files.deployments(catalog):
@@ -106,11 +104,12 @@ def rescore(catalog: Catalog, probe: Probe, find: Sequence[str]) -> None:
 
 
 def _scored(
-    block: embeddings.Block, probe: Probe, targets: list[int], found: Mapping[int, veto.BestBox]
+    block: embeddings.Block, probe: Probe, find: Sequence[str], found: Mapping[int, veto.BestBox]
 ) -> list[tuple[Any, ...]]:
     vectors = block.vectors.astype(np.float32)
     named, probabilities = probe.judge(vectors)
     veto.impose(found, block.frame_ids, named)
-    wanted = np.minimum(probabilities[:, targets].sum(1), 1).tolist()
-    scores = wanted if targets else [None] * len(wanted)
+    scores = [None] * len(vectors)
+    if find:
+        scores = probe.target_scores(vectors, probabilities, find).tolist()
     return list(zip(*named, scores, block.frame_ids, strict=True))

@@ -14,10 +14,12 @@ from wildsift.learn.probe.embedding import (
     VIEWS,
     Context,
     ProbeInputs,
+    described,
     frame_alone,
     views,
 )
-from wildsift.learn.probe.heads import fit_head
+from wildsift.learn.probe.heads import LinearHead, fit_head
+from wildsift.learn.probe.knowledge import Knowledge
 from wildsift.learn.probe.model import CHANGED_REGION, WHOLE_FRAME, Probe
 from wildsift.learn.splits import split
 from wildsift.models import roles
@@ -29,6 +31,7 @@ from wildsift.versions import as_json
 class Mixing:
     whole: float = 0.33  # beside the region and subject: the scenery tells little of the species
     close: float = 0.67  # each of those two, which makes a unit vector in all
+    described: float = 1.5  # the recogniser's description, beside that unit vector
     context_share: float = 0.2  # of the examples, for a head to be trusted in their context
     context_events: int = 20  # or this many events
     telling_events: int = 30  # with fewer, the whole frame beats the region only by chance
@@ -41,8 +44,17 @@ def fit_probe(
     inputs = ProbeInputs()
     parts, classes = split(dataset), dataset.classes
     empty = classes.index(EMPTY_LABEL) if EMPTY_LABEL in classes else None
-    labels = dataset.truth, empty, dataset.events, parts.folds
-    head, probabilities = fit_head(frame_alone(embeddings), embeddings[:, :0], *labels)
+    knowledge = Knowledge.fit(dataset, inputs.examined(embeddings))
+    hints = knowledge(inputs.examined(embeddings)).logits
+    crops, embeddings = Mixing.described * described(inputs, embeddings), inputs.plain(embeddings)
+
+    def fitted(vectors: Floats, evidence: Floats) -> tuple[LinearHead, Floats]:
+        labels = dataset.truth, empty, dataset.events, parts.folds
+        head, crossed = fit_head(np.hstack([crops, vectors]), evidence, hints, *labels)
+        head.weights[: crops.shape[1]] *= Mixing.described
+        return head, crossed
+
+    head, probabilities = fitted(frame_alone(embeddings), embeddings[:, :0])
     heads = {WHOLE_FRAME: head}
     scores = {WHOLE_FRAME: cards.validation(dataset, probabilities, None, recall)}
 
@@ -50,14 +62,14 @@ def fit_probe(
     if (rows := np.isin(embeddings[:, CONTEXT], contexts)).any():
         scale = np.array([Mixing.whole, Mixing.close, Mixing.close], "f4").repeat(inputs.pair.width)
         vectors = embeddings[:, VIEWS] * scale
-        head, closer = fit_head(vectors, embeddings[:, EVIDENCE], *labels)
+        head, closer = fitted(vectors, embeddings[:, EVIDENCE])
         mine = cards.validation(dataset, closer[rows], rows, recall)
         rival = cards.validation(dataset, probabilities[rows], rows, recall)
         # Dated photos from a hand-held camera have a background only in name.
         if mine["events"] >= Mixing.telling_events and rival["accuracy"] > mine["accuracy"]:
             contexts = []
         else:
-            head.weights[: len(scale)] *= scale[:, None]
+            head.weights[crops.shape[1] :][: len(scale)] *= scale[:, None]
             heads[CHANGED_REGION], scores[CHANGED_REGION] = head, mine
             probabilities[rows] = closer[rows]
 
@@ -66,6 +78,7 @@ def fit_probe(
     overall["threshold"] = scores[chief]["threshold"]
     card = cards.card(dataset, parts.unit, overall, inputs.pair.name, roles.EMBEDDINGS_LICENCE)
     card |= {"heads": scores, "contexts": contexts, "inputs": as_json(inputs)}
+    card["knowledge"] = {"lookalikes": knowledge.lookalikes, "leniency": knowledge.leniency}
     wholes = views(embeddings).whole
     guards = None if empty is None else Familiarity.fit(wholes, parts.folds, dataset.occupied)
     return Probe(card, heads, guards, inputs), probabilities

@@ -1,0 +1,147 @@
+"""What the default model knows, which a probe starts from and keeps."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wildsift.learn.dataset import Dataset
+from wildsift.learn.probe.embedding import Examined
+from wildsift.models.animal_names import meaning
+from wildsift.models.animal_odds import Choice, class_chances
+from wildsift.models.logistic import sigmoid, softmax
+from wildsift.names import SOMETHING_ELSE, Subject, class_key
+from wildsift.records import Flags, Floats
+from wildsift.sift.examining import Examining
+from wildsift.sift.naming import Name, Namer
+
+_ANY_OTHER = re.compile(r"\b(others?|not|non|no|rest|misc|negatives?)\b")
+
+
+@dataclass(frozen=True)
+class Trust:
+    """Fitted on the night cameras, by hiding some species from a probe."""
+
+    hint_weight: float = 0.4  # of the default model's log probabilities, beside what was learnt
+    least_hint: float = -8.0
+    # The logit that an animal is one of those taught, from the default model's logit for them.
+    slope: float = 0.75
+    intercept: float = 2.3
+    doubted_share: float = 0.05  # at most this share of the labelled frames may seem untaught
+    untaught: float = 0.25  # under this chance of being taught, a frame is called something else
+
+
+class Hints(NamedTuple):
+    """`logits` has a column for each class. `taught` is the chance of a frame's being any."""
+
+    logits: Floats
+    taught: Floats
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """`lookalikes` has how far each untaught kind of animal is what the default model takes a
+    taught class for, by name. `leniency` is added to the logit of being taught."""
+
+    classes: Sequence[str]
+    lookalikes: Mapping[str, float]
+    leniency: float = 0.0
+
+    @classmethod
+    def fit(cls, dataset: Dataset, examined: Examined) -> "Knowledge":
+        blank = cls(dataset.classes, {})
+        odds, rows = blank._odds(examined), _shows_an_animal(examined) & dataset.occupied
+        rest = odds[:, len(blank._animals) :]
+        # One odd frame in a class opens the door to nothing, and half of its frames do so fully.
+        usual = [rest[rows & has].mean(0) for has in dataset.truth.T if (rows & has).any()]
+        weights = np.minimum(2 * np.max([0 * rest[0], *usual], axis=0), 1) ** 2
+        names = (kind.name for kind in blank._choice.rest)
+        lookalikes = {name: round(w, 3) for name, w in zip(names, weights.tolist(), strict=True)}
+        lookalikes = {name: weight for name, weight in lookalikes.items() if weight}
+        logits = cls(dataset.classes, lookalikes)._logit_of_taught(odds)[rows]
+        lowest = np.quantile(logits, Trust.doubted_share, method="higher") if rows.any() else 0
+        return cls(dataset.classes, lookalikes, max(0, -float(lowest)))
+
+    def __call__(self, examined: Examined) -> Hints:
+        odds, has_crop = self._odds(examined), examined.descriptions.any(1)
+        logits = np.zeros((len(odds), len(self.classes)), np.float32)
+        if self._animals:
+            known = np.log(odds[:, : len(self._animals)] + np.exp(Trust.least_hint))
+            logits[:, self._animals] = known - known.mean(1, keepdims=True)
+        taught = np.where(has_crop, sigmoid(self._logit_of_taught(odds)), 1)
+        for subject, shown in _other_subjects(examined).items():
+            columns = [meaning(name).subject in _AKIN[subject] for name in self.classes]
+            logits[np.ix_(shown, columns)] -= Trust.least_hint
+            taught[shown] = any(columns)
+        if any(_ANY_OTHER.search(class_key(name)) for name in self.classes):
+            taught[:] = 1  # it has been taught what to call everything else
+        return Hints(Trust.hint_weight * logits, taught.astype(np.float32))
+
+    def own_names(self, examined: Examined) -> list[Name]:
+        """What the default model calls each frame, unless that is too vague or is a class here."""
+        namer, (distinct, places) = Namer(), _distinct(examined.descriptions)
+        names = [self._untaught(namer.name(odds)) for odds in namer.odds(distinct)]
+        found = [names[place] for place in places]
+        for subject, shown in _other_subjects(examined).items():
+            for row in np.flatnonzero(shown):
+                found[row] = Name(subject.value, 1.0)
+        return found
+
+    def _untaught(self, name: Name) -> Name:
+        is_taught = any(meaning(name.label).covers(meaning(each)) for each in self.classes)
+        is_taught |= any(meaning(each).covers(meaning(name.label)) for each in self.classes)
+        return Name(SOMETHING_ELSE, 1.0) if is_taught or name.label == "mammal" else name
+
+    def _odds(self, examined: Examined) -> Floats:
+        """Of each taught animal that the tree knows, and then of each other kind."""
+        distinct, places = _distinct(examined.descriptions)
+        odds = softmax(self._choice.evidence(class_chances(distinct)))
+        odds[~distinct.any(1)] = 1 / odds.shape[1]
+        return odds[places]
+
+    def _logit_of_taught(self, odds: Floats) -> Floats:
+        weights = [self.lookalikes.get(kind.name, 0) for kind in self._choice.rest]
+        share = np.clip(odds @ np.float32([1] * len(self._animals) + weights), 1e-4, 1 - 1e-4)
+        return Trust.slope * np.log(share / (1 - share)) + Trust.intercept + self.leniency
+
+    @cached_property
+    def _animals(self) -> list[int]:
+        return [column for column, name in enumerate(self.classes) if meaning(name).classes]
+
+    @cached_property
+    def _choice(self) -> Choice:
+        return Choice([meaning(self.classes[column]) for column in self._animals])
+
+
+_AKIN = {Subject.VEHICLE: {Subject.VEHICLE}, Subject.PERSON: {Subject.PERSON, Subject.SET_UP}}
+
+
+def untaught_target(examined: Examined, namer: Namer) -> Floats:
+    """The default model's chance that each frame's subject is one of a `namer`'s targets."""
+    distinct, places = _distinct(examined.descriptions)
+    chances = (namer.odds(distinct)[:, -1] * distinct.any(1))[places]
+    for subject, shown in _other_subjects(examined).items():
+        chances[shown] = subject in namer.wanted_subjects
+    return chances
+
+
+def _shows_an_animal(examined: Examined) -> Flags:
+    return examined.animal_share >= Examining.recognised
+
+
+def _other_subjects(examined: Examined) -> dict[Subject, Flags]:
+    """The frames that show a vehicle or a person, and no animal."""
+    person, no_animal = examined.has_person > 0, ~_shows_an_animal(examined)
+    vehicle = (examined.has_vehicle > 0) & ~person
+    return {Subject.VEHICLE: vehicle & no_animal, Subject.PERSON: person & no_animal}
+
+
+def _distinct(descriptions: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    """The frames of a burst share a description, and empty frames share a blank one."""
+    keys = np.ascontiguousarray(descriptions[:, :8]).view("V32")[:, 0]
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    return descriptions[firsts], places
