@@ -33,8 +33,8 @@ def target_columns(
 ) -> list[int]:
     """The columns of the classes that `find` names. Nothing else matches names to classes.
 
-    A name may be spelt another way, be in the plural, be a group of classes, or be one of a project's `aliases`. If
-    `strict`, a name that matches no class raises a `ModelError`.
+    A name may be spelt another way, be in the plural, be a group of classes, or be one of a
+    project's `aliases`. If `strict`, a name that matches no class raises a `ModelError`.
     """
     meanings = [_meanings(name, aliases or {}) for name in classes]
     columns: set[int] = set()

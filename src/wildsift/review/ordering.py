@@ -13,7 +13,6 @@ from wildsift.errors import WildsiftError
 from wildsift.learn.cards import guesses, occupied_scores
 from wildsift.learn.caution import unit_rows
 from wildsift.learn.naming import learnt_targets, target_columns
-from wildsift.learn.probe.knowledge import Trust
 from wildsift.names import SOMETHING_ELSE
 from wildsift.records import EMPTY_LABEL, Flags, Floats
 
@@ -116,7 +115,8 @@ class Queue:
         if row is None or not self.classes:
             return None
         best = guesses(self.probabilities[[row]], self.classes)[0]
-        if (else_chance := 1 - float(self.probabilities[row].sum())) > 1 - Trust.untaught:
+        else_chance = 1 - float(self.probabilities[row].sum())
+        if else_chance > self.probabilities[row, best]:
             return SOMETHING_ELSE, else_chance
         return self.classes[best], float(self.probabilities[row, best])
 

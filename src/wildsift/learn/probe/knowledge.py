@@ -32,7 +32,10 @@ class Trust:
     slope: float = 0.75
     intercept: float = 2.3
     doubted_share: float = 0.05  # at most this share of the labelled frames may seem untaught
-    untaught: float = 0.25  # under this chance of being taught, a frame is called something else
+    # A frame is called something else if that is likelier than its best class. With more labels
+    # fewer species are missing, so it must be as many times likelier as there are these, up to 6.
+    events_for_each_time: int = 40
+    most_times: float = 6.0
 
 
 class Hints(NamedTuple):

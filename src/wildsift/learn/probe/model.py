@@ -105,12 +105,16 @@ class Probe:
             inputs = np.hstack([crops, plain[:, IN_CONTEXT]])
             closer = self.heads[CHANGED_REGION].probabilities(inputs, hints.logits)
             probabilities[rows] = closer[rows]
-        shares = hints.taught
+        is_taught = np.array(self.classes) != EMPTY_LABEL
+        animals, shares = probabilities[:, is_taught], hints.taught
+        best = shares * animals.max(1) / np.maximum(animals.sum(1), 1e-9)
+        times = np.clip(self.card["events"] / Trust.events_for_each_time, 1, Trust.most_times)
+        is_untaught = 1 - shares > times * best
         if self._knowledge and not self.guards:  # it was not taught what an empty frame is
             is_examined = self.inputs.examined(embeddings).is_examined > 0
             shares = shares * np.where(is_examined, presence(plain[:, LABEL_FREE_SCORE]), 1)
-        probabilities[:, np.array(self.classes) != EMPTY_LABEL] *= shares[:, None]
-        return probabilities, hints.taught < Trust.untaught
+        probabilities[:, is_taught] *= shares[:, None]
+        return probabilities, is_untaught
 
     def _keep_what_was_known(
         self, named: NamedFrames, embeddings: Floats, probabilities: Floats, is_untaught: Flags
@@ -121,9 +125,12 @@ class Probe:
         scores = self.inputs.plain(embeddings)[:, LABEL_FREE_SCORE]
         is_plain = (examined.animal_share >= Examining.recognised) | (examined.has_person > 0)
         is_plain &= scores >= Caution.plainly_occupied
-        for row in np.flatnonzero(is_plain & (np.array(named.verdict) == Verdict.EMPTY)):
+        events = (self.card["validation"]["threshold"] or {}).get("events", 0)
+        is_kept = is_plain | (scores > np.interp(events, *Caution.overruling))
+        is_kept &= (examined.is_examined > 0) & (np.array(named.verdict) == Verdict.EMPTY)
+        for row in np.flatnonzero(is_kept & (self.guards is not None)):
             named.verdict[row] = Verdict.UNSURE.value
-            named.reason[row] = "the model sees nothing, but the default model found something"
+            named.reason[row] = "the model sees nothing, but the default model is not sure"
         rows = is_untaught & (is_plain | (np.array(named.label) != EMPTY_LABEL))
         chances = np.maximum(1 - probabilities.sum(1), is_plain) * presence(scores)
         names = self._knowledge.own_names(examined.of(rows))
