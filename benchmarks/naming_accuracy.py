@@ -131,7 +131,9 @@ def without_a_list(judged: Sequence[Judged]) -> dict[str, float]:
     vague = {None, "animal", *NOT_ANIMALS}
     return {
         "frames' names right": np.mean([is_right(e.result.label, e.truth) for e in named]),
-        "events' names right": np.mean([is_right(e.result.label or "animal", e.truth) for e in best]),
+        "events' names right": np.mean(
+            [is_right(e.result.label or "animal", e.truth) for e in best]
+        ),
         "events finer than animal": np.mean([e.result.label not in vague for e in best]),
         "finer than mammal": np.mean([e.result.label not in {*vague, "mammal"} for e in best]),
     }
@@ -143,7 +145,7 @@ def people(judged: Sequence[Judged]) -> str:
         truth = any(e.truth == "person" or e.row["file"] in PEOPLE_IN_MIXED for e in event)
         counts[int(truth), int(any(e.result.has_person for e in event))] += 1
     (others, wrong), (missed, found) = counts
-    return f"events with people flagged: {found} of {found + missed}; others: {wrong} of {others + wrong}"
+    return f"people flagged: {found} of {found + missed}; others: {wrong} of {others + wrong}"
 
 
 def occupied_auc(judged: Sequence[Judged], also_occupied: set[str]) -> float:
@@ -165,7 +167,9 @@ def main(trial: Trial) -> None:
     aucs = occupied_auc(mixed, set()), occupied_auc(mixed, PEOPLE_IN_MIXED)
     show("mixed", dict(zip(("AUC", "with its people as occupied"), aucs, strict=True)))
     california = trial.judged("california")
-    aside = np.array([(each.truth == "empty", each.result.verdict == "empty") for each in california])
+    aside = np.array(
+        [(each.truth == "empty", each.result.verdict == "empty") for each in california]
+    )
     print(f"california: {aside[aside[:, 0], 1].mean():.3f} of the empties set aside,", end=" ")
     print(f"and {aside[~aside[:, 0], 1].sum()} other frames")
 

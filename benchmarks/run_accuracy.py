@@ -9,9 +9,8 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from unittest.mock import patch
 
 from sklearn.metrics import average_precision_score, roc_auc_score
 
@@ -20,7 +19,6 @@ from benchmarks.pasting import Paste, when
 from wildsift.catalog.results import Result
 from wildsift.formats.label_sources import read_labels
 from wildsift.project import read_results, run
-from wildsift.sift.imagenet_judge import ImageNetJudge, Naming
 
 CATS = {"bobcat", "puma"}
 NOT_ANIMALS = {"person", "vehicle"}
@@ -128,10 +126,6 @@ def main(trap: Path, scratch: Path) -> None:
     for days, parity in (("all", None), ("odd (tuning)", 1), ("even (held out)", 0)):
         scores = trial.california_scores(parity)
         print(f"california, {days} days:", ", ".join(f"{k} {v:.3f}" for k, v in scores.items()))
-    uncascaded = partial(ImageNetJudge, naming=Naming(crops_per_burst=100, faint=0))
-    with patch("wildsift.run.job.ImageNetJudge", uncascaded):
-        scores = Trial(trap, scratch / "every-frame").california_scores()
-    print(f"california, with a crop of every distinct frame: cat AP {scores['cat AP']:.3f}")
     print("jura, ranks of the lynx:", trial.lynx_ranks())
     for name in ("california", "jura", "deer", "caribou", "singles"):
         print("{}: {} of {} occupied frames and {} events lost".format(name, *trial.losses(name)))

@@ -21,7 +21,6 @@ from wildsift.progress import silent
 from wildsift.project.correcting import undo
 from wildsift.records import Label
 from wildsift.run.kinds import KINDS
-from wildsift.sift.imagenet_judge import ImageNetJudge
 from wildsift.sift.job import sift
 from wildsift.sift.reading import Reader
 from wildsift.survey.detect import write_detections
@@ -38,15 +37,14 @@ def assert_same_table(new, old):
 
 
 @pytest.mark.parametrize("version", PROJECTS)
-def test_a_sifted_project_keeps_its_results_and_needs_nothing_computed_again(tmp_path, version):
+def test_a_sifted_project_keeps_its_results_and_its_probes_embeddings(tmp_path, version):
     project = restored(HERE / version / "sifted.sql", tmp_path / "project")
     api.export("csv", tmp_path / "out.csv", project)
     assert_same_table(tmp_path / "out.csv", HERE / version / "sifted.csv")
     with open_catalog(project) as catalog:
-        judges = ImageNetJudge(["lynx"], list), EmbeddingJudge(ProbeInputs())
-        reader = Reader(tmp_path / "no media", None)
-        done = [sift(catalog, reader, lambda j=judge: j, list, silent) for judge in judges]
-    assert done == [(2, 0), (3, 0)], "a network or rule changed; if that is meant, say so here"
+        judge = EmbeddingJudge(ProbeInputs(layout=3, examination=None))
+        done = sift(catalog, Reader(tmp_path / "no media", None), lambda: judge, list, silent)
+    assert done == (3, 0), "a network or rule changed; if that is meant, say so here"
 
 
 @pytest.mark.parametrize("version", PROJECTS)

@@ -8,6 +8,7 @@ from skimage import data
 from scripts.make_weightless_graphs import designs, imagenet_classes
 from wildsift.errors import ModelError
 from wildsift.models import embedder, imagenet, roles
+from wildsift.models.any_name import PICTURES, TEXTS
 from wildsift.models.engine import _core
 from wildsift.models.feature_networks import LOCATING_NETWORK, RECOGNISER
 from wildsift.models.timm_backbones import weights_of
@@ -38,7 +39,11 @@ def test_the_graphs_and_classes_that_ship_are_the_scripts():
     assert set(roles.DEFAULT_WEIGHTS) <= roles.PINNED_REVISIONS.keys()
 
 
-@pytest.mark.parametrize("name", DESIGNS)
+# Those are held to their published weights below, and in test_any_name.py.
+LARGE = {each.graph_name for each in (LOCATING_NETWORK, RECOGNISER, PICTURES, TEXTS)}
+
+
+@pytest.mark.parametrize("name", [name for name in DESIGNS if name not in LARGE])
 def test_a_filled_graph_is_its_module(name):
     torch.manual_seed(0)
     module, pixels = DESIGNS[name].module(), pictures(DESIGNS[name].item_shape)

@@ -30,7 +30,8 @@ class Caution:
     plainly_occupied: float = 0.9  # Without labels. No probe may call such an animal empty.
     # From 30 occupied events to 55, the label-free score that a probe may overrule rises to 1. The
     # first labels are of plain animals, and say nothing of faint ones.
-    overruling: tuple[tuple[float, float], ...] = ((30, 55), (0.25, 1))
+    overruling_events: tuple[int, int] = (30, 55)
+    overruled_scores: tuple[float, float] = (0.25, 1)
     # Frames kept to compare new ones with; this many cost under a tenth of a millisecond a frame.
     exemplars: int = 512
     # This share of the validated frames counts as familiar; the rest are too odd to set the limit.

@@ -1,12 +1,13 @@
 """From the recogniser's descriptions of crops to the probabilities of names and groups."""
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
 from safetensors import safe_open
 
+from wildsift.models import cache
 from wildsift.models.animal_names import Meaning
 from wildsift.models.animal_tree import Taxon, animal_tree
 from wildsift.models.feature_networks import RECOGNISER
@@ -31,10 +32,14 @@ class Weighing:
 def _head() -> tuple[dict[int, int], Floats, Floats]:
     """The column of each of the animals' classes, and their weights and biases."""
     classes = sorted(animal_tree().root.classes)
-    with safe_open(weights_file(RECOGNISER.name, RECOGNISER.revision), "numpy") as stored:
-        weights = stored.get_tensor("head.fc.weight")[classes]
-        biases = stored.get_tensor("head.fc.bias")[classes]
-    return {each: column for column, each in enumerate(classes)}, weights.T.copy(), biases
+    key, version = "animals of the recogniser", f"{RECOGNISER.revision} {animal_tree().digest}"
+    if not (content := cache.fetch(key, version)):  # checking the whole file takes half a second
+        with safe_open(weights_file(RECOGNISER.name, RECOGNISER.revision), "numpy") as stored:
+            weights, biases = (stored.get_tensor(f"head.fc.{each}") for each in ("weight", "bias"))
+        content = np.vstack([weights[classes].T, biases[classes]], dtype="<f4").tobytes()
+        cache.store(key, content, version)
+    head = np.frombuffer(content, "<f4").reshape(-1, len(classes))
+    return {each: column for column, each in enumerate(classes)}, head[:-1], head[-1]
 
 
 def class_chances(descriptions: Floats) -> Floats:
@@ -59,7 +64,7 @@ class Choice:
 
     def __init__(self, names: Sequence[Meaning], rest_prior: float = 0) -> None:
         self.names = names
-        groups = [_own_classes(name, names) for name in names]
+        groups: list[Set[int]] = [_own_classes(name, names) for name in names]
         claimed = set().union(*groups)
         self.rest = [kind for kind in animal_tree().kinds if kind.classes - claimed]
         groups += [kind.classes - claimed for kind in self.rest]
@@ -73,7 +78,8 @@ class Choice:
         """Logits for each crop. A name that the tree lacks is as likely as the likeliest animal."""
         logits = Weighing.sharpness * np.log(chances @ self._means + np.float32(1e-12))
         logits[:, self._is_unknown] = logits.max(1, keepdims=True)
-        return logits + self.priors
+        logits += self.priors
+        return logits
 
     def is_foreign(self) -> Flags:
         """For each column, whether it is a kind that holds none of the names."""

@@ -1,5 +1,6 @@
 """Find what is in a burst, and describe it, asking the dear networks as seldom as is safe."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from wildsift.models.animal_tree import animal_tree, subject_classes
 from wildsift.models.feature_networks import LOCATING_NETWORK, RECOGNISER, PatchNetwork, Recogniser
@@ -248,10 +250,15 @@ class Examiner:
         (description,), logits = self._recogniser()(square[None])
         (chances,) = softmax(logits)
         shares = np.array([chances[subject_classes()[each]].sum() for each in SUBJECTS])
-        kinds = {kind.name: chances[list(kind.classes)].sum() for kind in animal_tree().kinds}
+        kinds = {name: chances[classes].sum() for name, classes in _kinds().items()}
         kind = max(kinds, key=kinds.__getitem__)
         kind_share = float(kinds[kind] / (sum(kinds.values()) + 1e-12))
         return Sighting(row, box, score, square, description, shares, kind, kind_share)
+
+
+@functools.cache
+def _kinds() -> dict[str, NDArray[np.intp]]:
+    return {kind.name: np.array(sorted(kind.classes)) for kind in animal_tree().kinds}
 
 
 def _is_clear(sighting: Sighting) -> bool:

@@ -10,7 +10,7 @@ from tests.learn.made_up import dataset_of, embeddings_of, visits
 from wildsift.errors import ModelError
 from wildsift.learn.dataset import TooFewLabelsError
 from wildsift.learn.disputes import disputes
-from wildsift.learn.probe.embedding import LABEL_FREE_VERDICT, Context, frame_alone
+from wildsift.learn.probe.embedding import LABEL_FREE_VERDICT, Context, described, frame_alone
 from wildsift.learn.probe.model import Probe
 from wildsift.learn.probe.training import fit_probe
 from wildsift.models.saved import load_model, save_model
@@ -39,8 +39,9 @@ def test_another_camera_stays_unsure(probe):
 
 def test_single_shots_go_to_the_whole_frame_head_when_only_bursts_were_labelled(probe):
     singles = embeddings_of(SEASON, context=Context.BACKGROUND, seed=1)
-    whole = probe.heads["whole frame"].probabilities(frame_alone(singles))
-    assert np.array_equal(probe.probabilities(singles), whole)
+    alone = np.hstack([described(probe.inputs, singles), frame_alone(probe.inputs.plain(singles))])
+    whole = probe.heads["whole frame"].probabilities(alone, np.float32(0))
+    assert np.allclose(probe.probabilities(singles), whole, atol=1e-5)
     assert probe.card["heads"].keys() == {"whole frame", "changed region"}
 
 

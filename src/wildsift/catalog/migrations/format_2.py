@@ -9,12 +9,9 @@ from wildsift.catalog.migrations import (
     format_2_pictures,
 )
 
-# Format 1 hashed the program's version into each model's. These are the default models of 0.1.0,
-# whose results are still right, and the versions that they have by their networks and rules alone.
-_SAME_RESULTS = [
-    ("label-free", "6fee452d68e82a902457c0665e173ad6", "4fa48fd36ab51ba3"),
-    ("probe", "12b74c16dc825558b63609de7977780b", "8e481b046dff9ecf"),
-]
+# Format 1 hashed the program's version into each model's. These are the embeddings that the probes
+# of 0.1.0 read, and the version that they have by their networks and rules alone.
+_SAME_RESULTS = ("probe", "12b74c16dc825558b63609de7977780b", "8e481b046dff9ecf")
 
 _STATEMENTS = [
     "ALTER TABLE settings ADD COLUMN version INTEGER NOT NULL DEFAULT 1",
@@ -39,7 +36,7 @@ _STATEMENTS = [
 def migrate(catalog: sqlite3.Connection) -> None:
     for statement in _STATEMENTS:
         catalog.execute(statement)
-    catalog.executemany(
+    catalog.execute(
         "UPDATE models SET version = ?3, choice = '' WHERE name = ?1 AND version = ?2",
         _SAME_RESULTS,
     )

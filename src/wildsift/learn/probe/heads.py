@@ -30,7 +30,7 @@ class LinearHead:
     biases: Floats
     empty: int | None
 
-    def probabilities(self, features: Floats, hints: Floats | float = 0) -> Floats:
+    def probabilities(self, features: Floats, hints: Floats) -> Floats:
         """`hints` are added to the logits."""
         return _probabilities(features @ self.weights + self.biases + hints, self.empty)
 

@@ -18,6 +18,7 @@ from wildsift.names import SOMETHING_ELSE, Subject, class_key
 from wildsift.records import Flags, Floats
 from wildsift.sift.examining import Examining
 from wildsift.sift.naming import Name, Namer
+from wildsift.sift.presence import Presence
 
 _ANY_OTHER = re.compile(r"\b(others?|not|non|no|rest|misc|negatives?)\b")
 
@@ -32,8 +33,7 @@ class Trust:
     slope: float = 0.75
     intercept: float = 2.3
     doubted_share: float = 0.05  # at most this share of the labelled frames may seem untaught
-    # A frame is called something else if that is likelier than its best class. With more labels
-    # fewer species are missing, so it must be as many times likelier as there are these, up to 6.
+    # With more labels fewer species are missing: the odds grow by as many times as there are these.
     events_for_each_time: int = 40
     most_times: float = 6.0
 
@@ -67,7 +67,8 @@ class Knowledge:
         lookalikes = {name: weight for name, weight in lookalikes.items() if weight}
         logits = cls(dataset.classes, lookalikes)._logit_of_taught(odds)[rows]
         lowest = np.quantile(logits, Trust.doubted_share, method="higher") if rows.any() else 0
-        return cls(dataset.classes, lookalikes, max(0, -float(lowest)))
+        times = np.clip(len(set(dataset.events)) / Trust.events_for_each_time, 1, Trust.most_times)
+        return cls(dataset.classes, lookalikes, float(max(np.log(times), -lowest)))
 
     def __call__(self, examined: Examined) -> Hints:
         odds, has_crop = self._odds(examined), examined.descriptions.any(1)
@@ -78,7 +79,7 @@ class Knowledge:
         taught = np.where(has_crop, sigmoid(self._logit_of_taught(odds)), 1)
         for subject, shown in _other_subjects(examined).items():
             columns = [meaning(name).subject in _AKIN[subject] for name in self.classes]
-            logits[np.ix_(shown, columns)] -= Trust.least_hint
+            logits[np.ix_(shown, np.array(columns))] -= Trust.least_hint
             taught[shown] = any(columns)
         if any(_ANY_OTHER.search(class_key(name)) for name in self.classes):
             taught[:] = 1  # it has been taught what to call everything else
@@ -91,7 +92,7 @@ class Knowledge:
         found = [names[place] for place in places]
         for subject, shown in _other_subjects(examined).items():
             for row in np.flatnonzero(shown):
-                found[row] = Name(subject.value, 1.0)
+                found[row] = Name(subject.value, Presence.flagged)
         return found
 
     def _untaught(self, name: Name) -> Name:
@@ -108,7 +109,8 @@ class Knowledge:
 
     def _logit_of_taught(self, odds: Floats) -> Floats:
         weights = [self.lookalikes.get(kind.name, 0) for kind in self._choice.rest]
-        share = np.clip(odds @ np.float32([1] * len(self._animals) + weights), 1e-4, 1 - 1e-4)
+        counted = np.array([1] * len(self._animals) + weights, np.float32)
+        share = np.clip(odds @ counted, 1e-4, 1 - 1e-4)
         return Trust.slope * np.log(share / (1 - share)) + Trust.intercept + self.leniency
 
     @cached_property

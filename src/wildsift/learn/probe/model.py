@@ -24,7 +24,7 @@ from wildsift.learn.probe.embedding import (
     views,
 )
 from wildsift.learn.probe.heads import LinearHead
-from wildsift.learn.probe.knowledge import Hints, Knowledge, Trust, untaught_target
+from wildsift.learn.probe.knowledge import Hints, Knowledge, untaught_target
 from wildsift.models.saved import SavedModel
 from wildsift.records import EMPTY_LABEL, Flags, Floats, Verdict
 from wildsift.sift.event_names import presence
@@ -108,8 +108,7 @@ class Probe:
         is_taught = np.array(self.classes) != EMPTY_LABEL
         animals, shares = probabilities[:, is_taught], hints.taught
         best = shares * animals.max(1) / np.maximum(animals.sum(1), 1e-9)
-        times = np.clip(self.card["events"] / Trust.events_for_each_time, 1, Trust.most_times)
-        is_untaught = 1 - shares > times * best
+        is_untaught = 1 - shares > best
         if self._knowledge and not self.guards:  # it was not taught what an empty frame is
             is_examined = self.inputs.examined(embeddings).is_examined > 0
             shares = shares * np.where(is_examined, presence(plain[:, LABEL_FREE_SCORE]), 1)
@@ -126,7 +125,8 @@ class Probe:
         is_plain = (examined.animal_share >= Examining.recognised) | (examined.has_person > 0)
         is_plain &= scores >= Caution.plainly_occupied
         events = (self.card["validation"]["threshold"] or {}).get("events", 0)
-        is_kept = is_plain | (scores > np.interp(events, *Caution.overruling))
+        overruled = np.interp(events, Caution.overruling_events, Caution.overruled_scores)
+        is_kept = is_plain | (scores > overruled)
         is_kept &= (examined.is_examined > 0) & (np.array(named.verdict) == Verdict.EMPTY)
         for row in np.flatnonzero(is_kept & (self.guards is not None)):
             named.verdict[row] = Verdict.UNSURE.value
