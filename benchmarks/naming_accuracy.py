@@ -21,7 +21,7 @@ import numpy as np
 from PIL import Image
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from scripts.make_locators import PEOPLE_IN_MIXED, half_of
+from scripts.locator_data import PEOPLE_IN_MIXED, half_of
 from wildsift.catalog import boxes
 from wildsift.catalog.database import open_catalog
 from wildsift.catalog.results import Result

@@ -21,6 +21,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from scripts.locator_data import PEOPLE_IN_MIXED, half_of
 from scripts.locator_training import View, trained
 from scripts.people_training import patches, shrunk_into, trained_on_people
 from wildsift.intake.ingest import ingested
@@ -38,8 +39,6 @@ from wildsift.sift.regions import resized
 
 SURE_SCORE = 0.4  # from here, the searching head's box in an occupied frame is taken as true
 CALIFORNIA_STEP = 3  # its bursts repeat themselves
-# Model-labelled: their publishers call these empty, since they hold no animal.
-PEOPLE_IN_MIXED = {f"{number:03}.jpg" for number in (6, 8, 9, 20, 21, 32, 66, 77, 80, 111)}
 NO_BOXES = np.zeros((0, 4), np.float32)
 
 
@@ -55,13 +54,6 @@ class _Listed(NamedTuple):
     path: str
     is_video: bool = False
     content_hash: None = None
-
-
-def half_of(folder: str, file: str) -> int:
-    """Which half of the data a file is in. Night's cameras alternate by their number."""
-    if folder == "night":
-        return int(file.removeprefix("cam")[:3]) % 2
-    return int(folder == "california")
 
 
 class _Recorder(Judge):

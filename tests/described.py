@@ -6,8 +6,7 @@ from wildsift.models.animal_names import meaning
 from wildsift.models.animal_odds import _head
 
 
-def description(*names, clarity=1.0):
+def description(name, clarity=1.0):
     columns, weights, _ = _head()
-    own = [weights[:, [columns[each] for each in meaning(name).classes]].mean(1) for name in names]
-    direction = sum(each / np.linalg.norm(each) ** 2 for each in own - weights.mean(1))
-    return (12 * clarity * direction).astype(np.float32)
+    own = weights[:, [columns[each] for each in meaning(name).classes]].mean(1) - weights.mean(1)
+    return (12 * clarity * own / (own @ own)).astype(np.float32)

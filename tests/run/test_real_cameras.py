@@ -2,8 +2,9 @@
 
 import pytest
 
+from benchmarks.naming_accuracy import JURA_SPECIES, is_right
 from benchmarks.run_accuracy import Trial
-from wildsift.project import run
+from wildsift.project import read_results, run
 
 
 @pytest.fixture(scope="module")
@@ -15,13 +16,30 @@ def test_california_is_ranked_and_sifted(trial):
     scores = trial.california_scores()
     assert scores["cat AP"] >= 0.93
     assert scores["occupied AUC"] >= 0.96
-    assert scores["empties set aside"] >= 0.4
+    assert scores["empties set aside"] >= 0.6
 
 
 def test_the_jura_lynx_come_first_and_the_clock_is_flagged(trial):
     assert max(trial.lynx_ranks()) <= 6
     summary = run(trial.trap / "jura", project=trial.scratch / "jura-project")
     assert "2017" in summary.clock_warnings["8.2 G"]
+
+
+def test_every_event_with_people_is_flagged_and_hardly_any_other(trial):
+    labels = trial.labels("california")
+    events = {row.event for row in trial.california}
+    with_people = {row.event for row in trial.california if labels[row.file] == "person"}
+    flagged = {row.event for row in trial.california if row.has_person}
+    assert with_people <= flagged and len(flagged - with_people) <= 0.03 * len(events)
+
+
+def test_jura_is_named_with_and_without_its_list_from_one_reading(trial):
+    labels, project = trial.labels("jura"), trial.scratch / "jura-project"
+    rows = trial.results(trial.trap / "jura")
+    assert sum(is_right(row.label, labels[row.file]) for row in rows) >= 0.9 * len(rows)
+    assert sum(row.label not in ("animal", "mammal") for row in rows) >= 0.7 * len(rows)
+    assert run(trial.trap / "jura", species=JURA_SPECIES, project=project).files_read == 0
+    assert sum(row.label == labels[row.file] for row in read_results(project)) >= 0.88 * len(rows)
 
 
 @pytest.mark.parametrize("name", ["california", "jura", "deer", "caribou", "singles"])

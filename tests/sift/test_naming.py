@@ -10,7 +10,9 @@ JURA = ["Roe Deer", "Lynx lynx", "fox", "wild boar"]
 
 
 def named(namer, *names, clarity=1.0):
-    return namer.name(namer.odds(description(*names, clarity=clarity)[None])[0])
+    """Of an animal that is as likely to be any of those."""
+    crops = np.array([description(name, clarity=clarity) for name in names])
+    return namer.name(namer.odds(crops).mean(0))
 
 
 def test_doubt_gives_a_broader_group():
