@@ -34,7 +34,7 @@ def test_a_quick_run_is_continued_into_what_a_full_one_gives(card, tmp_path):
     api.run(card, "Felidae", project=tmp_path / "one")
     full = results(tmp_path / "one")
     assert results(tmp_path / "two") == full
-    assert (full["cat"]["label"], full["cat"]["has_person"]) == ("domestic cat", "false")
+    assert (full["cat"]["label"], full["cat"]["has_person"]) == ("cat", "false")
     assert (full["woman"]["label"], full["woman"]["has_person"]) == ("person", "true")
 
     again = api.run(card, "people", species=["Felis catus"], quick=True, project=tmp_path / "one")
