@@ -32,7 +32,7 @@ SELECT result.*, problem, width_px, height_px, frame_rate,
     {MODEL_OF_FILE} IS :boxer,
     (SELECT content FROM package_rows WHERE content_hash = files.content_hash)
 FROM result JOIN files ON files.id = result.file_id WHERE duplicate_of IS NULL
-ORDER BY camera, result.captured_at, file
+ORDER BY camera, result.event, result.captured_at, file
 """
 
 
@@ -94,6 +94,7 @@ def _entry(result: Result, likenesses: bool, more: tuple[Any, ...]) -> Entry:
         placed,
         rows and json.loads(rows),
         observations=result.observations,
+        deployment_id=result.deployment_id,
         by_event=result.label_source == "event",
         disputed=tuple(str(result.label).split("; ")) if by_person and is_unsure else (),
     )
@@ -113,5 +114,5 @@ def cleared(catalog: Catalog) -> set[str]:
 
 def undated(catalog: Catalog) -> list[tuple[str, bool]]:
     """The files with no capture time, and whether each is damaged."""
-    query = "SELECT path, problem NOTNULL FROM originals WHERE captured_at IS NULL ORDER BY path"
+    query = "SELECT path, problem NOTNULL FROM counted WHERE captured_at IS NULL ORDER BY path"
     return [tuple(row) for row in catalog.execute(query)]

@@ -81,11 +81,6 @@ def deployments(catalog: Catalog) -> list[sqlite3.Row]:
     ).fetchall()
 
 
-def camera_names(catalog: Catalog) -> set[str]:
-    """Every camera that the project has ever had."""
-    return {row[0] for row in catalog.execute("SELECT camera FROM deployments")}
-
-
 def stamps(catalog: Catalog) -> dict[str, Stamp]:
     """Every stored file, by path."""
     rows = catalog.execute(f"SELECT path, {', '.join(Stamp._fields)} FROM files")
@@ -110,7 +105,7 @@ def update(catalog: Catalog, file_id: int, found: Found, header: Header) -> None
     If that has no time, the file keeps the one that it had, which an import may have given it.
     """
     catalog.execute(
-        """UPDATE files SET missing = 0, size_bytes = ?, modified_ns = ?, head_hash = ?,
+        """UPDATE files SET missing = 0, away = 0, size_bytes = ?, modified_ns = ?, head_hash = ?,
                image_head_hash = ?, width_px = ?, height_px = ?, orientation = ?,
                camera_time = coalesce(?, camera_time), camera_model = ?, serial = ?, latitude = ?,
                longitude = ? WHERE id = ?""",
@@ -143,10 +138,6 @@ def set_image_head(catalog: Catalog, file_id: int, header: Header) -> None:
 
 def forget_all(catalog: Catalog) -> None:
     catalog.execute("DELETE FROM files")
-
-
-def mark_missing(catalog: Catalog, file_ids: Iterable[int]) -> None:
-    catalog.executemany("UPDATE files SET missing = 1 WHERE id = ?", zip(file_ids))
 
 
 def set_decoded(
@@ -195,21 +186,30 @@ def sharing_a_picture(catalog: Catalog) -> list[sqlite3.Row]:
     ).fetchall()
 
 
-def present(catalog: Catalog) -> Iterator[sqlite3.Row]:
-    """What grouping needs of every file in the folder, copies included."""
+def to_group(catalog: Catalog) -> list[sqlite3.Row]:
+    """What grouping needs of every file that is in the folder or away, copies included."""
     return catalog.execute(
-        "SELECT id, path, serial, is_video, camera_time FROM files WHERE NOT missing"
-    )
+        """SELECT id, path, serial, is_video, camera_time, deployment_id FROM files
+           WHERE NOT missing OR away"""
+    ).fetchall()
+
+
+def deployment_names(catalog: Catalog) -> dict[int, str]:
+    return dict(catalog.execute("SELECT id, name FROM deployments"))
+
+
+def rename_deployment(catalog: Catalog, deployment_id: int, name: str) -> None:
+    catalog.execute("UPDATE deployments SET name = ? WHERE id = ?", (name, deployment_id))
 
 
 def set_deployment(
-    catalog: Catalog, site: str, camera: str, clock_warning: str | None, moved_at: str = ""
+    catalog: Catalog, name: str, site: str, camera: str, clock_warning: str | None
 ) -> int:
-    """The id of a camera's deployment, which is made if it is new. A move starts another."""
+    """The id of the deployment of that name, which is made if it is new."""
     return catalog.execute(
-        """INSERT INTO deployments (name, site, camera, clock_warning) VALUES (?4, ?1, ?2, ?3)
-           ON CONFLICT DO UPDATE SET site = ?1, clock_warning = ?3 RETURNING id""",
-        (site, camera, clock_warning, f"{camera} from {moved_at}" if moved_at else camera),
+        """INSERT INTO deployments (name, site, camera, clock_warning) VALUES (?1, ?2, ?3, ?4)
+           ON CONFLICT DO UPDATE SET site = ?2, camera = ?3, clock_warning = ?4 RETURNING id""",
+        (name, site, camera, clock_warning),
     ).fetchone()[0]
 
 
@@ -218,6 +218,7 @@ class Grouped(NamedTuple):
 
     file_id: int
     deployment_id: int
+    stay_id: int
     captured_at: datetime | None
     event: str | None
     burst: int | None
@@ -226,12 +227,9 @@ class Grouped(NamedTuple):
 
 def place(catalog: Catalog, placings: Iterable[Grouped]) -> None:
     catalog.executemany(
-        """UPDATE files SET deployment_id = ?2, captured_at = ?3, event = ?4, burst = ?5,
-               duplicate_of = ?6 WHERE id = ?1""",
-        (
-            (file_id, deployment_id, _iso(captured_at), event, burst, duplicate_of)
-            for file_id, deployment_id, captured_at, event, burst, duplicate_of in placings
-        ),
+        """UPDATE files SET deployment_id = ?2, stay_id = ?3, captured_at = ?4, event = ?5,
+               burst = ?6, duplicate_of = ?7 WHERE id = ?1""",
+        ((*each[:3], _iso(each.captured_at), *each[4:]) for each in placings),
     )
 
 

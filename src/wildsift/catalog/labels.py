@@ -144,7 +144,7 @@ class LabelledFile(NamedTuple):
 
 
 def labelled_files(
-    catalog: Catalog, events: Collection[str] | None = None
+    catalog: Catalog, events: Collection[str] | None = None, *, with_away: bool = False
 ) -> Iterator[LabelledFile]:
     """The files that count and have labels: all, or those of some `events`."""
     wanted = "content_hash IN (SELECT content_hash FROM labels WHERE retracted_at IS NULL)"
@@ -154,9 +154,9 @@ def labelled_files(
     rows = catalog.execute(
         f"""SELECT id, path, event, (
                 SELECT json_group_array(json_array({undated})) FROM (
-                    SELECT * FROM labels WHERE content_hash = originals.content_hash
+                    SELECT * FROM labels WHERE content_hash = file.content_hash
                         AND retracted_at IS NULL ORDER BY id))
-            FROM originals WHERE {wanted}""",
+            FROM {"counted" if with_away else "originals"} AS file WHERE {wanted}""",
         {"events": json.dumps(list(events or ()))},
     )
     for file_id, path, event, marks in rows:

@@ -1,50 +1,121 @@
-"""Queries on where and when cameras stood."""
+"""Queries on where and when cameras stood: the sheet's rows, and what they come to."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import astuple
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
 
 from wildsift.catalog.database import Catalog
-from wildsift.formats.traps.collection import Placement, overlap
+from wildsift.formats.traps.stations import Deployment, Placement, Stations
+
+_FIELDS = [each.name for each in fields(Placement)]
+_AS_JSON = {"pauses", "details", "folders", "found_in", "covariates"}
 
 
-def stored(catalog: Catalog) -> dict[str, list[Placement]]:
-    """The placements that were imported, by camera and in time order."""
-    cameras = defaultdict(list)
-    for *plain, pauses, details in catalog.execute("SELECT * FROM placements ORDER BY starts_at"):
-        fields = *plain, json.loads(pauses), json.loads(details)
-        cameras[plain[1]].append(Placement(*fields))
-    return dict(cameras)
+@dataclass(frozen=True)
+class Stay:
+    """A deployment as grouping finds it. `row` is the number of its row in `stored`, if any."""
+
+    name: str
+    camera: str
+    station: str
+    row: int | None
+    folders: list[str]
+    clock_shift: str | None = None
 
 
-def moves(catalog: Catalog) -> dict[str, list[str]]:
-    """When each camera was set up somewhere other than where it had been."""
-    return {
-        camera: [
-            new.starts_at
-            for old, new in pairwise(stays)
-            if new.starts_at and old.station != new.station
-        ]
-        for camera, stays in stored(catalog).items()
-        if not overlap(stays)
-    }
+def stored(catalog: Catalog) -> list[Placement]:
+    """The rows that were imported."""
+    rows = catalog.execute(f"SELECT {', '.join(_FIELDS)} FROM placements ORDER BY id")
+    return [
+        Placement(
+            **{name: json.loads(row[name]) if name in _AS_JSON else row[name] for name in _FIELDS}
+        )
+        for row in rows
+    ]
 
 
 def replace(catalog: Catalog, placements: Iterable[Placement]) -> None:
-    """Make these the only placements of their cameras."""
-    rows = [(*astuple(p)[:8], json.dumps(p.pauses), json.dumps(p.details)) for p in placements]
-    catalog.executemany("DELETE FROM placements WHERE camera = ?", {row[1:2] for row in rows})
-    catalog.executemany("REPLACE INTO placements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-
-
-def observed(catalog: Catalog) -> list[Placement]:
-    """Each camera as its own files show it: their first and last time, and any position."""
-    rows = catalog.execute(
-        """SELECT camera, camera, camera, min(captured_at), max(captured_at), NULL,
-               CASE WHEN max(latitude) - min(latitude) < 0.01 THEN round(avg(latitude), 6) END,
-               CASE WHEN max(longitude) - min(longitude) < 0.01 THEN round(avg(longitude), 6) END
-           FROM originals JOIN deployments ON deployments.id = deployment_id GROUP BY camera"""
+    """Make these the only rows. The files must be grouped again in the same transaction."""
+    catalog.execute("DELETE FROM placements")
+    catalog.executemany(
+        f"INSERT INTO placements (id, {', '.join(_FIELDS)}) VALUES (?{', ?' * len(_FIELDS)})",
+        (
+            [number, *(json.dumps(v) if name in _AS_JSON else v for name, v in vars(row).items())]
+            for number, row in enumerate(placements)
+        ),
     )
-    return [Placement(*row) for row in rows]
+
+
+def set_stays(catalog: Catalog, stays: Sequence[Stay]) -> None:
+    """Each takes its place in `stays` for its id."""
+    catalog.execute("DELETE FROM stays")
+    catalog.executemany(
+        "INSERT INTO stays VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (
+            (number, s.name, s.camera, s.station, s.row, json.dumps(s.folders), s.clock_shift)
+            for number, s in enumerate(stays)
+        ),
+    )
+
+
+def stations(catalog: Catalog) -> Stations:
+    """The study. What a deployment's row lacks of its dates and position comes from its files."""
+    rows = stored(catalog)
+    found = catalog.execute(
+        """SELECT stays.*, coalesce(file_count, 0) AS file_count, first, last, latitude, longitude
+           FROM stays LEFT JOIN (
+               SELECT stay_id, count(*) AS file_count, min(captured_at) AS first,
+                   max(captured_at) AS last,
+                   CASE WHEN max(latitude) - min(latitude) < 0.01
+                       THEN round(avg(latitude), 6) END AS latitude,
+                   CASE WHEN max(longitude) - min(longitude) < 0.01
+                       THEN round(avg(longitude), 6) END AS longitude
+               FROM counted GROUP BY stay_id) ON stays.id = stay_id
+           WHERE placement_id NOTNULL OR file_count"""
+    )
+    deployments = []
+    for stay in found:
+        listed = stay["placement_id"] is not None
+        row = rows[stay["placement_id"]] if listed else Placement("")
+        completed = {
+            **vars(row),
+            **{name: stay[name] for name in ("id", "name", "camera", "station", "clock_shift")},
+            "folders": json.loads(stay["folders"]),
+            "starts_at": row.starts_at or stay["first"],
+            "ends_at": row.ends_at or stay["last"],
+        }
+        if row.latitude is None and None not in (stay["latitude"], stay["longitude"]):
+            completed |= {"latitude": stay["latitude"], "longitude": stay["longitude"]}
+        deployments.append(
+            Deployment(
+                **completed,
+                camera_id=row.camera,
+                listed=listed,
+                dates_assumed=bool(stay["file_count"]) and not (row.starts_at and row.ends_at),
+                file_count=stay["file_count"],
+                first_file_at=stay["first"],
+                last_file_at=stay["last"],
+            )
+        )
+    return Stations(deployments)
+
+
+def files_by_day(catalog: Catalog) -> dict[int, dict[str, int]]:
+    """For each deployment's id, how many files it has of each date."""
+    days: dict[int, dict[str, int]] = defaultdict(dict)
+    for stay, day, count in catalog.execute(
+        """SELECT stay_id, substr(captured_at, 1, 10), count(*) FROM counted
+           WHERE captured_at NOTNULL GROUP BY 1, 2"""
+    ):
+        days[stay][day] = count
+    return days
+
+
+def packaged(catalog: Catalog) -> dict[int, str]:
+    """By a file's id, the deployment to which an imported Camtrap DP gave it."""
+    rows = catalog.execute(
+        """SELECT id, json_extract(content, '$.media.deploymentID')
+           FROM package_rows CROSS JOIN files USING (content_hash)"""
+    )
+    return dict(rows)

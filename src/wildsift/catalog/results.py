@@ -17,7 +17,7 @@ class Result(NamedTuple):
     """A row of `results.csv`, then what leads back to the frame that decided it.
 
     `label_source` is `event` where a person named the event through another of its files.
-    `observations` are what people agree on for this file.
+    `observations` are what people agree on for this file. `deployment_id` is for `Stations`.
     """
 
     file: str
@@ -42,6 +42,7 @@ class Result(NamedTuple):
     is_video: bool
     frame_id: int | None
     offset_seconds: float | None
+    deployment_id: int
     observations: tuple[Observation, ...] = ()
 
 
@@ -81,13 +82,13 @@ SELECT files.path, camera, files.event, files.captured_at, files.status,
     coalesce('a copy of ' || original.path, files.problem, {_FINAL.reason}, 'not judged yet'),
     files.camera_time, NULL, NULL,
     CASE WHEN frame_id NOTNULL THEN (SELECT name FROM models WHERE id = :model) END,
-    files.is_video, frame_id, offset_seconds, files.id
+    files.is_video, frame_id, offset_seconds, files.stay_id, files.id
 FROM files JOIN deployments ON deployments.id = files.deployment_id
 LEFT JOIN files AS original ON original.id = files.duplicate_of
 LEFT JOIN best ON best.file_id = files.id AND original.id IS NULL
 LEFT JOIN highest ON highest.file_id = files.id AND original.id IS NULL
 LEFT JOIN flags ON flags.file_id = files.id AND original.id IS NULL
-WHERE NOT files.missing
+WHERE NOT files.missing OR files.away
 """
 
 
@@ -105,7 +106,7 @@ class Corrector:
         self._guesses = self._species.guesses()
         self._of_files: dict[int, Agreement] = {}
         self._of_events: dict[str, frozenset[str]] = {}
-        for file in labels.labelled_files(catalog):
+        for file in labels.labelled_files(catalog, with_away=True):
             self._of_files[file.id] = file.said.agreement
             if names := file.said.event_names:
                 earlier = self._of_events.get(file.event, names)

@@ -42,6 +42,13 @@ class StoredLayout(TypedDict, total=False):
     camera_level: int | None
     event_gap_seconds: float
     clock_shifts: dict[str, str]
+    top: str
+    renames: list[list[str]]
+
+
+class Mismatches(TypedDict):
+    undecided: list[str]
+    warnings: list[str]
 
 
 class StoredRules(TypedDict, total=False):
@@ -147,6 +154,9 @@ LABEL_SHEETS = Setting[list[str]]("label_sheets", [])
 
 RESULTS_WRITTEN = Setting[int]("results written up to change", 0)
 """The last change in review that `results.csv` holds."""
+
+MISMATCHES = Setting[Mismatches]("mismatches", {"undecided": [], "warnings": []})
+"""What the last grouping could not reconcile between the deployments sheet and the files."""
 
 ANSWER_RULES = Setting[StoredRules]("answer_rules", {})
 

@@ -7,7 +7,7 @@ from wildsift.catalog import verdicts
 from wildsift.catalog.database import Catalog
 
 _FRAMES_OF_DEPLOYMENT = """SELECT frames.id FROM frames JOIN files ON files.id = file_id
-                           WHERE deployment_id = :deployment"""
+                           WHERE deployment_id = :deployment AND NOT away"""
 
 
 def state(catalog: Catalog, model: int, deployment: int) -> tuple[str | None, bool]:
@@ -22,7 +22,7 @@ def state(catalog: Catalog, model: int, deployment: int) -> tuple[str | None, bo
 def restart(
     catalog: Catalog, model: int, deployment: int, fingerprint: str, background: Sequence[int]
 ) -> None:
-    """Drop a model's outdated predictions for a deployment."""
+    """Drop a model's outdated predictions for a deployment, but none that cannot be made again."""
     for table in ("predictions", "vectors", "boxes"):
         catalog.execute(
             f"""DELETE FROM {table}

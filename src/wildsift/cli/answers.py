@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, option
+from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, option, warn
 from wildsift.cli.tables import print_table
 
 app = typer.Typer()
@@ -30,6 +30,7 @@ def answers(
     from wildsift import project as api
 
     found = api.write_answers(project, gap_minutes=gap, since=since, occasion_days=occasion_days)
+    warn(found.mismatches)
     print_table(
         ["species", "events", "stations", "per 100 trap-days"],
         [(r.species, r.events, r.stations, r.per_100_trap_days) for r in found.rates],

@@ -9,7 +9,10 @@ from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, names, option, 
 
 app = typer.Typer()
 
-_FORMATS = "csv, xlsx, labels, megadetector, camtrap-dp, coco-ct, camtrapr, folders or patch-maps."
+_FORMATS = (
+    "csv, xlsx, labels, deployments, megadetector, camtrap-dp, coco-ct, camtrapr, folders or"
+    " patch-maps."
+)
 
 
 @app.command()

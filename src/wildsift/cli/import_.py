@@ -105,16 +105,21 @@ def deployments(
     time_zone: Annotated[
         str | None, typer.Option(metavar="ZONE", help="For rows without one, as in Europe/Zagreb.")
     ] = None,
+    crs: Annotated[
+        str | None,
+        typer.Option("--crs", metavar="GRID", help="Of eastings and northings: 33T or EPSG:32633."),
+    ] = None,
 ) -> None:
     """Store where and when cameras stood, and correct their clocks.
 
     The columns are camera, station, latitude, longitude, start, end, time zone and clock shift;
-    only the first is needed.
+    only the first is needed, and others are kept as covariates. To start from a sheet that is
+    filled in from the files, export the format deployments.
 
     Example: wildsift import deployments cameras.xlsx
     """
     from wildsift.project import import_deployments
 
-    imported = import_deployments(path, project, time_zone)
+    imported = import_deployments(path, project, time_zone, crs)
     counts = f"{imported.counts.total():,} deployments at {len(imported.counts):,} stations"
     typer.echo("\n".join([*imported.notes, f"Imported {counts}."]))

@@ -42,7 +42,14 @@ def run(
     ] = None,
     clock: Annotated[
         list[str] | None,
-        typer.Option(metavar="CAMERA=SHIFT", help="Correct a camera's clock, as in ridge=+1y."),
+        typer.Option(
+            metavar="CAMERA=SHIFT",
+            help="Correct a clock, as in ridge=+1y or ridge/IMG_0001.JPG=2024-03-01T10:30.",
+        ),
+    ] = None,
+    forget: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FOLDER", help="Drop the records of a folder that was taken away."),
     ] = None,
     video_rate: Annotated[
         float | None,
@@ -87,6 +94,7 @@ def run(
             camera_level=camera_level,
             event_gap_seconds=None if event_gap is None else 60 * event_gap,
             clock_shifts=dict(map(_camera_and_shift, clock or [])),
+            forget=forget or (),
             frames_per_second=video_rate,
             detection=api.Detection(detector, detect_all, detector_px) if detector else None,
             species=_species(species),

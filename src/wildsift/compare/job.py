@@ -78,7 +78,10 @@ def compare(
         raise ModelError("Imported results cannot judge new photos; leave them or --save out.")
     given = read_labels(truth)
     wanted = positive_names(positive, given) or _covered(given, find, networks[0])
-    with workers_at(scheduler, folder) as workers, ingested(folder, project, progress) as catalog:
+    with (
+        workers_at(scheduler, folder) as workers,
+        ingested(folder, project, progress, may_be_part=False) as catalog,
+    ):
         matching = match_labels(catalog, truth, progress)
         by_file = matching.by_file()
         labelled = [file for file in files.originals(catalog) if file.path in by_file]

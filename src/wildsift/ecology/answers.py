@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wildsift.catalog import exports, placements, settings
+from wildsift.catalog import absences, exports, placements, settings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.results import Result
 from wildsift.ecology import independence
+from wildsift.ecology.effort import Effort, effort_at, working_spans
 from wildsift.ecology.independence import Seconds, Since, Spans
+from wildsift.errors import WildsiftError
 from wildsift.formats.details import joined, total_count
 from wildsift.formats.traps.camtrapr import Record
-from wildsift.formats.traps.collection import Placement
 from wildsift.formats.traps.entry import UNSURE_LABEL, names_of, species_of
 from wildsift.formats.traps.stations import Stations
 from wildsift.names import Subject, subject
@@ -30,16 +31,6 @@ class Rules:
     gap_minutes: float = 30.0  # the most used threshold in the literature
     since: str = Since.LAST_INDEPENDENT  # the rule of camtrapR's own examples
     occasion_days: int = 7
-
-
-class Effort(NamedTuple):
-    """`trap_days` counts the time that any of a station's cameras worked."""
-
-    station: str
-    cameras: int
-    camera_days: float
-    trap_days: float
-    dates_assumed: bool
 
 
 class Rate(NamedTuple):
@@ -70,11 +61,15 @@ class _Sighting(NamedTuple):
 
 @dataclass
 class Answers:
-    """Collects results with `add`, then answers. Unsure files are the species `unsure`."""
+    """Collects results with `add`, then answers. Unsure files are the species `unsure`.
+
+    `mismatches` say where the deployments sheet and the files disagree.
+    """
 
     stations: Stations
     rules: Rules
     likenesses: bool
+    mismatches: list[str] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     _sightings: dict[tuple[str, str], list[_Sighting]] = field(
         default_factory=lambda: defaultdict(list)
@@ -83,9 +78,9 @@ class Answers:
     @classmethod
     def of(cls, catalog: Catalog, model: int | None) -> "Answers":
         """An empty collection, under the rules that the project remembers."""
-        stations = Stations(placements.stored(catalog), placements.observed(catalog))
         rules = Rules(**settings.ANSWER_RULES.get(catalog))
-        return cls(stations, rules, exports.gives_likenesses(catalog, model))
+        likenesses = exports.gives_likenesses(catalog, model)
+        return cls(placements.stations(catalog), rules, likenesses, mismatches(catalog))
 
     def add(self, result: Result) -> Result:
         """Count `result`, and hand it on."""
@@ -95,10 +90,8 @@ class Answers:
         if (time := result.captured_at) is None:
             self.left_out["have no capture time"] += 1
             return result
-        placement = self.stations.of(result.camera, time)
-        if not placement.covers(time) or any(
-            start <= time and time[: len(end)] <= end for start, end in placement.pauses
-        ):
+        deployment = self.stations.deployment(result.deployment_id)
+        if not deployment.works_at(time):
             self.left_out["lie outside their camera's working dates"] += 1
             return result
         by_person = result.label_source in PEOPLES_SOURCES
@@ -116,7 +109,7 @@ class Answers:
                 score=result.label_score if name in species else None,
                 observations=tuple(each for each in result.observations if each.name == name),
             )
-            self._sightings[name, placement.station].append(sighting)
+            self._sightings[name, deployment.station].append(sighting)
         return result
 
     @cached_property
@@ -130,29 +123,13 @@ class Answers:
         }
 
     @cached_property
-    def spans(self) -> dict[str, list[Spans]]:
-        """For each station, when each of its cameras worked."""
-        spans = defaultdict(list)
-        for placement in self.stations.placements:
-            spans[placement.station].append(_working(placement))
-        return dict(sorted(spans.items()))
+    def spans(self) -> dict[str, Spans]:
+        """For each station, when any of its cameras worked."""
+        return {each.name: working_spans(each.deployments) for each in self.stations}
 
     @cached_property
     def effort(self) -> list[Effort]:
-        members = defaultdict(list)
-        for placement in self.stations.placements:
-            members[placement.station].append(placement)
-        assumed = set(self.stations.assumed)
-        return [
-            Effort(
-                station,
-                len({each.camera for each in members[station]}),
-                sum(map(independence.days, spans)),
-                independence.days(np.concatenate(spans)),
-                any(each.name in assumed for each in members[station]),
-            )
-            for station, spans in self.spans.items()
-        ]
+        return list(map(effort_at, self.stations))
 
     def starts(self, key: tuple[str, str], since: str | None = None) -> np.ndarray:
         """The records of a species at a station that start an independent event."""
@@ -212,7 +189,7 @@ class Answers:
     @cached_property
     def edges(self) -> Seconds:
         """The bounds of the occasions, from the midnight before the first camera was set."""
-        spans = [each.ravel() for station in self.spans.values() for each in station]
+        spans = [each.ravel() for each in self.spans.values()]
         days = np.concatenate([[], *spans, *self.seconds.values()]) // independence.DAY_SECONDS
         if not len(days):
             return np.zeros(1)
@@ -228,7 +205,7 @@ class Answers:
     def occasion_effort(self) -> dict[str, np.ndarray]:
         """Each station's trap-days in each occasion."""
         return {
-            station: independence.effort_by_occasion(np.concatenate(spans), self.edges)
+            station: independence.effort_by_occasion(spans, self.edges)
             for station, spans in self.spans.items()
         }
 
@@ -256,14 +233,33 @@ class Answers:
         if assumed := self.stations.assumed:
             notes.append(
                 f"Effort at {', '.join(assumed[:3])}{' and others' * (len(assumed) > 3)} runs from"
-                " the first file to the last, which overstates rates; give the real dates with"
-                " `wildsift import deployments`."
+                " the first file to the last, which overstates rates; correct the sheet that"
+                " `wildsift export --format deployments` writes, and import it."
             )
         if unsure := sum(len(each) for key, each in self.seconds.items() if key[0] == UNSURE_LABEL):
             notes.append(
                 f"{unsure:,} files are unsure; until reviewed, any species may be in them."
             )
         return notes
+
+
+def mismatches(catalog: Catalog) -> list[str]:
+    """Where the sheet and the files disagree, and which files are counted though they are away."""
+    stored = settings.MISMATCHES.get(catalog)
+    found = stored["undecided"] + stored["warnings"]
+    if away := absences.away(catalog):
+        folder = min(away).rpartition("/")[0]
+        found.append(
+            f"{len(away):,} files are no longer in the source folder, such as those of {folder}."
+            " Their records still count; `wildsift run --forget FOLDER` drops them."
+        )
+    return [f"Warning: {each}" for each in found]
+
+
+def require_decided(catalog: Catalog) -> None:
+    """Raise `WildsiftError` if there are files of which the station or the time is not known."""
+    if undecided := settings.MISMATCHES.get(catalog)["undecided"]:
+        raise WildsiftError(f"No table was written. {' '.join(undecided)}")
 
 
 def _record(species: str, station: str, sightings: list[_Sighting], delta_seconds: int) -> Record:
@@ -294,13 +290,3 @@ def per_100(events: int, trap_days: float) -> float | None:
 
 def _seconds(times: list[str]) -> Seconds:
     return np.array(times, "datetime64[s]").astype(np.float64)
-
-
-def _working(placement: Placement) -> Spans:
-    """As in camtrapR, a camera is set and fetched at noon unless the time is given."""
-    if not (placement.starts_at and placement.ends_at):
-        return np.zeros((0, 2))
-    ends = [placement.starts_at, placement.ends_at]
-    start, end = _seconds([text if "T" in text else f"{text}T12" for text in ends])
-    pauses = [_seconds([a, b if "T" in b else f"{b}T23:59:59"]) for a, b in placement.pauses]
-    return independence.without(start, end, np.reshape(pauses, (-1, 2)))

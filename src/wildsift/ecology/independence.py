@@ -49,12 +49,6 @@ def merged(spans: Spans) -> Spans:
     return np.column_stack([spans[opens_run, 0], reach[closes_run]])
 
 
-def without(start: float, end: float, pauses: Spans) -> Spans:
-    """What is left of one span when `pauses` are taken out."""
-    edges = np.concatenate([[start], merged(pauses).ravel().clip(start, end), [end]])
-    return merged(edges.reshape(-1, 2))
-
-
 def days(spans: Spans) -> float:
     """The days that `spans` cover, with any overlap counted once."""
     return float(np.diff(merged(spans)).sum()) / DAY_SECONDS

@@ -6,27 +6,17 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 
-from wildsift.errors import FormatError, ModelError
+from wildsift.errors import FormatError
 from wildsift.formats.labels import COUNTED_NAME
 from wildsift.formats.traps.folders import GROUPS
 from wildsift.formats.traps.tags import DEFAULT_GROUP
+from wildsift.intake.folder_names import PLACE, is_known_class
 from wildsift.media.cameras import camera_folder
 from wildsift.media.header import read_header
-from wildsift.models import imagenet
 from wildsift.names import Subject, class_key, subject
 from wildsift.records import Header, Label, Verdict
 
 HEADERS_READ = 20  # for each folder: enough to meet a second camera among sorted photos
-
-_PLACE = re.compile(
-    r"\b(cam|camera|card|sd|site|station|trap|plot|grid|transect|deployment|location|upper|lower"
-    r"|(north|south)(east|west)?|east|west|ridge|creek|river|trail|road|valley|hill|lake|pond)s?\b"
-)
-# Common on camera traps, and unknown to ImageNet.
-_ANIMAL = re.compile(
-    r"\b(animal|occupied|deer|roe|elk|moose|caribou|reindeer|raccoon|opossum|possum|marten|stoat"
-    r"|jackal|chamois|goat|turkey|rodent|rat|mouse|vole|hedgehog|wolverine|giraffe|bat|pig)s?$"
-)
 
 
 def check_are_classes(
@@ -61,21 +51,8 @@ def check_are_classes(
 
 def _are_known_classes(names: Sequence[str]) -> bool:
     return any(subject(name) is Subject.EMPTY for name in names) or _half(
-        [_is_known_class(name) for name in names]
+        [is_known_class(name) for name in names]
     )
-
-
-def _is_known_class(name: str) -> bool:
-    """By its last word, since `red fox` is an animal and `fox creek` is a place."""
-    key = class_key(name)
-    if subject(name) is not Subject.ANIMAL:
-        return not _PLACE.search(key) or subject(name) is Subject.SET_UP
-    if _ANIMAL.search(key):
-        return True
-    try:
-        return min(imagenet.class_indices([key.rpartition(" ")[2]])) < imagenet.ANIMAL_COUNT
-    except ModelError:
-        return False
 
 
 def _sign_of_cameras(folder: Path, files: Mapping[str, list[str]], is_source: bool) -> str | None:
@@ -86,7 +63,7 @@ def _sign_of_cameras(folder: Path, files: Mapping[str, list[str]], is_source: bo
         return "they hold the folders that a camera makes"
     if all(len(own) == 1 for own in files.values()):  # A camera takes more than one photo.
         return None
-    if _half([bool(_PLACE.search(class_key(name))) for name in files]):
+    if _half([bool(PLACE.search(class_key(name))) for name in files]):
         return "they are named like places"
     headers = [_headers(folder, own) for own in files.values()]
     serials = [{header.serial for header in each} for each in headers]

@@ -9,7 +9,7 @@ from wildsift.catalog import settings
 from wildsift.catalog.database import Catalog
 from wildsift.errors import FormatError
 from wildsift.formats import label_sheets
-from wildsift.formats.traps import camtrapr
+from wildsift.formats.traps import camtrapr, deployments
 from wildsift.media.header import hash_file
 from wildsift.results.table import COLUMNS
 
@@ -36,7 +36,7 @@ def check_destination(catalog: Catalog, out: Path, suffixes: tuple[str, ...], ro
 
 
 def remember_sheet(catalog: Catalog, sheet: Path) -> None:
-    """Let a later export replace this sheet of labels, for as long as it stays unedited."""
+    """Let a later export replace this sheet, for as long as it stays unedited."""
     if catalog.is_read_only:
         return
     with catalog:
@@ -52,7 +52,7 @@ def _check_is_ours(catalog: Catalog, out: Path) -> None:
     header = _workbook_header(out) if zipfile.is_zipfile(out) else _csv_header(head)
     if _JSON_START.match(head) or header in (*_RESULT_HEADERS, camtrapr.CAMTRAPR_HEADER):
         return
-    if header[: len(label_sheets.HEADER)] == label_sheets.HEADER:
+    if any(header[: len(ours)] == ours for ours in (label_sheets.HEADER, deployments.HEADER)):
         is_unedited = hash_file(out) in settings.LABEL_SHEETS.get(catalog)
     elif header[: len(camtrapr.HEADER)] == camtrapr.HEADER:
         is_unedited = camtrapr.is_unedited(out)
@@ -62,7 +62,7 @@ def _check_is_ours(catalog: Catalog, out: Path) -> None:
         )
     if not is_unedited:
         raise FormatError(
-            f"{out} exists, and holds labels that were edited or are another project's; import it"
+            f"{out} exists, and holds rows that were edited or are another project's; import it"
             " and delete it, or give --out another name."
         )
 

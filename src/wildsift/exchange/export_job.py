@@ -48,7 +48,7 @@ class Description:
 
 @dataclass
 class Exported:
-    """`counts` has the files by verdict, or by folder; for camtrapR and labels, rows by species."""
+    """`counts` has the files by verdict, or by folder; for tables, rows by species or station."""
 
     out: Path
     counts: Counter[str] = field(default_factory=Counter)
@@ -73,7 +73,7 @@ class ExportJob:
 
     @cached_property
     def stations(self) -> Stations:
-        return Stations(placements.stored(self.catalog), placements.observed(self.catalog))
+        return placements.stations(self.catalog)
 
     @cached_property
     def species(self) -> SpeciesList:
@@ -90,11 +90,7 @@ class ExportJob:
 
     @cached_property
     def hidden_cameras(self) -> set[str]:
-        return {
-            camera
-            for camera, stays in self.stations.cameras.items()
-            if any(stay.station in self.grids for stay in stays)
-        }
+        return {each.camera for each in self.stations.deployments if each.station in self.grids}
 
     @cached_property
     def grids(self) -> dict[str, float]:

@@ -1,10 +1,9 @@
 """Bring other tools' labels, results and deployments into a project."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
 from wildsift.catalog import (
@@ -19,17 +18,18 @@ from wildsift.catalog import (
 from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog
 from wildsift.catalog.exports import IMPORTED_MODEL
 from wildsift.catalog.species import SpeciesList
+from wildsift.ecology.answers import mismatches
 from wildsift.errors import FormatError, ProjectError
+from wildsift.exchange.deployments import add_collection, store_sheet, zoned_rows
 from wildsift.exchange.label_store import LabelImport, store_labels
 from wildsift.exchange.returning import files_repeated, with_whole_records
 from wildsift.formats.labels import Matching
-from wildsift.formats.traps import dates, placing
-from wildsift.formats.traps.collection import Collection, Medium, Placement, overlap
+from wildsift.formats.traps import dates
+from wildsift.formats.traps.collection import Collection, Medium
 from wildsift.formats.traps.deployments import read_deployments_with_notes
 from wildsift.formats.traps.reading import read_collection, read_model_results
-from wildsift.intake.clocks import shifted
-from wildsift.intake.grouping import regroup
-from wildsift.intake.ingest import hash_labelled, source_folder, store_layout, stored_layout
+from wildsift.intake.grouping import regroup, stored_layout
+from wildsift.intake.ingest import hash_labelled, source_folder
 from wildsift.media.header import content_hash
 from wildsift.media.scan import is_video
 from wildsift.names import class_name
@@ -81,12 +81,10 @@ def import_collection(
                         dated += imports.date_if_undated(catalog, file.id, medium.taken_at)
             if dated:
                 matching.notes.append(f"{dated:,} files that record no time took it from there.")
-            known = placements.stored(catalog)
-            found = _by_files(catalog, collection, media)
-            placements.replace(catalog, [each for each in found if each.camera not in known])
-            if dated or found:
-                _regroup(catalog, root, {})
-                matching.notes.extend(_mixed(catalog))
+            if dated or collection.placements:
+                add_collection(catalog, root, collection, media)
+                undecided = settings.MISMATCHES.get(catalog)["undecided"]
+                matching.notes.extend(f"Warning: {each}" for each in undecided)
             if collection.package:
                 settings.PACKAGE.set(catalog, collection.package)
         write_results(catalog, project)
@@ -189,34 +187,22 @@ def _list(catalog: Catalog, collection: Collection, source: Path) -> dict[str, M
             header = Header(content_hash(path.encode()), *(medium.size_wh or (1, 1)), time)
             files.add(catalog, Found(path, is_video(path), 1, 0), header)
         imports.hash_listed(catalog)
-        _regroup(catalog, source.resolve(), {})
+        regroup(catalog, source.resolve().name, stored_layout(catalog))
         settings.LISTED_ONLY.set(catalog, True)
     return media
 
 
-def _by_files(
-    catalog: Catalog, collection: Collection, media: Mapping[str, Medium]
-) -> list[Placement]:
-    """A tool's deployments, under the cameras that hold their files."""
-    cameras = defaultdict(set)
-    for file in files.originals(catalog):
-        if file.path in media:
-            cameras[media[file.path].deployment].add(file.camera)
-    without_files = settings.LISTED_ONLY.get(catalog)
-    return [
-        replace(each, camera=camera, station=each.station or each.name)
-        for each in collection.placements
-        for camera in sorted(cameras[each.name]) or [each.name] * without_files
-    ]
-
-
 def import_deployments(
-    source: Path | str, project: Path | str = "wildsift-project", time_zone: str | None = None
+    source: Path | str,
+    project: Path | str = "wildsift-project",
+    time_zone: str | None = None,
+    crs: str | None = None,
 ) -> Imported:
-    """Store cameras' stations, coordinates, dates, time zones and clock corrections.
+    """Store stations, with their positions and covariates, and cameras' dates and clocks.
 
-    A camera's rows replace its earlier ones, but a single row without dates only adds to them.
-    `time_zone` is for the rows that give none.
+    A camera's rows replace its earlier ones, but a row without dates only adds to them.
+    `time_zone` is for the rows that name none, and `crs` for eastings and northings without a zone.
+    The notes name whatever the sheet and the files disagree on.
     """
     source, project = Path(source), Path(project)
     try:
@@ -228,53 +214,24 @@ def import_deployments(
     collection = None
     if source.is_dir() or source.suffix.lower() in (".json", ".zip"):
         collection = read_collection(source)
-    rows, unread = (
-        (collection.placements, []) if collection else read_deployments_with_notes(source)
-    )
+        rows, notes = collection.placements, list[str]()
+    else:
+        rows, notes = read_deployments_with_notes(source, time_zone, crs)
     if not rows:
         raise FormatError(f"{source} lists no deployments; give a sheet with a row a camera.")
-    for shift in filter(None, (row.clock_shift for row in rows)):
-        shifted(datetime(2000, 1, 1), shift)
     with _opened(collection, source, project) as (catalog, root, media):
-        cameras = sorted({row["camera"] for row in files.deployments(catalog)})
-        found, unmatched = placing.by_names(rows, cameras)
-        if collection:
-            found = _by_files(catalog, collection, media)
-            unmatched = sorted({row.name for row in rows} - {row.name for row in found})
-        if not found:
-            raise FormatError(
-                f"No row of {source} names a camera ({unmatched[0]} does not); name cameras by "
-                f"their folders, such as {cameras[0]}."
-            )
-        found = placing.merged(found, placements.stored(catalog), time_zone, source)
-        shifts = {each.camera: each.clock_shift for each in found if each.clock_shift}
         with catalog:
             if collection:
                 _add_taxa(catalog, collection)
-            placements.replace(catalog, found)
-            _regroup(catalog, root, shifts)
+                rows = zoned_rows(catalog, root, collection, media, time_zone)
+            sheet, merged = store_sheet(catalog, root, rows, source)
         write_results(catalog, project)
-        bare = sorted(set(cameras) - placements.stored(catalog).keys())
-        notes = unread + _mixed(catalog)
-    notes += [f"{name} matches no camera, or several, and is left out." for name in unmatched]
-    notes += [f"The camera {camera} has no row." for camera in bare]
-    kind = collection.format if collection else "a sheet"
-    return Imported(kind, Counter(each.station for each in found), notes)
-
-
-def _regroup(catalog: Catalog, root: Path, shifts: Mapping[str, str]) -> None:
-    layout = stored_layout(catalog).updated(None, None, shifts)
-    regroup(catalog, root.name, layout)
-    store_layout(catalog, layout)
-
-
-def _mixed(catalog: Catalog) -> list[str]:
-    return [
-        f"Warning: {camera} has deployments that overlap in time, so its records may be counted at "
-        "the wrong station; give each deployment's files a folder of their own."
-        for camera, stays in placements.stored(catalog).items()
-        if overlap(stays)
-    ]
+        deployments = placements.stations(catalog).deployments
+        warnings = mismatches(catalog)
+    counts = Counter(each.station for each in deployments if each.listed and each.sheet == sheet)
+    return Imported(
+        collection.format if collection else "a sheet", counts, notes + merged + warnings
+    )
 
 
 @contextmanager

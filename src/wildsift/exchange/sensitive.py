@@ -65,7 +65,11 @@ class Sensitive:
 
         A species that has been renamed since it was named here is still hidden.
         """
-        hidden = set(stations.cameras) if EVERY_STATION in self.species else set()
+        hidden = (
+            {each.camera for each in stations.deployments}
+            if EVERY_STATION in self.species
+            else set()
+        )
         names = [name for name in self.species if name != EVERY_STATION]
         cameras = _cameras_by_name(entries, taxa) if names else {}
         for name in names:
@@ -78,7 +82,7 @@ class Sensitive:
                 )
             hidden.update(*(cameras[known] for known in meant))
         grid = self.grid_degrees or SENSITIVE_GRID_DEGREES
-        return {each.station: grid for camera in hidden for each in stations.cameras[camera]}
+        return {each.station: grid for each in stations.deployments if each.camera in hidden}
 
     def notes(self, station_count: int) -> list[str]:
         if not self.species:

@@ -1,12 +1,13 @@
 """Every export format. A new one is a function, and one more row of `WRITERS`."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from wildsift.catalog import exports, imports, labels, results, settings
+from wildsift.catalog import absences, exports, imports, labels, results, settings
 from wildsift.catalog.database import Catalog
+from wildsift.ecology.answers import mismatches, require_decided
 from wildsift.errors import WildsiftError
 from wildsift.exchange.destinations import remember_sheet
 from wildsift.exchange.export_job import Description, ExportJob
@@ -17,6 +18,7 @@ from wildsift.formats.traps import (
     camtrap_dp_export,
     camtrapr,
     coco_ct,
+    deployments,
     folder_manifest,
     folders,
     megadetector,
@@ -56,24 +58,50 @@ def _result_rows(job: ExportJob, only: set[str] | None) -> Iterator[list[object]
 
 
 def _labels(job: ExportJob) -> None:
-    out, only = job.done.out, job.public_files()
+    only = job.public_files()
     said = [label for label in labels.every(job.catalog) if only is None or label.file in only]
     if not said and only is None:
         job.need(["labels (give some with `wildsift review` or `wildsift import labels`)"])
-    header, rows = sheet_of(said)
-    if out.suffix.lower() == ".xlsx":
-        from wildsift.formats.workbook import write_xlsx
-
-        write_xlsx(out, header, rows, title="labels")
-    else:
-        write_csv(out, header, rows)
-    remember_sheet(job.catalog, out)
+    _write_sheet(job, "labels", *sheet_of(said))
     if away := labels.count_away(job.catalog):
         job.done.notes.append(
             f"Warning: {away:,} labelled pictures are not in the folder now, and are left out. "
             "The project keeps their labels; put them back and `wildsift run` to export them."
         )
     job.done.counts.update(label.name for label in said)
+
+
+def _deployments(job: ExportJob) -> None:
+    """A hidden station's position is left blank, so that importing the sheet keeps the true one."""
+    if job.publication.publish:
+        raise WildsiftError("The deployments sheet is for your own use; leave out --publish.")
+    shown = [
+        replace(each, latitude=None, longitude=None, covariates={})
+        if each.station in job.grids
+        else each
+        for each in job.stations.deployments
+    ]
+    _write_sheet(job, "deployments", *deployments.sheet_of(shown))
+    job.done.counts.update(each.station for each in shown)
+    if assumed := job.stations.assumed:
+        job.done.notes.append(
+            f"{len(assumed):,} rows have the times of their first and last file. Put in when the"
+            f" cameras were set and fetched, then `wildsift import deployments {job.done.out}`."
+        )
+
+
+def _write_sheet(
+    job: ExportJob, title: str, header: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
+    """A sheet that people may edit and import again."""
+    out = job.done.out
+    if out.suffix.lower() == ".xlsx":
+        from wildsift.formats.workbook import write_xlsx
+
+        write_xlsx(out, header, rows, title=title)
+    else:
+        write_csv(out, header, rows)
+    remember_sheet(job.catalog, out)
 
 
 def _megadetector(job: ExportJob) -> None:
@@ -85,24 +113,29 @@ def _coco_camera_traps(job: ExportJob) -> None:
 
 
 def _camtrapr(job: ExportJob) -> None:
+    require_decided(job.catalog)
     job.need(_lacking_times(job))
     only = job.public_files()
     found = gather(job.catalog, job.model, only=only)
     records = list(found.records())
     camtrapr.write(records, job.root.as_posix() if only is None else job.root.name, job.done.out)
     job.done.counts.update(record.species for record in records)
-    job.done.notes += [note for note in found.notes() if "working dates" in note]
+    job.done.notes += found.mismatches
 
 
 def _camtrap_dp(job: ExportJob) -> None:
     catalog, done = job.catalog, job.done
     camtrap_dp_export.check_destination(done.out)
+    require_decided(catalog)
     metadata = _metadata(catalog, job.root, job.description)
     package = Package(job.stations, metadata, job.taxa, job.grids)
     job.need(package.missing() + _lacking_times(job))
     entries = job.entries(with_private=True)
-    dated = job.counted(entry for entry in entries if entry.captured_at)
-    unnamed = sorted(camtrap_dp_export.write(dated, package, done.out))
+    counted = job.counted(filter(package.holds, entries))
+    unnamed = sorted(camtrap_dp_export.write(counted, package, done.out))
+    done.notes += mismatches(catalog)
+    if package.parts.has_short_gaps:
+        done.notes.append("Some outages last under a day; give camtrapR min_gap_hours = 0.01.")
     if not catalog.is_read_only:
         with catalog:
             settings.PACKAGE.set(catalog, package.metadata)
@@ -149,7 +182,8 @@ def _folders(job: ExportJob) -> None:
     _check_positions(job)
     if not root.is_dir():
         job.need([f"the media in {root} (plug in their drive)"])
-    plan = {entry.file: folders.folder_of(entry) for entry in job.entries()}
+    away = absences.away(job.catalog)
+    plan = {e.file: folders.folder_of(e) for e in job.entries() if e.file not in away}
     done.counts.update(plan.values())
     waiting = folders.still_to_write(root, done.out, plan)
     if job.preview:
@@ -192,6 +226,7 @@ WRITERS = {
     "csv": Writer(_csv, (".csv",)),
     "xlsx": Writer(_xlsx, (".xlsx",)),
     "labels": Writer(_labels, (".csv", ".xlsx")),
+    "deployments": Writer(_deployments, (".csv", ".xlsx")),
     "megadetector": Writer(_megadetector, (".json",)),
     "camtrap-dp": Writer(_camtrap_dp, ()),
     "coco-ct": Writer(_coco_camera_traps, (".json",)),

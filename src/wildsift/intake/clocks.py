@@ -31,6 +31,15 @@ def shifted(moment: datetime, shift: str) -> datetime:
         raise refusal from error
 
 
+def shift_between(shown: datetime, true: datetime) -> str:
+    """The shift that corrects a clock which showed one time when it was another."""
+    span = abs(true - shown)
+    hours, rest = divmod(span.seconds, 3600)
+    amounts = {"d": span.days, "h": hours, "m": rest // 60, "s": rest % 60}
+    text = "".join(f"{amount}{unit}" for unit, amount in amounts.items() if amount)
+    return ("-" if true < shown else "+") + (text or "0s")
+
+
 def clock_warning(dated: Sequence[tuple[str, datetime]], now: datetime) -> str | None:
     """Why one camera's clock looks wrong, from its files' paths and times in time order."""
     if not dated:

@@ -1,16 +1,18 @@
 """Bring the catalog up to date with a folder, reading only the start of each new file."""
 
+import functools
+import os
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
-from wildsift.catalog import files, identity, settings
+from wildsift.catalog import absences, files, identity, settings
 from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog
 from wildsift.errors import ProjectError, SourceError
-from wildsift.intake import edits
-from wildsift.intake.grouping import Layout, regroup
+from wildsift.intake import edits, moves, true_times
+from wildsift.intake.cards import folder_of
+from wildsift.intake.grouping import Layout, naming_of, regroup, store_layout, stored_layout
 from wildsift.intake.hashing import (
     FILES_PER_COMMIT,
     hash_files,
@@ -33,12 +35,16 @@ def ingested(
     camera_level: int | None = None,
     event_gap_seconds: float | None = None,
     clock_shifts: Mapping[str, str] | None = None,
+    may_be_part: bool = True,
+    forget: Sequence[str] = (),
     on_accepting: Callable[[Catalog], None] | None = None,
 ) -> Iterator[Catalog]:
     """Start a job: yield the project's catalog, with every file in its camera and event.
 
     Options left out keep the values that the project last used. Content hashes and damage are
     stored by whoever next reads the whole file. A folder with nothing to work on leaves no project.
+    If `folder` `may_be_part` of the project's, the rest stays, and paths start at `source_folder`.
+    `forget` names folders that were taken away, and whose records are to go too.
     `on_accepting` is called once the folder proves to be the project's, before it is listed.
     """
     folder, project = folder.resolve(), project.resolve()
@@ -47,38 +53,69 @@ def ingested(
     found, skipped = _survey(folder, project)
     with open_catalog(project, job=True) as catalog:
         stored = files.stamps(catalog)
-        refuse_unrelated(catalog, folder, found, stored)
+        root = moves.root_of(catalog, folder, found, stored) if may_be_part else folder
+        if prefix := moves.prefix_of(folder, root):
+            found = [replace(each, path=prefix + each.path) for each in found]
+            skipped = [replace(each, path=prefix + each.path) for each in skipped]
+            skipped += [each for each in files.skipped(catalog) if not each.path.startswith(prefix)]
+        else:
+            refuse_unrelated(catalog, folder, found, stored)
         earlier_layout = stored_layout(catalog)
-        layout = earlier_layout.updated(camera_level, event_gap_seconds, clock_shifts)
-        with catalog:
-            files.set_root(catalog, folder)
+        layout = earlier_layout.updated(camera_level, event_gap_seconds)
+        if not stored:
+            with catalog:
+                files.set_root(catalog, root)
         if on_accepting:
             on_accepting(catalog)
+        last_known_id = absences.last_file_id(catalog)
         changed = [each for each in found if not _unchanged(each, stored.get(each.path))]
-        skipped += _read_headers(catalog, folder, changed, stored, progress)
-        gone = _gone(found, skipped, stored)
+        skipped += _read_headers(catalog, root, changed, stored, progress)
+        gone = _gone(root, prefix, found, skipped, stored)
         del found, changed, stored
         with catalog:
             files.set_skipped(catalog, skipped)
-            files.mark_missing(catalog, gone)
-            if gone:
-                settings.GROUPED.set(catalog, False)
-        hash_inherited(catalog, folder, identity.inherited_at_stake(catalog), progress)
+            followed = _follow(catalog, root, earlier_layout, gone, last_known_id)
+            moves.forget_away(catalog, forget)
+        layout = replace(layout, top=followed.top, renames=followed.renames)
+        if clock_shifts:
+            naming = naming_of(catalog, root.name, layout)
+            layout = layout.with_shifts(true_times.by_folder(clock_shifts, naming))
+        hash_inherited(catalog, root, identity.inherited_at_stake(catalog), progress)
         if not settings.GROUPED.get(catalog) or layout != earlier_layout:
-            hash_possible_copies(catalog, folder, progress)
+            hash_possible_copies(catalog, root, progress)
             with catalog:
-                regroup(catalog, folder.name, layout)
+                regroup(catalog, root.name, layout)
                 store_layout(catalog, layout)
                 settings.GROUPED.set(catalog, True)
         yield catalog
 
 
-def stored_layout(catalog: Catalog) -> Layout:
-    return Layout(**settings.LAYOUT.get(catalog))
-
-
-def store_layout(catalog: Catalog, layout: Layout) -> None:
-    settings.LAYOUT.set(catalog, cast(settings.StoredLayout, asdict(layout)))
+def _follow(
+    catalog: Catalog, root: Path, layout: Layout, gone: list[int], last_known_id: int
+) -> Layout:
+    """Store what became of the files that are `gone`, and the layout by which names outlast it."""
+    old_root, new = files.root(catalog) or root, layout
+    files.set_root(catalog, root)
+    if old_root != root and old_root.is_relative_to(root):
+        new = replace(layout, top=(moves.prefix_of(old_root, root) + layout.top).strip("/"))
+    old_name, new_name = layout.top_name(old_root.name), new.top_name(root.name)
+    renames = [] if old_name == new_name else [[old_name, new_name]]
+    if gone or (not settings.GROUPED.get(catalog) and absences.away(catalog)):
+        known = [row["path"] for row in files.to_group(catalog) if row["deployment_id"]]
+        moved = moves.account_for(catalog, gone, last_known_id)
+        renames += moves.renamed_folders(
+            (
+                (folder_of(old, layout.top) or old_name, folder_of(path, new.top) or new_name)
+                for old, path in moved
+            ),
+            (folder_of(path, layout.top) or old_name for path in known),
+            (folder_of(row["path"], new.top) or new_name for row in files.to_group(catalog)),
+        )
+    if gone or renames or new != layout:
+        new = replace(new, renames=layout.renames + renames)
+        store_layout(catalog, new)
+        settings.GROUPED.set(catalog, False)
+    return new
 
 
 def source_folder(catalog: Catalog) -> Path:
@@ -147,14 +184,26 @@ def _read_headers(
     return unreadable
 
 
-def _gone(found: list[Found], skipped: list[Skipped], stored: dict[str, files.Stamp]) -> list[int]:
-    """The stored files that are no longer there. Those that merely cannot be read are not."""
+def _gone(
+    root: Path,
+    prefix: str,
+    found: list[Found],
+    skipped: list[Skipped],
+    stored: dict[str, files.Stamp],
+) -> list[int]:
+    """The stored files that are no longer there. Those that merely cannot be read are not.
+
+    Only the paths that start with `prefix` were listed. The others are gone if their folder is.
+    """
     hidden = tuple(f"{entry.path}/" for entry in skipped if entry.unreadable)
     absent = stored.keys() - {each.path for each in found}
+    is_there = functools.cache(lambda directory: os.path.isdir(root / directory))  # noqa: PTH112
     return [
         stored[path].id
         for path in absent
-        if not stored[path].missing and not f"{path}/".startswith(hidden)
+        if not stored[path].missing
+        and not f"{path}/".startswith(hidden)
+        and (path.startswith(prefix) or not is_there(path.rpartition("/")[0]))
     ]
 
 

@@ -22,7 +22,7 @@ def refuse_unrelated(
     if not any(stamp.size_bytes and stamp.modified_ns != -1 for stamp in stored.values()):
         return
     found = [each for each in found if each.size_bytes]
-    if _holds_unaltered_file(catalog, folder, found, stored):
+    if holds_stored_file(catalog, folder, found, stored):
         return
     if any(_is_known_picture(catalog, folder, each) for each in _sample(found, stored)):
         return
@@ -32,9 +32,13 @@ def refuse_unrelated(
     )
 
 
-def _holds_unaltered_file(
+def holds_stored_file(
     catalog: Catalog, folder: Path, found: list[Found], stored: dict[str, files.Stamp]
 ) -> bool:
+    """Whether any of the files that were found is one of the project's, unaltered."""
+    found = [each for each in found if each.size_bytes]
+    if not found:
+        return False
     by_size: dict[int, list[int]] = {}
     for stamp in stored.values():
         by_size.setdefault(stamp.size_bytes, []).append(stamp.id)

@@ -8,11 +8,14 @@ from typing import cast
 
 from wildsift.catalog import results, settings
 from wildsift.catalog.database import Catalog, open_catalog
-from wildsift.ecology.answers import Answers, Effort, Rules, per_100
+from wildsift.ecology.answers import Answers, Rules, per_100, require_decided
+from wildsift.ecology.effort import Effort
 from wildsift.ecology.independence import Since
 from wildsift.errors import WildsiftError
 from wildsift.formats.tables import write_csv
 from wildsift.formats.traps import camtrapr
+from wildsift.formats.traps.deployments import as_cell
+from wildsift.formats.traps.stations import Stations
 from wildsift.results.table import judged_root, write_results
 
 ANSWERS_FOLDER = "answers"
@@ -29,6 +32,7 @@ def write_answers(
 ) -> Answers:
     """Write the tables into the project's `answers` folder, and update its report.
 
+    Raises `WildsiftError`, and writes nothing, if the station or time of a file is undecided.
     The project remembers the rules, for its report and for the camtrapR export.
     """
     project = Path(project)
@@ -43,6 +47,7 @@ def write_answers(
             )
         if rules.since not in list(Since):
             raise WildsiftError(f"'{rules.since}' is no rule; give --since {' or '.join(Since)}.")
+        require_decided(catalog)
         found = gather(catalog, model, rules)
         if len(found.edges) > MAX_OCCASIONS + 1:
             raise WildsiftError(
@@ -52,6 +57,8 @@ def write_answers(
         with catalog:
             settings.ANSWER_RULES.set(catalog, cast(settings.StoredRules, asdict(rules)))
         _write(found, root, project / ANSWERS_FOLDER)
+        is_sensitive = bool(settings.SENSITIVE.get(catalog)["species"])
+        _write_stations(found.stations, is_sensitive, project / ANSWERS_FOLDER / "stations.csv")
         write_results(catalog, project)
     return found
 
@@ -84,6 +91,21 @@ def _write(found: Answers, root: Path, folder: Path) -> None:
         for station, row in found.history(rate.species).items()
     )
     write_csv(folder / "history.csv", ["species", "station", *occasions], histories)
+
+
+def _write_stations(stations: Stations, is_sensitive: bool, path: Path) -> None:
+    """The tables are passed around, so they hold no position in a project that hides any."""
+    headings = stations.covariates
+    rows = (
+        [
+            each.name,
+            *((None, None) if is_sensitive else (each.latitude, each.longitude)),
+            each.time_zone,
+            *(as_cell(each.covariates.get(heading)) for heading in headings),
+        ]
+        for each in stations
+    )
+    write_csv(path, ["station", "latitude", "longitude", "time_zone", *headings], rows)
 
 
 def _station_rates(found: Answers) -> Iterator[tuple[object, ...]]:

@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from wildsift.catalog import boxes, files, people, results, settings
+from wildsift.catalog import boxes, files, people, placements, results, settings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.results import Result
 from wildsift.catalog.thumbnails import POSTER, Thumbnails, frame_key
@@ -17,7 +17,9 @@ from wildsift.parallel import ordered_map
 from wildsift.records import Verdict
 from wildsift.report.page import data_url, write_page
 from wildsift.results.provenance import made_with
+from wildsift.results.station_map import station_map
 from wildsift.results.tally import Tally
+from wildsift.results.timeline import timeline
 
 TOP_EVENTS = 36
 DOUBTFUL_EMPTIES = 16
@@ -43,6 +45,8 @@ def write_run_page(
         find=settings.FIND.get(catalog),
         tally=tally,
         answers=answers,
+        timeline=timeline(answers.stations, placements.files_by_day(catalog)),
+        map=station_map(answers.stations, {e.station: e.trap_days for e in answers.effort}),
         made_with=made_with(catalog),
         labelled_count=sum(event.is_labelled for event in tally.events),
         withheld=withheld,

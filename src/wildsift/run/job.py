@@ -9,6 +9,7 @@ from wildsift.catalog import files, models, pictures, settings, sightings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.exports import IMPORTED_MODEL
 from wildsift.catalog.results import Result
+from wildsift.ecology.answers import mismatches
 from wildsift.errors import WildsiftError
 from wildsift.intake.ingest import ingested, source_folder
 from wildsift.parallel import HERE, Workers, once
@@ -58,6 +59,7 @@ def run(
     camera_level: int | None = None,
     event_gap_seconds: float | None = None,
     clock_shifts: Mapping[str, str] | None = None,
+    forget: Sequence[str] = (),
     frames_per_second: float | None = None,
     detection: Detection | Literal["none"] | None = None,
     species: Sequence[str] | Path | str | None = None,
@@ -68,6 +70,7 @@ def run(
     """Judge every photo and video under `folder`, and rank them by the names in `find`.
 
     Only what is new or changed is computed, so the same call resumes or picks up added cards.
+    Records stay when their folder is taken away, until `forget` names it.
     `detection` adds a detector as the second stage. `species`, names or a file of them, is the
     study's list. `quick` stops after the cheap pass, and a later call continues from it.
     `scheduler` is the address of a Dask cluster to work on.
@@ -101,12 +104,14 @@ def run(
             camera_level=camera_level,
             event_gap_seconds=event_gap_seconds,
             clock_shifts=clock_shifts,
+            forget=forget,
             on_accepting=remember,
         ) as catalog,
     ):
         notes = [*plan.notes, *_notes_on_imports(catalog)]
         files_read = _apply(catalog, plan, workers, progress)
         notes += [*_notes_on_displaced(catalog), *_notes_on_awaiting(catalog)]
+        notes += mismatches(catalog)
         tally = write_results(catalog, project)
         cameras = files.deployments(catalog)
         return RunSummary(

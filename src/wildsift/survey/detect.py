@@ -87,7 +87,10 @@ def detect_survey(
         for each in filters
         if each
     ]
-    with workers_at(scheduler, images) as workers, ingested(images, project, progress) as catalog:
+    with (
+        workers_at(scheduler, images) as workers,
+        ingested(images, project, progress, may_be_part=False) as catalog,
+    ):
         if not any(surveys.photos(catalog)):
             raise SourceError(f"{images} holds only videos; give a folder of photos.")
         if flight_log:

@@ -8,7 +8,7 @@ CREATE TABLE settings (
 
 CREATE TABLE roots (id INTEGER PRIMARY KEY, path TEXT NOT NULL);
 
--- One camera in one place: the unit that shares a background.
+-- One camera in one place, over all its visits: the unit that shares a background.
 CREATE TABLE deployments (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
@@ -49,6 +49,8 @@ CREATE TABLE files (
     ),
     image_head_hash TEXT,  -- of the start of the coded image data; null as format 1 left it
     orientation INTEGER,  -- as in EXIF; null as format 1 left it
+    away INTEGER NOT NULL DEFAULT 0,  -- missing with its whole folder, so its records still count
+    stay_id INTEGER,
     UNIQUE (path, root_id)
 );
 CREATE INDEX files_by_content ON files (content_hash);
@@ -71,6 +73,9 @@ CREATE INDEX pictures_by_image ON pictures (image_hash, camera_time);
 
 -- The files that count: present, and not copies.
 CREATE VIEW originals AS SELECT * FROM files WHERE NOT missing AND duplicate_of IS NULL;
+
+-- The files whose records count: the originals, and those that are away.
+CREATE VIEW counted AS SELECT * FROM files WHERE (NOT missing OR away) AND duplicate_of IS NULL;
 
 CREATE TABLE skipped (path TEXT PRIMARY KEY, reason TEXT NOT NULL, unreadable INTEGER NOT NULL);
 

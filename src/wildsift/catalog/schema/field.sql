@@ -1,5 +1,6 @@
--- Where and when a camera stood, as a deployments sheet says. A camera may have several rows.
+-- The rows of deployments sheets, as `Placement` describes them.
 CREATE TABLE placements (
+    id INTEGER PRIMARY KEY,  -- counts from 0
     name TEXT NOT NULL,
     camera TEXT NOT NULL,
     station TEXT NOT NULL,
@@ -10,7 +11,27 @@ CREATE TABLE placements (
     longitude REAL,
     pauses TEXT NOT NULL,  -- JSON: the [start, end] of each time that it did not work
     details TEXT NOT NULL,  -- JSON: its row in an imported Camtrap DP
-    PRIMARY KEY (camera, name)
+    folders TEXT NOT NULL,  -- JSON
+    found_in TEXT NOT NULL,  -- JSON
+    covariates TEXT NOT NULL,  -- JSON
+    clock_shift TEXT,
+    clock_photo TEXT,
+    clock_time TEXT,
+    true_time TEXT,
+    clock_zone TEXT,
+    sheet INTEGER NOT NULL
+);
+
+-- One camera at one station for one period, which the manual calls a deployment. Grouping makes
+-- these afresh from the rows above and the files.
+CREATE TABLE stays (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    camera TEXT NOT NULL,
+    station TEXT NOT NULL,
+    placement_id INTEGER,
+    folders TEXT NOT NULL,  -- JSON
+    clock_shift TEXT
 );
 
 CREATE TABLE taxa (label TEXT PRIMARY KEY, scientific_name TEXT NOT NULL);

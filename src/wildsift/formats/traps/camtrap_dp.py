@@ -23,6 +23,8 @@ from wildsift.records import EMPTY_LABEL, NO_DETAILS, Observation
 
 PACKAGE_FILE = "datapackage.json"
 SOURCE_TITLE = "wildsift"
+FILE_OBSERVATIONS = "media-observations"
+"""A table of wildsift's own, with the observations of single files. Other tools pass it over."""
 FIELDS = {
     name: text.split()
     for name, text in {
@@ -70,6 +72,9 @@ def read(package: dict[str, Any], path: Path) -> Collection:
         if each.time_zone and each.starts_at
     }
     own, events = _observations(tables["observations"])
+    is_kept_apart = any(each.get("name") == FILE_OBSERVATIONS for each in package["resources"])
+    if is_kept_apart:
+        own |= _observations(_table(package, path, "observations", FILE_OBSERVATIONS))[0]
     collection = Collection("Camtrap DP", [], placements, package=package)
     sources = package.get("sources") or ()
     collection.is_from_wildsift = any(each.get("title") == SOURCE_TITLE for each in sources)
@@ -93,6 +98,7 @@ def read(package: dict[str, Any], path: Path) -> Collection:
         medium.rows = {
             "media": row,
             "own": observations,
+            "apart": is_kept_apart,
             "event": shared,
             "labels": medium.labels,
             "details": details_key(medium.observations),
@@ -113,12 +119,16 @@ def details_key(observations: Iterable[Observation]) -> list[str]:
     return sorted({json.dumps([each.name, each.details]) for each in noted})
 
 
-def _table(package: Mapping[str, Any], path: Path, name: str) -> Table:
-    given: Row = next((each for each in package["resources"] if each.get("name") == name), {})
-    file = path.parent / str(given.get("path", f"{name}.csv"))
+def _table(package: Mapping[str, Any], path: Path, name: str, resource: str = "") -> Table:
+    """The table that has the columns of `name`, and is called that or else `resource`."""
+    resource = resource or name
+    given: Row = next((each for each in package["resources"] if each.get("name") == resource), {})
+    file = path.parent / str(given.get("path", f"{resource}.csv"))
     exists = isfile(file)  # noqa: PTH113 - `is_file` raises for too long a name
     if not (exists and file.resolve().is_relative_to(path.parent.resolve())):
-        raise FormatError(f"{path} has no table of {name} in its own folder; download it whole.")
+        raise FormatError(
+            f"{path} has no table of {resource} in its own folder; download it whole."
+        )
     table = read_table(file, dict.fromkeys(_REQUIRED[name], ()), dict.fromkeys(FIELDS[name], ()))
     id_column = FIELDS[name][0]
     require_cells(table, id_column, "give each row its own")

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,15 @@ from wildsift.atomic import scratch_folder
 from wildsift.errors import FormatError
 from wildsift.formats.tables import FORMULA
 from wildsift.formats.traps import dates
-from wildsift.formats.traps.camtrap_dp import FIELDS, PACKAGE_FILE, SOURCE_TITLE, details_key
+from wildsift.formats.traps.camtrap_dp import (
+    FIELDS,
+    FILE_OBSERVATIONS,
+    PACKAGE_FILE,
+    SOURCE_TITLE,
+    details_key,
+)
+from wildsift.formats.traps.camtrap_dp_deployments import Parts, Row, exported
 from wildsift.formats.traps.camtrap_dp_details import FROM_EVENT_TAG, cells_of
-from wildsift.formats.traps.collection import Placement
 from wildsift.formats.traps.entry import (
     UNIDENTIFIED_LABEL,
     UNSURE_LABEL,
@@ -41,17 +48,17 @@ SAMPLING_DESIGNS = (
     "targeted",
     "opportunistic",
 )
-METRES_PER_DEGREE = 111_320
 
 _HOME = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
-_FILES = (PACKAGE_FILE, *(f"{table}.csv" for table in FIELDS))
+_TABLES = {
+    **{name: name for name in FIELDS},
+    FILE_OBSERVATIONS: "observations",
+}  # and whose columns
+_FILES = (PACKAGE_FILE, *(f"{table}.csv" for table in _TABLES))
 _CLOCK_TIME_LENGTH = len("2024-03-31T12:00:00")
 _TYPES = {Subject.PERSON: "human", Subject.EMPTY: "blank", Subject.SET_UP: "unknown"}
 _FORBIDDEN_IN_PATH = re.compile(r"^[./~=+@\s-]|\.(?=\.)|%(?=[0-9A-Fa-f]{2})|\n")
 _NUMBER = re.compile(r"[+-][\d.]+")
-_REVEALING = ("locationName", "habitat", "deploymentTags", "deploymentComments")
-
-Row = dict[str, Any]
 
 
 @dataclass
@@ -63,9 +70,19 @@ class Package:
     taxa: Mapping[str, str]
     coarsened: Mapping[str, float] = field(default_factory=dict)
 
+    @cached_property
+    def parts(self) -> Parts:
+        return Parts(self.stations, self.coarsened)
+
+    def holds(self, entry: Entry) -> bool:
+        """A file from outside its deployment's working time is left out, unless it came so."""
+        deployment = self.stations.deployment(entry.deployment_id)
+        time = entry.captured_at
+        return bool(time and (deployment.works_at(time) or (entry.rows and deployment.details)))
+
     def missing(self) -> list[str]:
         """What the standard demands and the project lacks, each with its remedy."""
-        placements = self.stations.placements
+        placements = exported(self.stations.deployments)
         lacking = {
             "coordinates": [
                 each.name for each in placements if each.latitude is None or each.longitude is None
@@ -96,25 +113,32 @@ def check_destination(out: Path) -> None:
 
 
 def write(entries: Iterable[Entry], package: Package, out: Path) -> set[str]:
-    """Write dated entries, and return the labels that had to stand in for scientific names."""
-    deployments = [_deployment(each, package) for each in package.stations.placements]
-    observer = _Observer(package, {row["deploymentID"]: row for row in deployments})
+    """Write entries that it `holds`, and return the labels that stand in for scientific names.
+
+    `observations.csv` has each sighting once, for its event, since camtrapR counts every row.
+    """
+    deployments, observer = package.parts.rows, _Observer(package)
     with scratch_folder(out) as scratch:
         with ExitStack() as stack:
             tables = {}
-            for name, fields in FIELDS.items():
+            for name, columns in _TABLES.items():
                 path = Path(scratch, f"{name}.csv")
                 stream = stack.enter_context(path.open("w", encoding="utf-8", newline=""))
-                tables[name] = csv.DictWriter(stream, fields, extrasaction="ignore")
+                tables[name] = csv.DictWriter(stream, FIELDS[columns], extrasaction="ignore")
                 tables[name].writeheader()
             tables["deployments"].writerows(map(_safe, deployments))
             for name, row in observer.rows(entries):
                 tables[name].writerow(_safe(row))
-        descriptor = _descriptor(package, deployments, observer.scientific_names)
+        descriptor = _descriptor(package, deployments, observer)
         Path(scratch, PACKAGE_FILE).write_text(json.dumps(descriptor, indent=1), "utf-8")
+        if not observer.has_file_observations:
+            Path(scratch, f"{FILE_OBSERVATIONS}.csv").unlink()
         if out.exists():
             for name in _FILES:
-                Path(scratch, name).replace(out / name)
+                if Path(scratch, name).exists():
+                    Path(scratch, name).replace(out / name)
+                else:
+                    (out / name).unlink(missing_ok=True)
         else:
             scratch.rename(out)
     return observer.unnamed
@@ -130,57 +154,40 @@ def _safe(row: Row) -> Row:
     return row
 
 
-def _deployment(placement: Placement, package: Package) -> Row:
-    start, end = placement.starts_at, placement.ends_at
-    assert start and end and placement.time_zone
-    clock = dates.clock_offset(placement.time_zone, start)
-    row: Row = {
-        "locationID": placement.station,
-        "locationName": placement.station,
-        **placement.details,
-        "deploymentID": placement.name,
-        "latitude": placement.latitude,
-        "longitude": placement.longitude,
-    }
-    for name, text, time in (("Start", start, "00:00:00"), ("End", end, "23:59:59")):
-        moment = datetime.fromisoformat(text if "T" in text else f"{text}T{time}")
-        row[f"deployment{name}"] = moment.replace(tzinfo=clock).isoformat()
-    if placement.name in package.stations.assumed:
-        row.setdefault("deploymentComments", "Dates are those of the first and last file.")
-    if grid := package.coarsened.get(placement.station):
-        for name, limit in (("latitude", 90), ("longitude", 180)):
-            row[name] = min(max(round(round(row[name] / grid) * grid, 8), -limit), limit)
-        # Rounding moves a station by up to half the diagonal of a grid cell.
-        own = int(row.get("coordinateUncertainty", 0))
-        row["coordinateUncertainty"] = own + 1 + int(grid * METRES_PER_DEGREE / 2**0.5)
-        row = {name: cell for name, cell in row.items() if name not in _REVEALING}
-    return row
-
-
 class _Observer:
     """Makes the rows of media and observations, event by event."""
 
-    def __init__(self, package: Package, deployments: Mapping[str, Row]) -> None:
-        self.package, self.deployments = package, deployments
-        self.scientific_names: set[str] = set()
+    def __init__(self, package: Package) -> None:
+        self.package = package
+        self.common_names: dict[str, str] = {}  # by scientific name
         self.unnamed: set[str] = set()
+        self.levels: set[str] = set()
+        self.has_file_observations = False
         self._given_back: set[str] = set()
 
     def rows(self, entries: Iterable[Entry]) -> Iterator[tuple[str, Row]]:
-        for (event, placement), group in groupby(entries, self._event):
-            files = [(entry, self._medium(entry, placement)) for entry in group]
+        for (event, part), group in groupby(entries, self._event):
+            files = [(entry, self._medium(entry, part)) for entry in group]
             yield from (("media", medium) for _, medium in files)
+            as_it_came = all(
+                _kept(entry, medium) and not _is_apart(entry) for entry, medium in files
+            )
             for row in self._observations(event, files):
                 if "scientificName" in row:
-                    self.scientific_names.add(row["scientificName"])
-                yield "observations", row | {"deploymentID": placement.name}
+                    self.common_names.setdefault(row["scientificName"], row["scientificName"])
+                row = row | {"deploymentID": part["deploymentID"]}
+                if as_it_came or row["observationLevel"] == "event":
+                    self.levels.add(row["observationLevel"])
+                    yield "observations", row
+                else:
+                    self.has_file_observations = True
+                    yield FILE_OBSERVATIONS, row
 
-    def _event(self, entry: Entry) -> tuple[str, Placement]:
-        name = entry.rows["media"].get("deploymentID") if entry.rows else None
-        return entry.event, self.package.stations.of(entry.camera, entry.captured_at or "", name)
+    def _event(self, entry: Entry) -> tuple[str, Row]:
+        return entry.event, self.package.parts.row(entry.deployment_id, entry.captured_at or "")
 
-    def _medium(self, entry: Entry, placement: Placement) -> Row:
-        utc_offset = self.deployments[placement.name]["deploymentStart"][_CLOCK_TIME_LENGTH:]
+    def _medium(self, entry: Entry, part: Row) -> Row:
+        utc_offset = part["deploymentStart"][_CLOCK_TIME_LENGTH:]
         timestamp = f"{entry.captured_at}{utc_offset}"
         name = entry.file.rpartition("/")[2]
         kind = "video" if entry.is_video else "image"
@@ -198,18 +205,18 @@ class _Observer:
             row["mediaComments"] = f"damaged: {entry.problem}"
         if entry.rows:
             row |= entry.rows["media"]
-        row["deploymentID"] = placement.name
+        row["deploymentID"] = part["deploymentID"]
         if entry.clock_corrected:
             row["timestamp"] = timestamp
         if entry.public is not None or entry.shows_person:
             row["filePublic"] = "true" if entry.public else "false"
-        if placement.station in self.package.coarsened:
+        if self.package.stations.deployment(entry.deployment_id).station in self.package.coarsened:
             row.pop("exifData", None)
         return row
 
     def _observations(self, event: str, files: Sequence[tuple[Entry, Row]]) -> Iterator[Row]:
         """Imported observations are given back as they came, until a label changes."""
-        kept = [_kept(entry) for entry, _ in files]
+        kept = [_kept(entry, medium) for entry, medium in files]
         if all(kept):
             for rows in kept:
                 for row in (*rows["event"], *rows["own"]):
@@ -260,8 +267,10 @@ class _Observer:
             return {"observationType": doubt, "classificationMethod": "machine"}
         if kind is Subject.PERSON:
             row["scientificName"] = "Homo sapiens"
+            self.common_names["Homo sapiens"] = "human"
         elif kind is Subject.ANIMAL and name != kind:
             row["scientificName"] = self.package.taxa.get(name, name)
+            self.common_names.setdefault(row["scientificName"], name)
             if name not in self.package.taxa:
                 self.unnamed.add(name)
         elif kind is Subject.SET_UP:
@@ -295,10 +304,19 @@ def _bounds(boxes: Sequence[ExportedBox]) -> Row:
     return {"bboxX": left, "bboxY": top, "bboxWidth": width, "bboxHeight": height}
 
 
-def _kept(entry: Entry) -> Mapping[str, Any]:
+def _is_apart(entry: Entry) -> bool:
+    """Whether its imported package had files' observations in a table of their own."""
+    return bool(entry.rows and entry.rows.get("apart"))
+
+
+def _kept(entry: Entry, medium: Row) -> Mapping[str, Any]:
     """The rows imported for a file, if they still hold: its labels and its time are unchanged."""
     rows = entry.rows
-    if not rows or entry.clock_corrected or not (rows["own"] or rows["event"]):
+    if not rows or not (rows["own"] or rows["event"]):
+        return {}
+    if entry.clock_corrected and dates.moment(rows["media"]["timestamp"]) != dates.moment(
+        medium["timestamp"]
+    ):
         return {}
     labels = (entry.species or {EMPTY_LABEL: None}) if entry.by_person else {}
     details = details_key(entry.observations)
@@ -319,7 +337,9 @@ def _id(text: str) -> str:
     return xxhash.xxh3_64_hexdigest(text.encode())
 
 
-def _descriptor(package: Package, deployments: Sequence[Row], names: set[str]) -> dict[str, Any]:
+def _descriptor(
+    package: Package, deployments: Sequence[Row], observer: _Observer
+) -> dict[str, Any]:
     given = package.metadata
     tables = [
         {
@@ -329,9 +349,10 @@ def _descriptor(package: Package, deployments: Sequence[Row], names: set[str]) -
             "format": "csv",
             "mediatype": "text/csv",
             "encoding": "utf-8",
-            "schema": f"{_HOME}/{name}-table-schema.json",
+            "schema": f"{_HOME}/{columns}-table-schema.json",
         }
-        for name in FIELDS
+        for name, columns in _TABLES.items()
+        if name in FIELDS or observer.has_file_observations
     ]
     inline = [
         each for each in given.get("resources", ()) if "data" in each and each["name"] not in FIELDS
@@ -343,19 +364,24 @@ def _descriptor(package: Package, deployments: Sequence[Row], names: set[str]) -
     ring = [[west, south], [east, south], [east, north], [west, north], [west, south]]
     is_point = (west, south) == (east, north)
     taxa = {each["scientificName"]: each for each in given.get("taxonomic", ())}
+    for name, common in observer.common_names.items():  # camtrapR opens no package without them.
+        taxon = taxa.setdefault(name, {"scientificName": name})
+        taxa[name] = {**taxon, "vernacularNames": taxon.get("vernacularNames") or {"eng": common}}
     sources = [each for each in given.get("sources", ()) if each.get("title") != SOURCE_TITLE]
     project = {
         "captureMethod": ["activityDetection"],
         "individualAnimals": False,
-        "observationLevel": ["media", "event"],
     }
+    levels = given["project"].get("observationLevel", [])
+    if set(levels) != observer.levels:
+        levels = sorted(observer.levels) or ["event"]
     descriptor = given | {
         # Data that came with an imported package might give a hidden station away.
         "resources": tables if package.coarsened else tables + inline,
         "profile": f"{_HOME}/camtrap-dp-profile.json",
         "created": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         "sources": [*sources, {"title": SOURCE_TITLE, "version": __version__}],
-        "project": project | given["project"],
+        "project": project | given["project"] | {"observationLevel": levels},
         "spatial": {
             "type": "Point" if is_point else "Polygon",
             "coordinates": ring[0] if is_point else [ring],
@@ -364,7 +390,7 @@ def _descriptor(package: Package, deployments: Sequence[Row], names: set[str]) -
             "start": min(row["deploymentStart"] for row in deployments)[:10],
             "end": max(row["deploymentEnd"] for row in deployments)[:10],
         },
-        "taxonomic": [taxa.get(name, {"scientificName": name}) for name in sorted({*taxa, *names})],
+        "taxonomic": [taxa[name] for name in sorted(taxa)],
     }
     if package.coarsened:
         descriptor["coordinatePrecision"] = max(package.coarsened.values())

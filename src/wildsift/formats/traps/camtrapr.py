@@ -13,8 +13,9 @@ from wildsift.formats.details import details_of
 from wildsift.formats.label_columns import COUNT_HEADINGS, DETAIL_COLUMNS, LabelColumns
 from wildsift.formats.tables import Table, read_table, write_csv
 from wildsift.formats.traps import dates
-from wildsift.formats.traps.collection import Collection, Medium, Placement, require_cells
+from wildsift.formats.traps.collection import Collection, Medium, require_cells
 from wildsift.formats.traps.entry import UNSURE_LABEL
+from wildsift.formats.traps.stations import Placement
 from wildsift.names import NO_VALUE_WORDS, class_name
 from wildsift.records import EMPTY_LABEL, NO_DETAILS, Details, Observation
 

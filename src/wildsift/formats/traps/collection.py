@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,11 +11,10 @@ from wildsift.errors import FormatError
 from wildsift.formats.details import total_count
 from wildsift.formats.labels import COUNTED_NAME, Matching, match_files
 from wildsift.formats.tables import Table
+from wildsift.formats.traps.stations import Placement
 from wildsift.formats.traps.taxonomy import covered, is_known, taxon
 from wildsift.media.cameras import camera_folder
 from wildsift.records import NO_DETAILS, Details, Label, Observation, Prediction
-
-_NEVER = "9"  # As text, this sorts after every ISO time.
 
 
 @dataclass(slots=True)
@@ -84,28 +82,6 @@ class Medium:
         """The summed score of some classes."""
         sets = self.score_sets or (self.class_scores,)
         return min(max(sum(each[name] for name in each if name in names) for each in sets), 1.0)
-
-
-@dataclass(frozen=True)
-class Placement:
-    """Where and when a camera stood. Times are ISO 8601 on its clock, and may be bare dates."""
-
-    name: str
-    camera: str = ""
-    station: str = ""
-    starts_at: str | None = None
-    ends_at: str | None = None
-    time_zone: str | None = None
-    latitude: float | None = None
-    longitude: float | None = None
-    pauses: list[list[str]] = field(default_factory=list)
-    details: dict[str, str] = field(default_factory=dict)
-    clock_shift: str | None = None
-
-    def covers(self, moment: str) -> bool:
-        """Whether an ISO time falls in it. A bare date stands for its whole day."""
-        ends_at = self.ends_at or _NEVER
-        return (self.starts_at or "") <= moment and moment[: len(ends_at)] <= ends_at
 
 
 @dataclass
@@ -258,13 +234,6 @@ def _folder(file: str) -> str:
     """A path's folder with its closing slash; nothing for a bare name."""
     folder, slash, _ = file.replace("\\", "/").rpartition("/")
     return folder + slash
-
-
-def overlap(placements: Iterable[Placement]) -> bool:
-    """Whether two were at work at once, beyond sharing the day of a change-over."""
-    periods = sorted((each.starts_at or "", each.ends_at or _NEVER) for each in placements)
-    days = [(start[:10], end[:10]) for start, end in periods]
-    return any(next_start < end for (_, end), (next_start, _) in pairwise(days))
 
 
 def require_cells(table: Table, column: str, remedy: str) -> None:

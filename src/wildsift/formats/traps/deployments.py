@@ -1,34 +1,36 @@
 """A sheet of deployments, under our headings or those of camtrapR, Camtrap DP or WI."""
 
 import re
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, time, timedelta
 from pathlib import Path
 
 from wildsift.errors import FormatError
-from wildsift.formats.label_columns import unread_note
-from wildsift.formats.tables import Table, read_table
-from wildsift.formats.traps import dates
-from wildsift.formats.traps.collection import Placement, require_cells
+from wildsift.formats.tables import Table, heading_key, read_table
+from wildsift.formats.traps import dates, positions
+from wildsift.formats.traps.collection import require_cells
+from wildsift.formats.traps.stations import Deployment, Placement
+from wildsift.names import class_name
 
 MAX_PAUSES = 9
+MAX_ROWS = 20_000
+FOLDER_SEPARATOR = "|"  # Windows allows it in no name.
+HEADER = ("folder", "station", "start", "end", "latitude", "longitude", "time zone", "clock shift")
+"""How a sheet that wildsift wrote begins."""
 
 _NAME = "camera or station"
-# A hemisphere or minus sign, degrees, perhaps minutes and seconds, and perhaps a hemisphere.
-_ANGLE = re.compile(
-    r"([NSEW-]?) ?(\d+(?:\.\d+)?) ?[°º]?"
-    r"(?:(?<=[ °º]) ?([0-5]?\d(?:\.\d+)?) ?['\u2032\u2019]?"
-    r"(?:(?<=[ '\u2032\u2019]) ?([0-5]?\d(?:\.\d+)?) ?(?:[\"\u2033\u201d]|'')?)?)? ?([NSEW]?)"
+_FROM_FILES = ("files", "first file", "last file")  # written for the reader's eye alone
+_STATION = (
+    *("station", "station id", "station name", "site", "site id", "site name"),
+    *("location name", "placename", "location", "location id"),
 )
-_STATION = ("station", "station id", "site", "site id", "location name", "placename", "location")
-_CAMERA = ("folder", "camera", "camera name", "camera id", "cam")
-_SET = ("setup", "set", "deployed", "installed", "placed")
-_FETCHED = ("retrieval", "retrieved", "collected", "removed", "pulled")
-_UNITS = ("", "dd", "deg", "degrees", "decimal", "decimal degrees", "wgs84")
-
-
-def _with_units(*names: str) -> tuple[str, ...]:
-    return tuple(f"{name} {unit}" for unit in _UNITS for name in names)
+_FOLDER = ("folder", "directory", "folder name")
+_CAMERA = ("camera", "camera name", "camera id", "cam", "serial", "serial number")
+_SET = ("setup", "set", "deployed", "installed", "placed", "start", "deployment", "deploy")
+_FETCHED = ("retrieval", "retrieved", "collected", "removed", "pulled", "end", "pickup")
+_DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})")
+_LIKE_A_DATE = re.compile(r"\d{1,4}([./-])\d\d?\1\d{2,4}\b")
 
 
 def _with_word(word: str, acts: tuple[str, ...]) -> tuple[str, ...]:
@@ -36,25 +38,38 @@ def _with_word(word: str, acts: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(heading for act in acts for heading in (f"{act} {word}", f"{word} {act}"))
 
 
+def _pause_headings(number: int, side: str, other: str) -> tuple[str, ...]:
+    counts = (f"{number}", "") if number == 1 else (f"{number}",)
+    words = ("problem", "outage")
+    return tuple(f"{word} {n} {end}" for word in words for n in counts for end in (side, other))
+
+
 _COLUMNS = {
+    "folder": _FOLDER,
     "camera": _CAMERA,
-    "station": (*_STATION, "location id"),
-    "latitude": ("decimal latitude", *_with_units("latitude", "lat")),
-    "longitude": ("decimal longitude", *_with_units("longitude", "lon", "long", "lng")),
-    "start": ("start date", "deployment start", "starts at", *_with_word("date", _SET), *_SET),
+    "station": _STATION,
+    **positions.COLUMNS,
+    "start": ("start date", "deployment start", "starts at", *_with_word("date", _SET), *_SET[:5]),
     "start time": _with_word("time", _SET),
     "end": ("end date", "deployment end", "ends at", *_with_word("date", _FETCHED), *_FETCHED),
     "end time": _with_word("time", _FETCHED),
     "time zone": ("tz", "utc offset"),
     "clock shift": ("clock correction", "clock offset", "clock", "time shift"),
-    **{f"problem {n} {side}": () for n in range(1, MAX_PAUSES + 1) for side in ("from", "to")},
-    "problem 1 from": ("problem from", "problem start", "outage from", "outage start"),
-    "problem 1 to": ("problem to", "problem end", "outage to", "outage end"),
+    "clock photo": ("photo", "reference photo", "reference file", "file", "image"),
+    "camera time": ("clock time", "photo time", "displayed time"),
+    "true time": ("actual time", "real time", "correct time", "photo true time"),
+    "clock zone": ("camera time zone",),
+    **{
+        f"problem {n} {side}": _pause_headings(n, side, other)
+        for n in range(1, MAX_PAUSES + 1)
+        for side, other in (("from", "start"), ("to", "end"))
+    },
 }
 # The columns of each start and each end in turn: first of the deployment, then of its pauses.
 _PERIODS = [("start", "start time"), ("end", "end time")] + [
     (name,) for name in _COLUMNS if name.startswith("problem")
 ]
+_NOT_COVARIATES = {heading_key(each) for each in (*_FROM_FILES, "location id", "location name")}
 
 
 def read_deployments(path: Path) -> list[Placement]:
@@ -62,90 +77,202 @@ def read_deployments(path: Path) -> list[Placement]:
     return read_deployments_with_notes(path)[0]
 
 
-def read_deployments_with_notes(path: Path) -> tuple[list[Placement], list[str]]:
-    """As `read_deployments`, and what was left unread."""
-    table = read_table(
-        path, {_NAME: ("deployment", "deployment id", *_CAMERA, *_STATION)}, _COLUMNS
-    )
-    if not len(table):
-        raise FormatError(f"{path} has no rows below its header; add one for each camera.")
-    require_cells(table, _NAME, "name the camera's folder")
-    places = zip(
-        _degrees(table, "latitude", 90, "NS"), _degrees(table, "longitude", 180, "EW"), strict=True
-    )
-    periods = zip(*dates.moments(table, *_PERIODS), strict=True)
+def read_deployments_with_notes(
+    path: Path, time_zone: str | None = None, crs: str | None = None
+) -> tuple[list[Placement], list[str]]:
+    """As `read_deployments`, with notes. `time_zone` and `crs` are for rows that give none."""
+    table = _table(path)
+    places, notes = positions.read_positions(table, crs)
+    covariates = {
+        heading: cells
+        for heading, cells in table.others.items()
+        if heading_key(heading) not in _NOT_COVARIATES and any(map(_filled, cells))
+    }
+    if notes:  # They could not be converted, and a model can still use them.
+        covariates |= {name: table[name] for name in ("easting", "northing")}
+    moments = zip(*dates.moments(table, *_PERIODS, "camera time", "true time"), strict=True)
     placements = []
     # Each station as it is first spelt, so that a stray capital does not make a second one.
     stations: dict[str, str] = {}
-    for row, ((latitude, longitude), times) in enumerate(zip(places, periods, strict=True)):
-        cell = {name: table[name][row] for name in table.columns}
-        cell = {name: text for name, text in cell.items() if text.casefold() not in dates.BLANKS}
+    for row, (place, (*times, clock_time, true_time)) in enumerate(
+        zip(places, moments, strict=True)
+    ):
+        cell = {name: cells[row] for name, cells in table.columns.items() if _filled(cells[row])}
         station = " ".join(cell.get("station", "").split())
-        if (latitude is None) != (longitude is None):
-            lacking = "latitude" if latitude is None else "longitude"
-            raise table.fault(row, lacking, "is no position; give both coordinates or neither")
-        time_zone = _time_zone(table, row, cell, times[0])
-        if time_zone and (set_at := dates.iso(times[0])):
-            clock = dates.clock_offset(time_zone, set_at)
-            times = tuple(
-                time.astimezone(clock) if time and time.tzinfo else time for time in times
-            )
-        spans = list(zip(map(dates.iso, times[::2]), map(dates.iso, times[1::2]), strict=True))
-        for (first, last), names in zip(spans, _PERIODS[1::2], strict=True):
-            if first and last and first[: len(last)] > last:
-                raise table.fault(row, names[0], "is before its start; correct one of them")
-        (starts_at, ends_at), *pauses = spans
+        own_offset = times[0].strftime("%z") if times[0] else ""
+        zone = _zone(table, row, "time zone") or time_zone or own_offset or None
+        (starts_at, ends_at), *pauses = _spans(table, row, times, zone)
+        _check_clock(table, row, cell)
+        folders = cell.get("folder", "").split(FOLDER_SEPARATOR)
         placements.append(
             Placement(
                 name=table[_NAME][row],
                 camera=cell.get("camera", ""),
-                station=stations.setdefault(station.casefold(), station),
+                station=stations.setdefault(class_name(station), station),
                 starts_at=starts_at,
                 ends_at=ends_at,
-                time_zone=time_zone,
-                latitude=latitude,
-                longitude=longitude,
-                pauses=[
-                    [start or "0001-01-01", end or "9999-01-01"]
-                    for start, end in pauses
-                    if start or end
-                ],
-                clock_shift=cell.get("clock shift"),
+                time_zone=zone,
+                latitude=place[0] if place else None,
+                longitude=place[1] if place else None,
+                pauses=[[a or "0001-01-01", b or "9999-01-01"] for a, b in pauses if a or b],
+                folders=[each.strip() for each in folders if each.strip()],
+                covariates={h: _value(c[row]) for h, c in covariates.items() if _filled(c[row])},
+                clock_shift=_shift(table, cell),
+                clock_photo=cell.get("clock photo") if true_time else None,
+                clock_time=_exact(clock_time),
+                true_time=_exact(true_time),
+                clock_zone=_zone(table, row, "clock zone"),
             )
         )
-    return placements, table.notes + unread_note(table.unread)
+    return placements, table.notes + notes + _covariate_notes(table, covariates)
 
 
-def _degrees(table: Table, column: str, limit: int, sides: str) -> list[float | None]:
-    # No coordinate has thousands, so a comma in one is decimal.
-    cells = [_decimal(cell.replace(",", "."), sides) for cell in table[column]]
-    values = Table(table.path, table.lines, {column: cells}).numbers(column)
-    for row, value in enumerate(values):
-        if value is not None and abs(value) > limit:
-            raise table.fault(row, column, "is out of range; give WGS84 decimal degrees")
-    return values
+def _table(path: Path) -> Table:
+    names = {_NAME: ("deployment", "deployment id", *_FOLDER, *_CAMERA, *_STATION)}
+    table = read_table(path, names, _COLUMNS, keep_others=True)
+    if not len(table):
+        raise FormatError(f"{path} has no rows below its header; add one for each camera.")
+    if len(table) > MAX_ROWS:
+        raise FormatError(f"{path} has over {MAX_ROWS:,} rows; give one for each deployment.")
+    # A station without photos has no folder, and may have no camera.
+    choices = zip(*(table[name] for name in (_NAME, "folder", "camera", "station")), strict=True)
+    table.columns[_NAME] = [next(filter(_filled, cells), cells[0]) for cells in choices]
+    require_cells(table, _NAME, "name the camera's folder")
+    if "easting" in table and "utm zone" not in table:
+        for heading in list(table.others):
+            if heading_key(heading) == positions.LOOSE_ZONE:
+                table.columns["utm zone"] = table.others.pop(heading)
+    for side in ("start", "end"):  # A column such as `start time` may hold the date as well.
+        if side not in table and f"{side} time" in table:
+            table.columns[side] = table.columns.pop(f"{side} time")
+    return table
 
 
-def _decimal(text: str, sides: str) -> str:
-    """An angle as a GPS shows it, such as `45°07'24"S`, in decimal degrees; other text as it is."""
-    match = _ANGLE.fullmatch(" ".join(text.upper().split()))
-    if not match or (side := match[1] + match[5]) not in ("", "-", *sides):
-        return text
-    parts = [part for part in match.group(2, 3, 4) if part]
-    if any("." in part for part in parts[:-1]):
-        return text
-    degrees = sum(float(part) / 60**at for at, part in enumerate(parts))
-    return str(-degrees if side in ("-", sides[1]) else degrees)
+def _filled(cell: str) -> bool:
+    return cell.casefold() not in dates.BLANKS
 
 
-def _time_zone(
-    table: Table, row: int, cell: Mapping[str, str], start: datetime | None
-) -> str | None:
-    if "time zone" not in cell:
-        return (start and start.strftime("%z")) or None
+def _value(cell: str) -> str:
+    text = " ".join(cell.split())
+    return text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text
+
+
+def _exact(moment: datetime | None) -> str | None:
+    return moment.replace(tzinfo=None).isoformat(timespec="seconds") if moment else None
+
+
+def _spans(
+    table: Table, row: int, times: Sequence[datetime | None], zone: str | None
+) -> list[tuple[str | None, str | None]]:
+    """The deployment's start and end, and then each pause's, in its zone."""
+    if zone and (set_at := dates.iso(times[0])):
+        clock = dates.clock_offset(zone, set_at)
+        times = [each.astimezone(clock) if each and each.tzinfo else each for each in times]
+    spans = list(zip(map(dates.iso, times[::2]), map(dates.iso, times[1::2]), strict=True))
+    for (first, last), names in zip(spans, _PERIODS[1::2], strict=True):
+        if first and last and first[: len(last)] > last:
+            raise table.fault(row, names[0], "is before its start; correct one of them")
+    return spans
+
+
+def _zone(table: Table, row: int, column: str) -> str | None:
+    if not _filled(text := table[column][row]):
+        return None
     try:
-        dates.zone(cell["time zone"])
+        dates.zone(text)
     except ValueError as error:
         remedy = "write it like Europe/Zagreb or +01:00"
-        raise table.fault(row, "time zone", f"is unknown; {remedy}") from error
-    return cell["time zone"]
+        raise table.fault(row, column, f"is unknown; {remedy}") from error
+    return text
+
+
+def _shift(table: Table, cell: Mapping[str, str]) -> str | None:
+    has_column = "clock shift" in table or "true time" in table
+    return cell.get("clock shift", "" if has_column else None)
+
+
+def _check_clock(table: Table, row: int, cell: Mapping[str, str]) -> None:
+    if "true time" not in cell:
+        if "camera time" in cell:
+            raise table.fault(row, "camera time", "needs a `true time` beside it")
+    elif "clock shift" in cell:
+        raise table.fault(row, "true time", "stands beside a clock shift; give only one of them")
+    elif not cell.keys() & {"clock photo", "camera time"}:
+        raise table.fault(row, "true time", "needs a `photo` or a `camera time` beside it")
+    elif ":" not in cell["true time"]:
+        raise table.fault(row, "true time", "has no time of day; write it like 2024-03-31 14:05")
+
+
+def _covariate_notes(table: Table, covariates: Mapping[str, list[str]]) -> list[str]:
+    notes = [f"Kept as covariates: {', '.join(covariates)}."] if covariates else []
+    if "clock photo" in table and "true time" not in table:
+        notes.append("The column of photos is left unread, as there is no `true time` beside it.")
+    return notes + [
+        f"Warning: the dates under '{heading}' do not count as effort; if they should, head them"
+        " start, end, Problem1_from or Problem1_to."
+        for heading, cells in covariates.items()
+        if all(map(_LIKE_A_DATE.match, filter(_filled, cells)))
+    ]
+
+
+def sheet_of(deployments: Iterable[Deployment]) -> tuple[list[str], list[list[object]]]:
+    """The header and rows of a sheet that `read_deployments` takes back."""
+    rows = [_cells(_rounded_out(each) if each.dates_assumed else each) for each in deployments]
+    used = dict.fromkeys(name for row in rows for name, cell in row.items() if cell)
+    first_pause = dict.fromkeys(("Problem1_from", "Problem1_to"))
+    header = [
+        name for name in dict.fromkeys(HEADER) | first_pause | used if name not in _FROM_FILES
+    ]
+    header += _FROM_FILES
+    return header, [[row.get(name) for name in header] for row in rows]
+
+
+def as_cell(value: str | None) -> str | float | None:
+    """A covariate to write. As text, a negative number would be guarded like a formula."""
+    if value and re.fullmatch(r"-\d{1,15}(\.\d+)?", value):
+        return float(value) if "." in value else int(value)
+    return value
+
+
+def _rounded_out(deployment: Deployment) -> Deployment:
+    """To whole minutes, since a spreadsheet drops seconds, which would leave the last file out."""
+
+    def rounded(text: str | None, of_file: str | None, minutes: int) -> str | None:
+        if text is None or text != of_file:
+            return text
+        moment = datetime.fromisoformat(text).replace(second=0) + timedelta(minutes=minutes)
+        if moment.time() == time():  # It would be read as a bare date.
+            moment += timedelta(minutes=minutes or -1)
+        return moment.isoformat()
+
+    return replace(
+        deployment,
+        starts_at=rounded(deployment.starts_at, deployment.first_file_at, 0),
+        ends_at=rounded(deployment.ends_at, deployment.last_file_at, 1),
+    )
+
+
+def _cells(each: Deployment) -> dict[str, object]:
+    def shown(text: str | None) -> str | None:
+        return text.replace("T", " ") if text and text[:4] not in ("0001", "9999") else None
+
+    cells: dict[str, object] = {
+        "folder": f" {FOLDER_SEPARATOR} ".join(each.folders),
+        "station": each.station,
+        "start": shown(each.starts_at),
+        "end": shown(each.ends_at),
+        "latitude": each.latitude,
+        "longitude": each.longitude,
+        "time zone": each.time_zone,
+        "clock shift": None if each.true_time else each.clock_shift,
+        "camera": each.camera_id,
+        "deployment": each.name if each.details else None,
+        "camera time": shown(each.clock_time),
+        "true time": shown(each.true_time),
+        "clock zone": each.clock_zone,
+    }
+    for number, (start, end) in enumerate(each.pauses, 1):
+        cells |= {f"Problem{number}_from": shown(start), f"Problem{number}_to": shown(end)}
+    seen = each.file_count, shown(each.first_file_at), shown(each.last_file_at)
+    cells |= {heading: as_cell(value) for heading, value in each.covariates.items()}
+    return cells | dict(zip(_FROM_FILES, seen, strict=True))

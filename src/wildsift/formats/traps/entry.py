@@ -70,6 +70,7 @@ class Entry:
     observations: tuple[Observation, ...] = ()
     by_event: bool = False
     disputed: tuple[str, ...] = ()
+    deployment_id: int = 0
 
     def names(self) -> dict[str, int | None]:
         return names_of(self.verdict, self.species, self.has_person, self.has_vehicle)
