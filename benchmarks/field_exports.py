@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.timing import measure
 from wildsift.catalog import files, models, placements, predictions, settings
 from wildsift.catalog.database import open_catalog
-from wildsift.formats.traps.collection import Placement
+from wildsift.formats.traps.stations import Placement
 
 CAMERAS = 100
 EXPORTS = {
@@ -34,13 +34,17 @@ def make_project(project: Path, card: Path, count: int) -> None:
         model = models.model_id(catalog, "benchmark", "1")
         settings.RUN_MODEL.set(catalog, model)
         settings.BOX_MODEL.set(catalog, model)
+        rows, stays = [], []
         for key in range(1, count + 1):
             number, shot = divmod(key - 1, count // CAMERAS)
             camera = f"site {number // 2:02}/camera {number:03}"
             if shot == 0:
-                deployment = files.set_deployment(catalog, camera[:7], camera, None)
+                deployment = files.set_deployment(catalog, camera, camera[:7], camera, None)
                 where = camera[:7], "2024-03-01", "2024-07-01", "+01:00", 45 + number / 99, 15.0
-                placements.replace(catalog, [Placement(camera, camera, *where)])
+                rows.append(Placement(camera, camera, *where))
+                stays.append(placements.Stay(camera, camera, camera[:7], number, [camera]))
+                placements.replace(catalog, rows)
+                placements.set_stays(catalog, stays)
             time = (start + timedelta(hours=2 * (shot // 3), seconds=shot % 3)).isoformat()
             if shot % 3 == 0:
                 event, species = f"{camera} {time}", f"species {rng.randrange(20)}"
@@ -48,8 +52,8 @@ def make_project(project: Path, card: Path, count: int) -> None:
             catalog.execute(
                 """INSERT INTO files (id, path, is_video, size_bytes, modified_ns, head_hash,
                        content_hash, width_px, height_px, camera_time, captured_at, deployment_id,
-                       event, burst)
-                   VALUES (?1, ?2, 0, 1, 0, ?3, ?3, 2048, 1536, ?4, ?4, ?5, ?6, 0)""",
+                       event, stay_id, burst)
+                   VALUES (?1, ?2, 0, 1, 0, ?3, ?3, 2048, 1536, ?4, ?4, ?5, ?6, ?7, 0)""",
                 (
                     key,
                     f"{camera}/DCIM/100RECNX/IMG_{shot:04}.JPG",
@@ -57,6 +61,7 @@ def make_project(project: Path, card: Path, count: int) -> None:
                     time,
                     deployment,
                     event,
+                    number,
                 ),
             )
             frame, label = (

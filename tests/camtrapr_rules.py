@@ -22,7 +22,9 @@ def read_package(folder):
     deployments = rows(folder / "deployments.csv")
     periods = defaultdict(list)
     for row in deployments:
-        periods[row["locationID"]].append((_time(row["deploymentStart"]), _time(row["deploymentEnd"])))
+        periods[row["locationID"]].append(
+            (_time(row["deploymentStart"]), _time(row["deploymentEnd"]))
+        )
     hours = {}
     for station, own in periods.items():
         own.sort(key=lambda period: period[0])
@@ -33,7 +35,11 @@ def read_package(folder):
     stations = {row["deploymentID"]: row["locationID"] for row in deployments}
     assert len(stations) == len(deployments)
     records = [
-        (stations[row["deploymentID"]], common_names[row["scientificName"]], _time(row["eventStart"]))
+        (
+            stations[row["deploymentID"]],
+            common_names[row["scientificName"]],
+            _time(row["eventStart"]),
+        )
         for row in rows(folder / "observations.csv")
         if row["observationType"] == "animal"
     ]

@@ -49,7 +49,10 @@ def judge(folder, project, species_of):
     names = sorted({species_of(path) for path in paths})
     box = {"category": "1", "conf": 0.9, "bbox": [0, 0, 1, 1]}
     images = [
-        {"file": p, "detections": [box | {"classifications": [[str(names.index(species_of(p))), 1]]}]}
+        {
+            "file": p,
+            "detections": [box | {"classifications": [[str(names.index(species_of(p))), 1]]}],
+        }
         for p in paths
     ]
     results = {"images": images, "classification_categories": dict(enumerate(names))}
@@ -83,7 +86,12 @@ class SimulatedStudy:
     def __init__(self, cards, layout, seed, serials=True, zone="+01:00"):
         self.cards, self.layout, self.serials, self.zone = cards, layout, serials, zone
         self.random = np.random.default_rng(seed)
-        self.posts = {("S01", "A"): "K1", ("S01", "B"): "K2", ("S02", "A"): "K3", ("S03", "A"): "K4"}
+        self.posts = {
+            ("S01", "A"): "K1",
+            ("S01", "B"): "K2",
+            ("S02", "A"): "K3",
+            ("S03", "A"): "K4",
+        }
         self.visits, self.today, self.rounds, self.photo_count = [], FIRST_DAY, 0, 0
         self.spare = 4
         self.folder_names = {}
@@ -117,7 +125,11 @@ class SimulatedStudy:
         hours = sorted(visit.hours())
         chosen = [hours[at] for at in self.random.choice(len(hours), 3, replace=False)]
         if visit.side == "B":  # It also sees an animal that its partner saw.
-            chosen += [t.replace(minute=0) for t, _ in self.visits[-2].sightings if t.replace(minute=0) in hours][:1]
+            chosen += [
+                t.replace(minute=0)
+                for t, _ in self.visits[-2].sightings
+                if t.replace(minute=0) in hours
+            ][:1]
         for number, hour in enumerate(sorted(set(chosen)), 1):
             time = hour + timedelta(minutes=10 if visit.side == "A" else 20)
             species = SPECIES[hour.hour % len(SPECIES)]

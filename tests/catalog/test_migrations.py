@@ -81,9 +81,9 @@ def test_every_row_stays_and_the_backup_is_the_old_catalog(tmp_path, name):
     after = contents(project / CATALOG_FILE)
     assert contents(migrations.backup_path(project, 1)) == before
     assert (before.pop("format"), after["format"]) == (1, FORMAT_VERSION)
-    moved = ("detector", "head of", "targets of")
+    moved = ("detector", "head of", "targets of", "grouped")
     before["settings"] = [row for row in before["settings"] if not row["name"].startswith(moved)]
-    added = ("detector", "next_choices", "results_choices")
+    added = ("detector", "next_choices", "results_choices", "grouped")
     after["settings"] = [row for row in after["settings"] if row["name"] not in added]
     for row in before["models"] if name == "sifted" else ():
         del row["version"]

@@ -38,7 +38,9 @@ def assert_is_the_truth(found, study):
     for station, row in zip(daily.stations, daily.trap_days, strict=True):
         days = [hour.date() for hour in hours[station]]
         assert list(24 * row) == pytest.approx([days.count(day) for day in daily.days.tolist()])
-    events = [(r.station, r.species, datetime.fromisoformat(r.captured_at)) for r in found.records()]
+    events = [
+        (r.station, r.species, datetime.fromisoformat(r.captured_at)) for r in found.records()
+    ]
     assert sorted(events) == study.events()
     history = {
         station: [None if math.isnan(cell) else cell for cell in row]
@@ -107,7 +109,9 @@ class FieldStory(RuleBasedStateMachine):
         folders = sorted(self.cards.iterdir())
         return folders[number % len(folders)]
 
-    @precondition(lambda self: not self.away and self.study.layout not in ("visits first", "joined names"))
+    @precondition(
+        lambda self: not self.away and self.study.layout not in ("visits first", "joined names")
+    )
     @rule(number=anything, only_it=st.booleans())
     def rename_a_folder(self, number, only_it):
         self.names += 1

@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 from wildsift.ecology import independence
 from wildsift.ecology.independence import DAY_SECONDS, Since
+from wildsift.formats.traps.stations import Placement
 
 SPANS = st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40)), max_size=6)
 
@@ -41,8 +44,12 @@ def test_effort_is_the_number_of_days_covered(spans, pauses):
     assert independence.days(as_seconds(spans)) == len(covered)
     assert independence.effort_by_occasion(as_seconds(spans), edges).tolist() == weekly
     left = set(range(5, 30)) - {day for start, end in pauses for day in range(start, end)}
-    working = independence.without(5 * DAY_SECONDS, 30 * DAY_SECONDS, as_seconds(pauses))
-    assert independence.days(working) == len(left)
+    first = datetime(2024, 1, 1)
+    days = [[(first + timedelta(day)).isoformat() for day in span] for span in [(5, 30), *pauses]]
+    row = Placement(
+        "a", starts_at=days[0][0], ends_at=days[0][1], pauses=[p for p in days[1:] if p[0] < p[1]]
+    )
+    assert sum((end - start).days for start, end in row.working) == len(left)
 
 
 def test_an_occasion_without_effort_is_missing_and_not_an_absence():

@@ -116,9 +116,9 @@ def test_camtrap_dp_is_blank_only_when_empty_and_private_by_default(project, tmp
     out = api.export("camtrap-dp", tmp_path / "dp", project, description=STUDY).out
     media = rows(out / "media.csv", "mediaID")
     types = {}
-    for row in rows(out / "observations.csv"):
-        if row["mediaID"]:
-            types.setdefault(media[row["mediaID"]]["fileName"], set()).add(row["observationType"])
+    assert {row["observationLevel"] for row in rows(out / "observations.csv")} == {"event"}
+    for row in rows(out / "media-observations.csv"):
+        types.setdefault(media[row["mediaID"]]["fileName"], set()).add(row["observationType"])
     assert types["walker.jpg"] == {"animal", "human"}
     assert types["unjudged.jpg"] == types["'=faint..jpg"] == {"unclassified"}
     assert types["IMG_3.JPG"] == {"blank"}

@@ -131,7 +131,7 @@ def test_camtrap_dp_uses_only_the_standards_words(project):
         ["1", "male", "adult", "Big 7", "rutting", "flank:left|Coat:a%7Cb"],
         ["3", "female", "", "", "", "age:fawn"],
     ]
-    assert [r["observationType"] for r in table if r["cameraSetupType"]] == ["unknown"] * 2
+    assert [r["observationType"] for r in table if r["cameraSetupType"]] == ["unknown"]
 
 
 @pytest.mark.parametrize("format", ["camtrapr", "coco-ct", "folders", "csv"])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
@@ -248,7 +249,7 @@ def mismatches(catalog: Catalog) -> list[str]:
     stored = settings.MISMATCHES.get(catalog)
     found = stored["undecided"] + stored["warnings"]
     if away := absences.away(catalog):
-        folder = min(away).rpartition("/")[0]
+        folder = PurePosixPath(min(away)).parent
         found.append(
             f"{len(away):,} files are no longer in the source folder, such as those of {folder}."
             " Their records still count; `wildsift run --forget FOLDER` drops them."

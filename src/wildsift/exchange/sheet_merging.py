@@ -52,8 +52,9 @@ class SheetMerge:
         for row in new:
             if row.placement.clock_shift:
                 self._forget_shifts(row.cards)
-        self._replace_with([row for row in new if row.placement.is_dated])
-        # Where a camera stood in several places, its rows each need their own start.
+        dated = [row for row in new if row.placement.is_dated]
+        if not self._correct_clocks(dated):
+            self._replace_with(dated)
         undated = [row for row in new if not row.placement.is_dated]
         earlier = list(self._rows)
         fresh = [row for row in undated if not self._amend(earlier, row)]
@@ -61,7 +62,8 @@ class SheetMerge:
 
     def _check(self, new: Sequence[_Row], source: Path) -> None:
         stations = {row.station for row in self.rows}
-        if not any(row.cards or row.placement.station in stations for row in new):
+        adds_stations = stations and all(r.placement.station and r.placement.working for r in new)
+        if not (adds_stations or any(r.cards or r.placement.station in stations for r in new)):
             example = self._naming.cards[0].plain or self._naming.root_name
             raise FormatError(
                 f"No row of {source} names a camera ({new[0].placement.name} does not); name"
@@ -89,6 +91,26 @@ class SheetMerge:
             return True
         self.notes.append(f"{given.name} matches no camera, or several, and is left out.")
         return False
+
+    def _correct_clocks(self, new: Sequence[_Row]) -> bool:
+        """If all that the rows say is a clock's correction for a known period, store just that."""
+        corrections = []
+        for row in new:
+            given = row.placement
+            periods = [
+                old
+                for old in self._rows
+                if old.cards == row.cards
+                and (old.placement.starts_at or "")[:10] == (given.starts_at or "")[:10]
+                and (given.ends_at or "")[:10] in ("", (old.placement.ends_at or "")[:10])
+            ]
+            says_more = given.station or given.latitude is not None
+            if says_more or not (given.clock_shift and row.cards and periods):
+                return False
+            corrections += [(old, given) for old in periods]
+        for old, given in corrections:
+            old.placement = _amended(old.placement, given)
+        return True
 
     def _replace_with(self, new: Sequence[_Row]) -> None:
         named = NO_CARDS.union(*(row.cards for row in new))
@@ -201,12 +223,8 @@ def _inheriting(new: _Row, at_station: Sequence[_Row]) -> Placement:
     old = same[0]
     if row.clock_shift is None and len({each.clock_shift for each in same}) == 1:
         row = replace(row, **{name: getattr(old, name) for name in _CLOCK})
-    if not row.details and old.details and row.name == old.name:
-        # The sheet's word on a column outranks the package's.
-        details = {name: cell for name, cell in old.details.items() if name not in row.covariates}
-        is_renamed = row.station not in (details.get("locationName"), details.get("locationID"))
-        if not is_renamed:
-            row = replace(row, details=details)
+    if not row.details and row.name == old.name:
+        row = replace(row, details=old.details)
     return replace(
         row,
         time_zone=row.time_zone or old.time_zone,

@@ -8,7 +8,10 @@ from itertools import pairwise
 
 from wildsift.errors import WildsiftError
 
-_SHIFT = re.compile(r"([+-])(?=\d)(?:(\d+)y)?(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?")
+_SHIFT = re.compile(
+    r"([+-])(?=\d)(?:(\d+)y(?:ears?)?)?(?:(\d+)d(?:ays?)?)?(?:(\d+)h(?:ours?|rs?)?)?"
+    r"(?:(\d+)m(?:in(?:ute)?s?)?)?(?:(\d+)s(?:ec(?:ond)?s?)?)?"
+)
 # A year that stands alone in a path: not in brackets, nor the number that ends a file's name.
 _YEAR = re.compile(r"(?<![\w(])20[0-4]\d(?![^\W_]|\)|\.\w+$)")
 _SERIES = re.compile(r"(.*\D|)(\d+)\.\w+")  # A path, split into its start and the photo's number.
@@ -16,10 +19,9 @@ _SERIES = re.compile(r"(.*\D|)(\d+)\.\w+")  # A path, split into its start and t
 
 def shifted(moment: datetime, shift: str) -> datetime:
     """`moment` moved by a shift such as `+1y` or `-2d3h30m`. Years keep the day of the month."""
-    match = _SHIFT.fullmatch(shift.replace(" ", "").lower())
-    refusal = WildsiftError(f"'{shift}' is not a usable clock shift; write it like +1y or -2d3h.")
+    match = _SHIFT.fullmatch("".join(shift.split()).lower().replace("\N{MINUS SIGN}", "-"))
     if match is None:
-        raise refusal
+        raise _refusal(shift)
     sign, *amounts = match.groups("0")
     years, days, hours, minutes, seconds = (int(sign + amount) for amount in amounts)
     try:
@@ -28,7 +30,11 @@ def shifted(moment: datetime, shift: str) -> datetime:
         rest = timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds)
         return moment.replace(year=year, day=day) + rest
     except (ValueError, OverflowError) as error:
-        raise refusal from error
+        raise _refusal(shift) from error
+
+
+def _refusal(shift: str) -> WildsiftError:
+    return WildsiftError(f"'{shift}' is not a usable clock shift; write it like +1y or -2d3h.")
 
 
 def shift_between(shown: datetime, true: datetime) -> str:

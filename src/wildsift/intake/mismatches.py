@@ -66,21 +66,22 @@ def _without_files(study: Study, used: set[int]) -> Iterator[str]:
         if stay.row is None or number in used:
             continue
         row = study.rows[stay.row]
+        name = row.folders[0] if row.folders else row.camera or row.name
         if study.named.cards[stay.row]:
             # The files of a pair that shares a folder all go to one of its two rows.
             if not any(row.overlaps(other) for other in with_files[stay.camera, stay.station]):
                 idle.append(f"{stay.camera} ({row.starts_at or '?'} to {row.ends_at or '?'})")
-        elif study.naming.is_ambiguous(row.folders[0] if row.folders else row.camera or row.name):
+        elif any(not study.named.rows[card] for card in study.naming.namesakes(name)):
             ambiguous.append(stay.camera)
         else:
             (counted if row.working else undated).append(stay.camera)
     if counted:
         yield (
-            f"No folder was found for {listed(counted)}, which count as surveyed with no"
-            " detections. If they have photos, add those, or correct their names in the sheet."
+            f"No folder was found for {listed(counted)}, so that effort counts as surveyed with no"
+            " detections. If there are photos, add them, or correct the name in the sheet."
         )
     if undated:
-        yield f"{listed(undated)} have no photos, and no effort until they have a start and an end."
+        yield f"No photos, and no effort without a start and an end: {listed(undated)}."
     if ambiguous:
         yield (
             f"Several folders are named like {listed(ambiguous)}, so those rows have no files; give"

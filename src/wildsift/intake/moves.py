@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from wildsift.catalog import absences, files, settings
 from wildsift.catalog.database import Catalog
@@ -141,10 +141,10 @@ def forget_away(catalog: Catalog, folders: Iterable[str]) -> None:
     """Stop counting the records of those folders, which were taken away."""
     away = absences.away(catalog)
     for folder in folders:
-        prefix = folder.replace("\\", "/").strip("/") + "/"
-        file_ids = [away[path] for path in away if path.startswith(prefix)]
+        wanted = PurePosixPath(folder.replace("\\", "/"))
+        file_ids = [away[path] for path in away if wanted in PurePosixPath(path).parents]
         if not file_ids:
-            example = f", such as {min(away).rpartition('/')[0]}" if away else ""
+            example = f", such as {PurePosixPath(min(away)).parent}" if away else ""
             raise WildsiftError(
                 f"No files are away from '{folder}'; --forget takes a folder that has been taken"
                 f" out of the source folder{example}."

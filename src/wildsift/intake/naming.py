@@ -117,8 +117,9 @@ class Naming:
             paths.add(f"{path} ({card.serial})" if card.serial and others - {None} else path)
         return sorted(paths)
 
-    def is_ambiguous(self, name: str) -> bool:
-        return len(self._folders[0].places(name)) > 1
+    def namesakes(self, name: str) -> Cards:
+        """The cards in all the folders of that name."""
+        return NO_CARDS.union(*self._folders[0].places(name))
 
     def is_visit(self, cards: Cards) -> bool:
         """Whether these are only some of a camera's cards."""

@@ -133,7 +133,7 @@ n,45.5,14.25,2024-03-01,2024-05-20,2024-04-01,2024-04-09,none
     (row,), notes = read_deployments_with_notes(saved(sheet))
     assert (row.latitude, row.longitude) == (45.5, 14.25)
     assert (row.starts_at, row.ends_at) == ("2024-03-01", "2024-05-20")
-    assert (row.pauses, notes) == ([["2024-04-01", "2024-04-09"]], ["Columns left unread: Bait."])
+    assert (row.pauses, notes) == ([["2024-04-01", "2024-04-09"]], ["Kept as covariates: Bait."])
 
 
 def test_a_short_year_that_may_come_first_is_refused(saved):

@@ -188,7 +188,8 @@ def _zone(table: Table, row: int, column: str) -> str | None:
 
 def _shift(table: Table, cell: Mapping[str, str]) -> str | None:
     has_column = "clock shift" in table or "true time" in table
-    return cell.get("clock shift", "" if has_column else None)
+    shift = cell.get("clock shift", "" if has_column else None)
+    return "+0s" if shift == "0" else shift
 
 
 def _check_clock(table: Table, row: int, cell: Mapping[str, str]) -> None:
@@ -256,6 +257,10 @@ def _cells(each: Deployment) -> dict[str, object]:
     def shown(text: str | None) -> str | None:
         return text.replace("T", " ") if text and text[:4] not in ("0001", "9999") else None
 
+    def zone(text: str | None) -> str | None:
+        """A spreadsheet would take a bare offset for a formula."""
+        return f"UTC{text}" if text and text[0] in "+-" else text
+
     cells: dict[str, object] = {
         "folder": f" {FOLDER_SEPARATOR} ".join(each.folders),
         "station": each.station,
@@ -263,13 +268,13 @@ def _cells(each: Deployment) -> dict[str, object]:
         "end": shown(each.ends_at),
         "latitude": each.latitude,
         "longitude": each.longitude,
-        "time zone": each.time_zone,
+        "time zone": zone(each.time_zone),
         "clock shift": None if each.true_time else each.clock_shift,
         "camera": each.camera_id,
         "deployment": each.name if each.details else None,
         "camera time": shown(each.clock_time),
         "true time": shown(each.true_time),
-        "clock zone": each.clock_zone,
+        "clock zone": zone(each.clock_zone),
     }
     for number, (start, end) in enumerate(each.pauses, 1):
         cells |= {f"Problem{number}_from": shown(start), f"Problem{number}_to": shown(end)}
