@@ -20,7 +20,7 @@ import numpy as np
 from skimage import data
 from web_client import Client, server
 
-from wildsift.catalog import files, models, predictions, settings
+from wildsift.catalog import files, models, placements, predictions, settings
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.learn.probe import embedding
 from wildsift.learn.probe.store import embedding_model
@@ -36,9 +36,9 @@ MAX_ROUNDS = 400
 _FILL = """
 WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < :frames)
 INSERT INTO files (id, path, is_video, size_bytes, modified_ns, head_hash, content_hash, width_px,
-    height_px, camera_time, captured_at, deployment_id, event, burst)
+    height_px, camera_time, captured_at, deployment_id, stay_id, event, burst)
 SELECT id, printf('cam-%02d/IMG_%06d.JPG', camera, id), 0, 1, 0, id, hex(randomblob(16)), 2048,
-    1536, taken, taken, camera, printf('cam-%02d %s', camera, taken), burst
+    1536, taken, taken, camera, camera, printf('cam-%02d %s', camera, taken), burst
 FROM (SELECT *, strftime('%Y-%m-%dT%H:%M:%S', '2025-01-01', burst || ' hours') AS taken FROM (
     SELECT id, 1 + (id - 1) * :cameras / :frames AS camera,
         (id - 1) / :burst % (:frames / :cameras) AS burst FROM n))
@@ -56,8 +56,10 @@ def make_season(project: Path, frames: int, burst: int) -> None:
         run, embedded = models.model_id(catalog, "label-free", ""), embedding_model(catalog)
         with catalog:
             files.set_root(catalog, project.resolve() / "photos")
+            names = [f"cam-{camera:02}" for camera in range(CAMERAS + 1)]
             for camera in range(1, CAMERAS + 1):
-                files.set_deployment(catalog, "", f"cam-{camera:02}", None)
+                files.set_deployment(catalog, names[camera], "", names[camera], None)
+            placements.set_stays(catalog, [placements.Stay(n, n, n, None, [n]) for n in names])
             catalog.execute(_FILL, {"frames": frames, "cameras": CAMERAS, "burst": burst})
             catalog.execute("INSERT INTO frames SELECT id, id, 0, 0 FROM files")
             scores = np.clip(0.3 * kinds + rng.normal(0.2, 0.15, frames), 0, 1).tolist()

@@ -123,10 +123,7 @@ def read_table(
     case, spaces and underscores. Titles above it, blank rows, repeated headers and a last row of
     totals are passed over.
     """
-    if not path.is_file():
-        raise FormatError(f"{path} is not a file; give the path of a CSV, TSV or xlsx table.")
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise FormatError(f"{path} holds over {MAX_TABLE_BYTES // 10**6} MB; split it into parts.")
+    _check_size(path)
     names = {**required, **(optional or {})}
     notes: list[str] = []
     readings = _sheets(path) if zipfile.is_zipfile(path) else _separations(path, notes)
@@ -150,6 +147,31 @@ def read_table(
         )
     (table,) = tables.values()
     return replace(table, notes=notes)
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    """Every row of a short file that may have no header: its first sheet, if it is a workbook."""
+    _check_size(path)
+    if zipfile.is_zipfile(path):
+        sheets = ([cells for _, cells in rows] for _, rows in _sheets(path))
+        return next(filter(None, sheets), [])
+    readings, fault = [], None
+    for _, rows in _separations(path, []):
+        try:
+            readings.append([cells for _, cells in rows])
+        except FormatError as error:
+            fault = error
+    if fault and not readings:
+        raise fault
+    # The right separator is the one that parts the most lines.
+    return max(readings, key=lambda rows: sum(len(cells) > 1 for cells in rows))
+
+
+def _check_size(path: Path) -> None:
+    if not path.is_file():
+        raise FormatError(f"{path} is not a file; give the path of a CSV, TSV or xlsx table.")
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise FormatError(f"{path} holds over {MAX_TABLE_BYTES // 10**6} MB; split it into parts.")
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,6 +1,5 @@
 """The field's models as `run` takes them: a detector, and a classifier with a species list."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,17 +7,12 @@ from typing import TYPE_CHECKING
 
 from wildsift.catalog import settings
 from wildsift.catalog.database import Catalog
-from wildsift.errors import ModelError
-from wildsift.formats.tables import MAX_TABLE_BYTES
-from wildsift.formats.text import decode_text
 from wildsift.models.bundles import is_bundle
 from wildsift.records import Pixels
 from wildsift.sift.judge import Judge
 
 if TYPE_CHECKING:
     from wildsift.models.detectors import Detector
-
-_HEADINGS = ("species", "name", "common name", "scientific name", "label")
 
 
 @dataclass(frozen=True)
@@ -67,14 +61,3 @@ def pretrained_judge(
     from wildsift.sift.species_judge import SpeciesJudge
 
     return SpeciesJudge(resolve(model), find, species, real_frames)
-
-
-def read_species(path: Path) -> list[str]:
-    """The first cell of each line, below any heading."""
-    with path.open("rb") as stream:
-        lines = decode_text(stream.read(MAX_TABLE_BYTES)).splitlines()
-    names = [re.split("[,;\t]", line)[0].strip(' "') for line in lines]
-    names = [name for name in names if name and name.casefold() not in _HEADINGS]
-    if not names:
-        raise ModelError(f"{path} lists no species; write one on each line.")
-    return names

@@ -10,12 +10,13 @@ from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog
 from wildsift.catalog.settings import Choices, ChosenDetector, ChosenModel
 from wildsift.catalog.species import Aliases, SpeciesList
 from wildsift.errors import ModelError
+from wildsift.formats.species_lists import read_species
 from wildsift.learn.naming import as_classes
 from wildsift.models import any_name
 from wildsift.models.bundles import download_named
 from wildsift.models.saved import SavedModel
 from wildsift.progress import Progress
-from wildsift.run.field_models import Detection, pretrained_judge, read_species
+from wildsift.run.field_models import Detection, pretrained_judge
 from wildsift.run.kinds import RealFrames, kind_of
 from wildsift.run.model_choice import (
     LoadedModel,
