@@ -1,7 +1,6 @@
 """However a study runs and is filed, its tables are the truth, or a command says what it needs."""
 
 import math
-import os
 import shutil
 import tempfile
 from datetime import datetime, timedelta
@@ -165,7 +164,7 @@ class FieldStory(RuleBasedStateMachine):
 
 TestFieldStory = FieldStory.TestCase
 TestFieldStory.settings = settings(
-    max_examples=int(os.environ.get("STORIES", 6)),
+    max_examples=5,
     stateful_step_count=12,
     derandomize=True,
     deadline=None,

@@ -108,11 +108,8 @@ def run(
 def _species(text: str | None) -> Path | list[str] | None:
     if text is None:
         return None
-    return (
-        Path(text)
-        if Path(text).suffix.lower() in (".txt", ".csv", ".tsv", ".xlsx")
-        else names(text)
-    )
+    is_file = Path(text).suffix.lower() in (".txt", ".csv", ".tsv", ".xlsx")
+    return Path(text) if is_file else names(text)
 
 
 def _camera_and_shift(text: str) -> tuple[str, str]:

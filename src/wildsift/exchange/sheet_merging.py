@@ -135,8 +135,10 @@ class SheetMerge:
         by_station = defaultdict(list)
         for row in self._rows:
             by_station[row.placement.station].append(row)
+        described = {row.placement.station for row in new if row.placement.covariates}
         for row in new:
-            row.placement = _inheriting(row, by_station[row.placement.station])
+            station = row.placement.station
+            row.placement = _inheriting(row, by_station[station], station in described)
         self._rows = [row for row in self._rows if row not in gone] + new
 
     def _with_stations(self, new: Sequence[_Row], replaced: Sequence[_Row]) -> list[_Row]:
@@ -211,7 +213,7 @@ def _amended(row: Placement, given: Placement) -> Placement:
     )
 
 
-def _inheriting(new: _Row, at_station: Sequence[_Row]) -> Placement:
+def _inheriting(new: _Row, at_station: Sequence[_Row], has_covariates: bool) -> Placement:
     """A row keeps what its sheet has no word on: the station's position, and the camera's clock."""
     row = new.placement
     placed = [old.placement for old in at_station if old.placement.latitude is not None]
@@ -229,5 +231,5 @@ def _inheriting(new: _Row, at_station: Sequence[_Row]) -> Placement:
         row,
         time_zone=row.time_zone or old.time_zone,
         clock_zone=row.clock_zone or old.clock_zone,
-        covariates=row.covariates or old.covariates,
+        covariates=row.covariates if has_covariates or not old.overlaps(row) else old.covariates,
     )

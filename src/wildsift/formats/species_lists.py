@@ -7,18 +7,15 @@ from wildsift.errors import FormatError
 from wildsift.formats.tables import MAX_TITLE_ROWS, heading_key, read_rows
 from wildsift.names import NO_VALUE_WORDS
 
-_HEADINGS = {
-    heading_key(heading)
-    for heading in (
-        *("species", "name", "label", "taxon", "species name"),
-        *("common name", "english name", "vernacular name", "scientific name", "latin name"),
-    )
-}
+_HEADINGS = (  # the most telling first
+    *("species", "species name", "label", "common name", "english name", "vernacular name"),
+    *("name", "scientific name", "latin name", "taxon"),
+)
 _TOTALS = {"total", "totals", "grandtotal", "sum"}
 
 
 def read_species(path: Path) -> list[str]:
-    """The names in the first column that has a species' heading, or else first on each line."""
+    """The names under a heading such as `species`, or else the first on each line."""
     rows = [[" ".join(cell.split()) for cell in row] for row in read_rows(path)]
     rows = [row for row in rows if any(row) and not row[0].startswith("#")]
     if header := _header(rows):
@@ -37,9 +34,10 @@ def read_species(path: Path) -> list[str]:
 def _header(rows: list[list[str]]) -> tuple[int, int] | None:
     """The row and the column of the heading, which may have titles above it."""
     for at, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
-        for column, cell in enumerate(row):
-            if heading_key(cell) in _HEADINGS:
-                return at, column
+        keys = list(map(heading_key, row))
+        for heading in map(heading_key, _HEADINGS):
+            if heading in keys:
+                return at, keys.index(heading)
     return None
 
 

@@ -17,7 +17,7 @@ from wildsift.intake.cards import Card, read_cards
 from wildsift.intake.clocks import clock_warning
 from wildsift.intake.events import Grouping, group
 from wildsift.intake.mismatches import mismatches
-from wildsift.intake.naming import Naming
+from wildsift.intake.naming import Named, Naming
 from wildsift.intake.stays import Study, reconcile
 from wildsift.media.cameras import camera_folder
 from wildsift.names import species_key
@@ -73,11 +73,13 @@ def naming_of(catalog: Catalog, root_name: str, layout: Layout) -> Naming:
 def regroup(catalog: Catalog, root_name: str, layout: Layout) -> None:
     """Place every file. The result depends on the folder's content, not the order it came in."""
     naming = naming_of(catalog, root_name, layout)
-    rows = [row for card in naming.cards for row in card.files]
-    original_of = _originals_of_copies(files.sharing_a_picture(catalog), rows)
+    sheet = placements.stored(catalog)
+    named = naming.of(sheet)
+    original_of = _originals_of_copies(files.sharing_a_picture(catalog), named, layout.top)
     study = reconcile(
-        placements.stored(catalog),
+        sheet,
         naming,
+        named,
         layout.camera_level,
         layout.clock_shifts,
         placements.packaged(catalog),
@@ -180,17 +182,21 @@ class _Writer:
             yield files.Grouped(row["id"], deployment, stay, moment, names[event], burst)
 
 
-def _originals_of_copies(candidates: list[sqlite3.Row], rows: list[sqlite3.Row]) -> dict[int, int]:
+def _originals_of_copies(candidates: list[sqlite3.Row], named: Named, top: str) -> dict[int, int]:
     """Map each copy's id to its original's.
 
-    The original is the one in the fullest folder, so that a folder of favourites takes no frames
-    from a camera, and then the first by path.
+    The original is the one in the folder that was first run, then one that the sheet has a row
+    for, then the one in the fullest folder, so that a backup or a folder of favourites takes no
+    frames from a camera, and then the first by path.
     """
     if not candidates:
         return {}
-    sizes = Counter(camera_folder(row["path"]) for row in rows)
+    sizes = Counter(camera_folder(row["path"]) for card in named.rows for row in card.files)
+    listed = {row["id"] for card, found in named.rows.items() if found for row in card.files}
     candidates.sort(
         key=lambda row: (
+            not row["path"].startswith(f"{top}/"),
+            row["id"] not in listed,
             -sizes[camera_folder(row["path"])],
             row["path"].rpartition(".")[0].split("/"),
         )

@@ -29,14 +29,15 @@ class Study:
 def reconcile(
     rows: Sequence[Placement],
     naming: Naming,
+    named: Named,
     camera_level: int | None,
     clock_shifts: Mapping[str, str],
     packaged: Mapping[int, str],
     species: Container[str],
     copies: Container[int],
 ) -> Study:
-    """Rows find their cards, files their rows and times, and only then cards their cameras."""
-    cards, named = naming.cards, naming.of(rows)
+    """Files find their rows and times, and only then cards their cameras."""
+    cards = naming.cards
     shifts = [(naming.find(folder), shift) for folder, shift in clock_shifts.items()]
     dating = Dating(rows, named, shifts, packaged)
     periods = dating.place(cards)
@@ -46,7 +47,7 @@ def reconcile(
     else:
         cameras = camera_rules.by_level(cards, naming.root_name, camera_level)
     study = Study(rows, naming, named, periods, cameras, [], {})
-    builder = _Builder(study, dating)
+    builder = _Builder(study, dating, copies)
     builder.add_listed()
     builder.add_unlisted(spans)
     study.stays = _with_unique_names(study.stays, rows)
@@ -54,8 +55,8 @@ def reconcile(
 
 
 class _Builder:
-    def __init__(self, study: Study, dating: Dating) -> None:
-        self._study, self._dating = study, dating
+    def __init__(self, study: Study, dating: Dating, copies: Container[int]) -> None:
+        self._study, self._dating, self._copies = study, dating, copies
         self._cards_of_camera: dict[str, set[Card]] = defaultdict(set)
         for card, camera in study.cameras.names.items():
             self._cards_of_camera[camera].add(card)
@@ -94,11 +95,18 @@ class _Builder:
             by_camera[hosts.get(names[card], names[card]) if is_hosted else names[card]].append(
                 card
             )
+        real = [camera for camera, own in by_camera.items() if self._hold_originals(own)]
+        for camera in sorted(by_camera.keys() - real) if real else ():
+            by_camera[real[0]] += by_camera.pop(camera)
         sharing = [study.rows[n] for n in {n for card in cards for n in study.named.rows[card]}]
         has_partner = any(other.camera != row.camera and other.overlaps(row) for other in sharing)
         if len(by_camera) > 1 and (row.details or len(row.folders) > 1 or has_partner):
             return {min(by_camera): list(cards)}
         return by_camera
+
+    def _hold_originals(self, cards: Sequence[Card]) -> bool:
+        """A folder of copies is no camera."""
+        return any(file["id"] not in self._copies for card in cards for file in card.files)
 
     def add_unlisted(self, spans: Mapping[Card, Span]) -> None:
         """A camera that no sheet lists is a station of its own."""
@@ -117,7 +125,8 @@ class _Builder:
     def _add(
         self, name: str, camera: str, station: str, at: int | None, cards: Sequence[Card]
     ) -> None:
-        folders = self._study.naming.paths_of(frozenset(cards))
+        naming, own = self._study.naming, frozenset(cards)
+        folders = [camera] if naming.find(camera) == own else naming.paths_of(own)
         shifts = {self._dating.clock(card, at).shift for card in cards}
         own_shift = None if at is None else self._study.rows[at].clock_shift
         shift = shifts.pop() if len(shifts) == 1 else own_shift

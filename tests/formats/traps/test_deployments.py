@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import datetime
 
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 
 from wildsift.errors import FormatError
 from wildsift.formats.traps import dates
-from wildsift.formats.traps.deployments import read_deployments
+from wildsift.formats.traps.deployments import read_deployments, read_deployments_with_notes
 
 
 def read(tmp_path, text):
@@ -45,12 +46,67 @@ def test_sheets_as_people_type_them_agree(tmp_path, sheet):
         ("camera,lat,lon\na,-45 S,3", "is not a number"),
         ("camera,lat,lon\na,45°75',3", "is not a number"),
         ("camera,lat,lon\n,45,3", "line 2: camera or station '' is blank"),
+        ("camera,start,end\na,24/03/01,24/05/20", "may have its year first or last"),
+        ("camera,x,y,zone\na,500000,4000000,30S", "either side of the equator"),
+        ("camera,x,y,zone\na,500000,4000000,30", "either side of the equator"),
+        ("camera,x,y,zone\na,4000000,500000,30N", "not swapped"),
+        ("camera,true time\na,2024-03-01 10:00", "needs a `photo`"),
+        ("camera,photo,true time\na,1.jpg,2024-03-01", "no time of day"),
         ("camera,time zone\na,Mars/Olympus", "Europe/Zagreb"),
     ],
 )
 def test_doubtful_cells_are_refused_by_line(tmp_path, sheet, cause):
     with pytest.raises(FormatError, match=cause):
         read(tmp_path, sheet)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "position"),
+    [  # Zone 33's central meridian is 15 E, on which 45 degrees lie 4,982,950.4 m from the equator.
+        ("camera,easting,northing,utm zone\na,500000,4982950.4,33T", (45, 15)),
+        ("camera;UTM_X;UTM_Y;Zone\na;500.000;4.982.950,4;33 north", (45, 15)),
+        ("camera,x,y,epsg\na,500000,5017049.6,EPSG:32733", (-45, 15)),
+        ("camera,utm e,utm n,zone,hemisphere\na,500000,5017049.6,33,South", (-45, 15)),
+        ("camera,x,y,zone\na,500000,5017049.6,33S", (-45, 15)),
+        ("camera,x,y,zone\na,500000,5017049.6,33G", (-45, 15)),
+        ("camera,x,y\na,15,45", (45, 15)),
+    ],
+)
+def test_grid_positions_are_converted(tmp_path, sheet, position):
+    (row,) = read(tmp_path, sheet)
+    assert (row.latitude, row.longitude) == pytest.approx(position, abs=1e-5)
+    assert row.covariates == {}
+
+
+def test_eastings_without_a_zone_are_named_and_take_the_one_that_is_given(tmp_path):
+    (row,) = read(tmp_path, "Station,utm_y,utm_x\na,4982950.4,500000")
+    assert (row.latitude, row.covariates["easting"]) == (None, "500000")
+    assert "no zone" in read_deployments_with_notes(tmp_path / "d.csv")[1][0]
+    ((row,), notes) = read_deployments_with_notes(tmp_path / "d.csv", crs="33N")
+    assert (row.latitude, notes) == (45, [])
+
+
+def test_other_columns_are_covariates_and_dates_among_them_are_named(tmp_path):
+    rows = read(tmp_path, "camera;Zone;Height;Out\na;core;0,5;1.3.2024\nb;;1 250;2.3.2024")
+    assert [row.covariates for row in rows] == [
+        {"Zone": "core", "Height": "0.5", "Out": "1.3.2024"},
+        {"Height": "1250", "Out": "2.3.2024"},
+    ]
+    assert "dates under 'Out'" in read_deployments_with_notes(tmp_path / "d.csv")[1][1]
+
+
+CELLS = st.sampled_from(
+    ["", "33S", "4e6", "1e999", "500000", "9999-12-31", "2024-03-01T10:00Z", "0"]
+)
+HEADINGS = ["x", "y", "epsg", "lat", "lon", "start", "end", "tz", "true time", "photo", "other"]
+
+
+@given(st.dictionaries(st.sampled_from(HEADINGS), CELLS | st.text("019-:./ NS+", max_size=9)))
+def test_any_cells_are_read_or_refused(tmp_path_factory, cells):
+    text = f"camera,{','.join(cells)}\na,{','.join(cells.values())}"
+    with suppress(FormatError):
+        (row,) = read(tmp_path_factory.mktemp("sheet"), text)
+        assert abs(row.latitude or 0) <= 90 and all(start < end for start, end in row.working)
 
 
 def test_a_station_typed_in_two_ways_is_one(tmp_path):

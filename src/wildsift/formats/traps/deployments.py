@@ -29,7 +29,7 @@ _FOLDER = ("folder", "directory", "folder name")
 _CAMERA = ("camera", "camera name", "camera id", "cam", "serial", "serial number")
 _SET = ("setup", "set", "deployed", "installed", "placed", "start", "deployment", "deploy")
 _FETCHED = ("retrieval", "retrieved", "collected", "removed", "pulled", "end", "pickup")
-_DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})")
+_MARKED_NUMBER = re.compile(r"-?\d+([, '\u2019.]\d+)*[, '\u2019]\d+(\.\d+)?")
 _LIKE_A_DATE = re.compile(r"\d{1,4}([./-])\d\d?\1\d{2,4}\b")
 
 
@@ -84,12 +84,12 @@ def read_deployments_with_notes(
     table = _table(path)
     places, notes = positions.read_positions(table, crs)
     covariates = {
-        heading: cells
+        heading: _values(table, cells)
         for heading, cells in table.others.items()
         if heading_key(heading) not in _NOT_COVARIATES and any(map(_filled, cells))
     }
     if notes:  # They could not be converted, and a model can still use them.
-        covariates |= {name: table[name] for name in ("easting", "northing")}
+        covariates |= {name: _values(table, table[name]) for name in ("easting", "northing")}
     moments = zip(*dates.moments(table, *_PERIODS, "camera time", "true time"), strict=True)
     placements = []
     # Each station as it is first spelt, so that a stray capital does not make a second one.
@@ -116,7 +116,7 @@ def read_deployments_with_notes(
                 longitude=place[1] if place else None,
                 pauses=[[a or "0001-01-01", b or "9999-01-01"] for a, b in pauses if a or b],
                 folders=[each.strip() for each in folders if each.strip()],
-                covariates={h: _value(c[row]) for h, c in covariates.items() if _filled(c[row])},
+                covariates={h: c[row] for h, c in covariates.items() if _filled(c[row])},
                 clock_shift=_shift(table, cell),
                 clock_photo=cell.get("clock photo") if true_time else None,
                 clock_time=_exact(clock_time),
@@ -152,9 +152,16 @@ def _filled(cell: str) -> bool:
     return cell.casefold() not in dates.BLANKS
 
 
-def _value(cell: str) -> str:
-    text = " ".join(cell.split())
-    return text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text
+def _values(table: Table, cells: list[str]) -> list[str]:
+    """A covariate's cells. Numbers lose their decimal commas and the marks between thousands."""
+    cells = [" ".join(cell.split()) for cell in cells]
+    if not any(map(_MARKED_NUMBER.fullmatch, cells)):
+        return cells
+    try:
+        numbers = Table(table.path, table.lines, {"": cells}).numbers("")
+    except FormatError:
+        return cells
+    return ["" if number is None else f"{number:.15g}" for number in numbers]
 
 
 def _exact(moment: datetime | None) -> str | None:

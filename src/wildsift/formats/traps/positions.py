@@ -53,7 +53,8 @@ def read_positions(table: Table, crs: str | None) -> tuple[list[Position | None]
     positions = _pairs(table, _degrees(table, "latitude", "NS"), _degrees(table, "longitude", "EW"))
     if all(positions) or not ("easting" in table or "northing" in table):
         return positions, []
-    grid = _pairs(table, table.numbers("northing"), table.numbers("easting"), "northing", "easting")
+    northings, eastings = _grid_numbers(table)
+    grid = _pairs(table, northings, eastings, "northing", "easting")
     unplaced = 0
     for row, point in enumerate(grid):
         if point is None or positions[row]:
@@ -83,6 +84,16 @@ def read_positions(table: Table, crs: str | None) -> tuple[list[Position | None]
     return positions, [note] if unplaced else []
 
 
+def _grid_numbers(table: Table) -> tuple[list[float | None], list[float | None]]:
+    """Northings and eastings. One of millions shows whether a mark parts their thousands."""
+    columns = {name: table[name] for name in ("northing", "easting")}
+    for mark in ",.":
+        if any(cell.count(mark) > 1 for cell in columns["northing"]):
+            columns = {name: [c.replace(mark, "") for c in own] for name, own in columns.items()}
+    plain = Table(table.path, table.lines, columns)
+    return plain.numbers("northing"), plain.numbers("easting")
+
+
 def _pairs(
     table: Table,
     firsts: list[float | None],
@@ -105,7 +116,7 @@ def _converted(grid: str, easting: float, northing: float) -> Position:
     if utm := _UTM.fullmatch(text):
         code = _utm_code(int(utm[1]), utm[2], northing)
         if not (_UTM_EASTINGS[0] <= easting <= _UTM_EASTINGS[1] and 0 <= northing <= 10_000_000):
-            raise ValueError("cannot hold that point; check that the easting and northing are so")
+            raise ValueError("cannot hold that point; check that its columns are not swapped")
     elif epsg := _EPSG.match(text):
         code = int(epsg[1])
     else:
