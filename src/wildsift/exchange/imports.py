@@ -211,9 +211,9 @@ def import_deployments(
         raise FormatError(
             f"The time zone '{time_zone}' is unknown; write it like Europe/Zagreb or +01:00."
         ) from error
-    collection = None
-    if source.is_dir() or source.suffix.lower() in (".json", ".zip"):
-        collection = read_collection(source)
+    is_package = source.is_dir() or source.suffix.lower() in (".json", ".zip")
+    collection = read_collection(source) if is_package else None
+    if collection:
         rows, notes = collection.placements, list[str]()
     else:
         rows, notes = read_deployments_with_notes(source, time_zone, crs)

@@ -42,12 +42,11 @@ class SheetMerge:
         """`cards_of` has the cards that each of the sheet's rows names."""
         spellings = {class_name(row.station): row.station for row in self.rows}
         new = []
-        for row, cards in zip(rows, cards_of, strict=True):
-            station = spellings.get(class_name(row.station), row.station)
+        for given, cards in zip(rows, cards_of, strict=True):
+            station = spellings.get(class_name(given.station), given.station)
             found_in = self._naming.paths_of(cards)
-            new.append(
-                _Row(replace(row, station=station, found_in=found_in, sheet=self.sheet), cards)
-            )
+            placement = replace(given, station=station, found_in=found_in, sheet=self.sheet)
+            new.append(_Row(placement, cards))
         self._check(new, source)
         for row in new:
             if row.placement.clock_shift:

@@ -67,7 +67,7 @@ class _Builder:
         for card, found in study.named.rows.items():
             for at in found:
                 cards_of_row[at].append(card)
-        stay_of_card = {}
+        stay_of_card: dict[tuple[Card, int], int] = {}
         for at, row in enumerate(study.rows):
             cards = cards_of_row[at] or sorted(study.named.cards[at], key=lambda card: card.folder)
             if not cards:

@@ -32,7 +32,7 @@ def find_photo(name: str, cards: Iterable[Card]) -> tuple[Card, sqlite3.Row]:
 
 def by_folder(given: Mapping[str, str], naming: Naming) -> dict[str, str]:
     """Shifts for cameras or folders, and true times for photos, as shifts under whole paths."""
-    shifts = {}
+    shifts: dict[str, str] = {}
     for name, text in given.items():
         if cards := naming.find(name):
             shifted(datetime(2000, 1, 1), text)

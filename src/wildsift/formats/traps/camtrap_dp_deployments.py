@@ -33,7 +33,7 @@ _TEXT_COLUMNS = {
     for heading in (column, *headings)
 }
 # The metres in one unit of each heading. A height with no unit is in metres only if it could be.
-_HEIGHTS = {"cameraheight": 1, "cameraheightm": 1, "heightm": 1}
+_HEIGHTS: dict[str, float] = {"cameraheight": 1, "cameraheightm": 1, "heightm": 1}
 _HEIGHTS |= {"cameraheightcm": 0.01, "heightcm": 0.01}
 _TALLEST_PLAIN_M = 10
 _NO_BAIT = ("no", "none", "false", "0", "n", "unbaited")
