@@ -100,7 +100,7 @@ def test_camtrap_dp_has_one_around_a_photos_animals(project, tmp_path):
     out = api.export("camtrap-dp", tmp_path / "package", project, description=about).out
     names = {row["mediaID"]: row["fileName"][:-4] for row in rows(out / "media.csv")}
     found = {}
-    for row in rows(out / "observations.csv"):
+    for row in rows(out / "media-observations.csv") + rows(out / "observations.csv"):
         box = [float(cell) for key, cell in row.items() if key.startswith("bbox") and cell]
         found.setdefault(names.get(row["mediaID"]), []).append((row["observationType"], box))
     assert found["one"] == [("animal", [0, 0.5, 0.25, 0.5])]
