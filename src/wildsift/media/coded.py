@@ -19,7 +19,7 @@ _PNG_IMAGE_CHUNKS = (b"IHDR", b"PLTE", b"IDAT")
 _WEBP_IMAGE_CHUNKS = (b"VP8 ", b"VP8L", b"ALPH", b"ANMF")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _MP4_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"skip", b"wide", b"pnot")
-_ASF_HEADER = uuid.UUID("75B22630-668E-11CF-A6D9-00AA0062CE6C").bytes_le
+ASF_HEADER = uuid.UUID("75B22630-668E-11CF-A6D9-00AA0062CE6C").bytes_le
 _ASF_DATA = uuid.UUID("75B22636-668E-11CF-A6D9-00AA0062CE6C").bytes_le
 _ASF_PACKETS_OFFSET = 50  # past the data object's own name, size, file id and packet count
 _MAX_PARTS = 200_000  # a PNG of the largest size read, in the usual chunks of 8 kB, has 122,000
@@ -61,13 +61,13 @@ def _by_format(file: BinaryIO, size: int, most_bytes: int | None) -> Coded:
     if start.startswith(_TIFF_SIGNATURES):
         return _tiff(file, size)
     if start[:4] == b"RIFF" and start[8:12] == b"WEBP":
-        chunks = _riff_chunks(file, Span(12, size))
+        chunks = riff_chunks(file, Span(12, size))
         return Coded(span for kind, span in chunks if kind in _WEBP_IMAGE_CHUNKS)
     if start[:4] == b"RIFF":
         return _video(_avi(file, size), size)
     if start[4:8] in _MP4_FIRST_BOXES:
         return _video(_mp4(file, size), size)
-    if start == _ASF_HEADER:
+    if start == ASF_HEADER:
         return _video(_asf(file, size), size)
     return Coded([])
 
@@ -136,7 +136,7 @@ def _video(found: Iterable[Span], size: int) -> Coded:
     return Coded(spans)
 
 
-def _riff_chunks(file: BinaryIO, within: Span) -> Iterator[tuple[bytes, Span]]:
+def riff_chunks(file: BinaryIO, within: Span) -> Iterator[tuple[bytes, Span]]:
     """The kind and content of each chunk."""
     offset = within.start
     for _ in range(_MAX_PARTS):
@@ -152,10 +152,10 @@ def _riff_chunks(file: BinaryIO, within: Span) -> Iterator[tuple[bytes, Span]]:
 
 def _avi(file: BinaryIO, size: int) -> Iterator[Span]:
     """The list named `movi` of each part: a long clip has several."""
-    for part_kind, part in _riff_chunks(file, Span(0, size)):
+    for part_kind, part in riff_chunks(file, Span(0, size)):
         if part_kind != b"RIFF":
             return
-        for kind, (start, end) in _riff_chunks(file, Span(part.start + 4, part.end)):
+        for kind, (start, end) in riff_chunks(file, Span(part.start + 4, part.end)):
             if kind == b"LIST" and _read_at(file, start, 4) == b"movi":
                 yield Span(start + 4, end)
                 break

@@ -68,7 +68,16 @@ def read_exif(block: bytes) -> Exif:
     if len(block) < 8:
         return Exif()
     order = "<" if block[:2] == b"II" else ">"
-    tags = _folder(block, order, struct.unpack_from(order + "I", block, 4)[0], _WANTED)
+    first = struct.unpack_from(order + "I", block, 4)[0]
+    return _from_main_folder(block, order, _folder(block, order, first, _WANTED))
+
+
+def read_bare_folder(block: bytes) -> Exif:
+    """As `read_exif`, for a little-endian block that starts with its main folder."""
+    return _from_main_folder(block, "<", _entries(block, "<", 0, _WANTED) if block[1:] else {})
+
+
+def _from_main_folder(block: bytes, order: str, tags: Tags) -> Exif:
     tags = _folder(block, order, tags.get(_EXIF_FOLDER), _WANTED) | tags
     return interpret(tags, _folder(block, order, tags.get(_GPS_FOLDER), _GPS_WANTED))
 
@@ -114,10 +123,13 @@ def parse_time(text: str) -> datetime | None:
             return None
     if half := re.match(r"\s*([AP])M\b", text[match.end() :].upper()):
         hour = hour % 12 + (12 if half[1] == "P" else 0)
-    return _time(year, month, day, hour, minute, second)
+    return checked_time(year, month, day, hour, minute, second)
 
 
-def _time(year: int, month: int, day: int, hour: int, minute: int, second: int) -> datetime | None:
+def checked_time(
+    year: int, month: int, day: int, hour: int, minute: int, second: int
+) -> datetime | None:
+    """None unless it is a time that a camera's clock can show."""
     try:
         time = datetime(year, month, day, hour, minute, second)
     except ValueError:
@@ -126,9 +138,14 @@ def _time(year: int, month: int, day: int, hour: int, minute: int, second: int) 
 
 
 def _folder(block: bytes, order: str, offset: object, wanted: frozenset[int]) -> Tags:
-    """The `wanted` tags of the TIFF folder at `offset`: a count, then entries of 12 bytes each."""
+    """The `wanted` tags of the TIFF folder that `offset` points to, if it points anywhere."""
     if not isinstance(offset, int) or not 0 < offset <= len(block) - 2:
         return {}
+    return _entries(block, order, offset, wanted)
+
+
+def _entries(block: bytes, order: str, offset: int, wanted: frozenset[int]) -> Tags:
+    """A folder is a count, then entries of 12 bytes each."""
     start = offset + 2
     count = min(struct.unpack_from(order + "H", block, offset)[0], (len(block) - start) // 12)
     entries = struct.iter_unpack(order + "HHII", block[start : start + 12 * count])
@@ -188,7 +205,13 @@ def _reconyx(note: object) -> tuple[datetime | None, str]:
         elif note.startswith(b"RECONYXUF\0"):
             second, minute, hour, day, month, year = struct.unpack_from("<5BH", note, 0x3B)
             serial = note[0x4B:0x5A].decode("ascii", "replace")
+        elif note.startswith(b"RECONYXMF\0"):  # MicroFire
+            second, minute, hour, month, day, year = struct.unpack_from("<6H", note, 0x4E)
+            serial = note[0x8C:0xAA].decode("utf-16-le", "replace")
+        elif note.startswith(b"RECONYXHF4K\0"):
+            second, minute, hour, day, month, year = struct.unpack_from("<5BH", note, 0x2F)
+            serial = note[0x84:0x93].decode("ascii", "replace")
         else:
             return None, ""
-        return _time(year, month, day, hour, minute, second), _text(serial)
+        return checked_time(year, month, day, hour, minute, second), _text(serial)
     return None, ""

@@ -15,8 +15,10 @@ from PIL import ExifTags
 from wildsift.media import jpeg
 from wildsift.media.exif import Exif, interpret, read_exif
 from wildsift.media.identity import image_head_hash
+from wildsift.media.named_times import time_in_name
 from wildsift.media.scan import is_video
 from wildsift.media.stills import open_image, upright_size
+from wildsift.media.video_headers import read_video_exif
 from wildsift.media.videos import describe_video
 from wildsift.records import Header
 
@@ -36,13 +38,29 @@ def hash_file(path: Path) -> str:
 
 
 def read_header(path: Path) -> Header:
-    """Read size, time, camera and position. Only the drive's `OSError` is raised."""
+    """Read size, time, camera and position. Only the drive's `OSError` is raised.
+
+    A file that records no time takes the one in its name, if it has one.
+    """
+    header = _recorded(path)
+    return header if header.camera_time else replace(header, camera_time=time_in_name(path.name))
+
+
+def _recorded(path: Path) -> Header:
     with path.open("rb", buffering=_HEAD_BYTES) as file:
         head = file.read(_HEAD_BYTES)
         head_hash = xxhash.xxh3_128_hexdigest(head, seed=os.fstat(file.fileno()).st_size)
         image_head = image_head_hash(file)
         if is_video(path.name):
-            return replace(describe_video(path), head_hash=head_hash, image_head_hash=image_head)
+            video, exif = describe_video(path), read_video_exif(file)
+            return replace(
+                video,
+                head_hash=head_hash,
+                image_head_hash=image_head,
+                camera_time=video.camera_time or exif.camera_time,
+                camera_model=video.camera_model or exif.camera_model,
+                serial=exif.serial,
+            )
         if head.startswith(jpeg.SIGNATURE):
             layout = jpeg.read_layout(io.BytesIO(head))
             if not layout.scan_offset:

@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wildsift.errors import SourceError
+from wildsift.media.watching import TIME_LAPSE_SUFFIXES
 from wildsift.records import Found, Skipped
 
 STILL_SUFFIXES = frozenset({"jpg", "jpeg", "jpe", "jfif", "mpo", "png", "tif", "tiff", "webp"})
-VIDEO_SUFFIXES = frozenset({"avi", "mp4", "m4v", "mov", "qt", "asf", "wmv"})
+VIDEO_SUFFIXES = TIME_LAPSE_SUFFIXES | {
+    *("avi", "mp4", "m4v", "mov", "qt", "3gp", "asf", "wmv"),
+    *("mkv", "webm", "mts", "m2ts", "mpg", "mpeg", "flv"),
+}
 MAX_STILL_BYTES = 1_000_000_000  # A photo is read whole. 150 MP in 16-bit TIFF takes 900 MB.
 
 _HEIF_SUFFIXES = {"heic", "heif", "hif", "avif"}
@@ -28,7 +32,7 @@ _RAW_SUFFIXES = {
     "rw2",
     "srw",
 }
-_OTHER_VIDEO_SUFFIXES = {"3gp", "flv", "m2ts", "mkv", "mpeg", "mpg", "mts", "tlv", "webm"}
+_OTHER_VIDEO_SUFFIXES = {"264", "265", "dav", "h264", "h265", "hevc", "mxf", "ogv", "vob"}
 _UNSUPPORTED = (
     dict.fromkeys(_HEIF_SUFFIXES, "HEIF photos are not read; convert them to JPEG")
     | dict.fromkeys(_RAW_SUFFIXES, "raw photos are not read; convert them to JPEG")

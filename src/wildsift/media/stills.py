@@ -11,6 +11,7 @@ from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from wildsift.media import jpeg
 from wildsift.media.exif import read_exif
+from wildsift.media.levels import to_grey
 from wildsift.records import Pixels
 
 MAX_PIXELS = 250_000_000
@@ -141,10 +142,6 @@ def _decode_with_pillow(data: bytes, min_size_wh: tuple[int, int] | None) -> Sti
 
 def _to_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):  # Grey, in 16 or 32 bits.
-        # Sensors fill only 10 to 14 of the 16 bits, and Pillow would clip at 255.
-        levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
-        peak = float(levels.max())
-        white = 1 if image.mode == "F" and peak <= 1 else 2 ** max(int(peak).bit_length(), 8) - 1
-        image = Image.fromarray((levels * (255 / white)).round().astype(np.uint8))
+        image = Image.fromarray(to_grey(np.asarray(image, np.float32), image.mode == "F"))
     image.info.pop("transparency", None)
     return image if image.mode == "RGB" else image.convert("RGB")

@@ -4,23 +4,29 @@ import errno
 import io
 import math
 import re
-import struct
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
 
+from wildsift.media import video_headers
 from wildsift.media.exif import parse_time
 from wildsift.media.videos import Clip
+from wildsift.media.watching import Watch, Watcher, Watching
 from wildsift.records import Frame, Header, Pixels
 
 # Playlists and the like name other files or addresses, so only plain containers are opened.
-_OPEN_OPTIONS = {"format_whitelist": "avi,mov,asf,matroska,mpegts", "protocol_whitelist": "none"}
+_OPEN_OPTIONS = {
+    "format_whitelist": "avi,mov,asf,matroska,mpegts,mpeg,flv",
+    "protocol_whitelist": "none",
+}
 # Opening would otherwise decode a key frame, for facts that the headers also give.
 _PROBE_OPTIONS = {"skip_frame": "all"}
 # Twice an 8K frame.
@@ -32,9 +38,10 @@ _SLACK_SECONDS = 1.0
 # Packets come out of order by up to 16 frames, which is this long at 2 frames a second.
 _MAX_REORDER_SECONDS = 8.0
 _EPSILON_SECONDS = 1e-6
+# These state the length of the whole file, and not that of each stream.
+_ONE_DURATION = ("matroska,webm", "flv")
 # An unset clock is stored as zero, counted from the Unix or the QuickTime epoch.
 _EPOCHS = (datetime(1970, 1, 1), datetime(2036, 1, 1))
-_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _ENDS_EARLY = "the file ends before the video does"
 _CORRUPT = "part of the video is corrupt"
 
@@ -86,17 +93,26 @@ def sample(
     start_seconds: float,
     max_frames: int | None,
     find_next: bool = True,
+    watch: Watch = Watch.NONE,
 ) -> Iterator[Frame | Clip]:
     """Yield the sampled frames, then a `Clip` without frames that says the rest."""
     clip = Clip()
     count = 0
     with _VideoFile(path) as file:
         try:
-            cut_off = _is_cut_off(file)
+            cut_off = video_headers.is_cut_off(file)
             with _open(file) as container:
                 sampler = _Sampler(container, per_second, start_seconds, progress)
-                clip = Clip(frame_rate=sampler.rate, duration_seconds=sampler.duration_seconds)
-                for frame, number, seconds in sampler.frames():
+                has_sound = bool(container.streams.audio)
+                is_watched = watch.covers(path.suffix[1:].lower(), has_sound, sampler.rate)
+                clip = Clip(
+                    frame_rate=sampler.rate,
+                    duration_seconds=sampler.duration_seconds,
+                    has_sound=has_sound,
+                    is_watched=is_watched,
+                )
+                frames = sampler.watched_frames() if is_watched else sampler.frames()
+                for frame, number, seconds in frames:
                     if count == max_frames:
                         yield replace(clip, problem=sampler.problem, next_seconds=seconds)
                         return
@@ -138,6 +154,7 @@ class _Sampler:
         self._is_avi = container.format.name == "avi"
         self._last_slot = self._last_number = -1
         self._reached_seconds = 0.0
+        self._skips = True
         self.problem: str | None = None
         rates = (stream.guessed_rate, stream.average_rate)
         self.rate = next(
@@ -146,12 +163,27 @@ class _Sampler:
         # For a cut-off AVI libav shortens the duration, but leaves the count of ticks.
         ticks = stream.frames if self._is_avi else stream.duration
         self.duration_seconds = ticks * self._tick_seconds if ticks else None
+        if not ticks and container.duration and container.format.name in _ONE_DURATION:
+            self.duration_seconds = container.duration / av.time_base
 
     def frames(self) -> Iterator[tuple[av.VideoFrame, int, float]]:
         """Each sampled frame with its number and time."""
         for frame, seconds in self._from_start():
             if self._is_due(seconds):
                 self._last_slot, self._last_number = self._slot_and_number(seconds)
+                yield frame, self._last_number, seconds
+
+    def watched_frames(self) -> Iterator[tuple[av.VideoFrame, int, float]]:
+        """As `frames`, with those in between that show something new."""
+        self._skips = False
+        watcher, reformatter, side = Watcher(), VideoReformatter(), Watching.side_px
+        for frame, seconds in self._from_start():
+            if seconds < self._start_seconds - _EPSILON_SECONDS:
+                continue
+            slot, number = self._slot_and_number(seconds)
+            grey = reformatter.reformat(frame, side, side, "gray", interpolation="AREA")
+            if watcher.wants(grey.to_ndarray().astype(np.uint8), slot > self._last_slot):
+                self._last_slot, self._last_number = slot, max(number, self._last_number + 1)
                 yield frame, self._last_number, seconds
 
     def ended_early(self) -> bool:
@@ -186,7 +218,8 @@ class _Sampler:
     def _decode(self) -> Iterator[tuple[av.VideoFrame, float]]:
         codec = self._stream.codec_context
         seconds = 0.0
-        for packet in self._needed_packets():
+        every = chain((packet for packet, _ in self._packets()), [None])
+        for packet in self._needed_packets() if self._skips else every:
             self._progress()
             try:
                 frames = codec.decode(packet)
@@ -294,16 +327,6 @@ def _video_stream(container: InputContainer) -> av.VideoStream:
     stream.codec_context.thread_count = 1
     stream.codec_context.options = {"max_pixels": str(_MAX_FRAME_PIXELS)}
     return stream
-
-
-def _is_cut_off(file: _VideoFile) -> bool:
-    """Whether an ASF file is shorter than it says. Its timestamps cannot tell."""
-    head = file.read(4096)
-    size_bytes = file.seek(0, io.SEEK_END)
-    file.seek(0)
-    # The file's stated size is the 8 bytes that start 40 bytes into its properties.
-    at = head.find(_ASF_FILE_PROPERTIES, 0, len(head) - 48)
-    return at >= 0 and size_bytes < struct.unpack_from("<Q", head, at + 40)[0]
 
 
 def _quarter_turns(frame: av.VideoFrame) -> int:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from wildsift.media.watching import Watch
 from wildsift.parallel import core_count
 from wildsift.records import Frame, Header
 
@@ -28,7 +29,8 @@ class Clip:
     """The sampled frames of a video, or of a piece of it. The size is upright and unreduced.
 
     `next_seconds` is where the next piece starts, and None at the end. `problem` covers this
-    piece only: a cut-off tail shows in the last one.
+    piece only: a cut-off tail shows in the last one. If it `is_watched`, the frames between the
+    sampled ones were decoded too, and those that show something new are among `frames`.
     """
 
     frames: list[Frame] = field(default_factory=list)
@@ -38,6 +40,8 @@ class Clip:
     duration_seconds: float | None = None
     problem: str | None = None
     next_seconds: float | None = None
+    has_sound: bool = False
+    is_watched: bool = False
 
 
 def sample_video(
@@ -46,13 +50,14 @@ def sample_video(
     max_side_px: int = 640,
     start_seconds: float = 0.0,
     max_frames: int | None = None,
+    watch: Watch = Watch.NONE,
 ) -> Clip:
     """The first frame of each 1/`per_second` s, upright and at most `max_side_px` on a side.
 
     To bound memory, give `max_frames` and call again from `Clip.next_seconds`: the pieces hold
-    the same frames as one pass. Bad content never raises; the drive's `OSError` does.
+    the same sampled frames as one pass. Bad content never raises; the drive's `OSError` does.
     """
-    return _sampled(path, per_second, max_side_px, start_seconds, max_frames)
+    return _sampled(path, per_second, max_side_px, start_seconds, max_frames, watch=watch)
 
 
 def sample_frame(path: Path, seconds: float, max_side_px: int) -> Clip:
@@ -74,10 +79,11 @@ def _sampled(
     start_seconds: float,
     max_frames: int | None,
     find_next: bool = True,
+    watch: Watch = Watch.NONE,
 ) -> Clip:
     with _turns:
         frames, clip = _ask(
-            "sample", path, per_second, max_side_px, start_seconds, max_frames, find_next
+            "sample", path, per_second, max_side_px, start_seconds, max_frames, find_next, watch
         )
     return replace(clip or Clip(problem="the video made its decoder crash or hang"), frames=frames)
 

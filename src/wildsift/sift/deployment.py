@@ -13,6 +13,7 @@ from wildsift.catalog.files import File
 from wildsift.catalog.people import SIGNS_VECTOR
 from wildsift.catalog.results import telling
 from wildsift.media.thumbnail import thumbnail
+from wildsift.media.watching import Watch
 from wildsift.models.batching import Engine
 from wildsift.models.imagenet_people import LEAST_SIGNS, signs_of_people
 from wildsift.models.logistic import softmax
@@ -96,7 +97,7 @@ class Pass:
     def judge_burst(self, learnt: _Learnt, burst: Sequence[File]) -> list[Outcome]:
         view = View(self.engine, learnt.banner, learnt.background, self.judge.cheap_pass.rule)
         if burst[0].is_video:
-            return self._video(view, burst[0])
+            return [self._video(view, burst[0])]
         return self._stills(view, [learnt.shots.get(f.id) or self._shot(f) for f in burst])
 
     def _shot(self, file: File) -> _Shot:
@@ -117,17 +118,34 @@ class Pass:
                     shot.outcome.predictions.append((0, 0.0, prediction))
         return [_with_a_prediction(shot.outcome) for shot in shots]
 
-    def _video(self, view: View, file: File) -> list[Outcome]:
+    def _video(self, view: View, file: File) -> Outcome:
+        """A video is empty only if nothing passed between its sampled frames either.
+
+        Decoding every frame is slow, so an ordinary video is spared that if its samples decide.
+        """
+        watch = Watch.TIME_LAPSE
+        if self.judge.decides_later:
+            is_sparse = self.reader.frames_per_second < Reader.frames_per_second
+            watch = Watch.ALL if is_sparse else Watch.SILENT
+        outcome = self._sampled(view, file, watch)
+        verdicts = {prediction.verdict for _, _, prediction in outcome.predictions}
+        may_hide_animal = not outcome.has_sound and Verdict.OCCUPIED not in verdicts
+        is_done = outcome.is_watched or outcome.problem
+        if is_done or not (may_hide_animal or verdicts == {Verdict.EMPTY}):
+            return outcome
+        return self._sampled(view, file, Watch.ALL)
+
+    def _sampled(self, view: View, file: File, watch: Watch) -> Outcome:
         outcome = Outcome(file)
         best: list[tuple[Frame, Prediction]] = []
-        for frames in self.reader.video(file, outcome):
+        for frames in self.reader.video(file, outcome, watch=watch):
             judged = self._judged(view, [file] * len(frames), frames, {})
             pairs = list(zip(frames, judged, strict=True))
             outcome.predictions += [(f.number, f.offset_seconds, each) for f, each in pairs]
             best = [max(best + pairs, key=lambda pair: telling(pair[1]))]
         for frame, _ in best:
             outcome.poster = frame.offset_seconds, thumbnail(frame.pixels)
-        return [_with_a_prediction(outcome)]
+        return _with_a_prediction(outcome)
 
     def _judged(
         self, view: View, files: list[File], frames: list[Frame], glanced: dict[int, Glance]

@@ -13,6 +13,7 @@ from wildsift.catalog import embeddings, files, identity, models, predictions, s
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.thumbnails import POSTER, Thumbnails, frame_key
 from wildsift.media.stills import decode_still
+from wildsift.media.watching import Watching
 from wildsift.parallel import HERE, Workers, one_thread_each
 from wildsift.progress import Progress
 from wildsift.records import Pixels
@@ -215,7 +216,12 @@ def _fingerprint(members: Sequence[files.File], frames_per_second: float) -> str
     """Changes when a deployment's files or grouping do. It is stored, so its form stays."""
     event_numbers = {name: n for n, name in enumerate(dict.fromkeys(f.event for f in members))}
     facts = [
-        (file.id, file.burst, event_numbers[file.event], frames_per_second if file.is_video else 0)
+        (file.id, file.burst, event_numbers[file.event], _sampling(file, frames_per_second))
         for file in members
     ]
     return xxhash.xxh3_128_hexdigest(repr(facts).encode())
+
+
+def _sampling(file: files.File, frames_per_second: float) -> object:
+    """What else a video's results depend on. One that is undated is never empty."""
+    return (frames_per_second, file.camera_time is None, Watching()) if file.is_video else 0

@@ -54,7 +54,8 @@ class Judge(ABC):
     Frames are decoded at no less than `min_size_wh`, where they are that large. If it
     `pools_undated`, undated photos are one event, and so never each other's background. Its
     looks come from its `cheap_pass`. `choice` tells it from other models of its `name` that a user
-    may go back to: stored results of the same name and choice are superseded by its own.
+    may go back to: stored results of the same name and choice are superseded by its own. If it
+    `decides_later`, a frame that it keeps at first may yet be called empty.
     """
 
     name: str
@@ -62,6 +63,7 @@ class Judge(ABC):
     targets: Sequence[int] | None
     min_size_wh: tuple[int, int]
     pools_undated = False
+    decides_later = False
     cheap_pass = CheapPass()
     choice = ""
 

@@ -11,6 +11,7 @@ from wildsift.media.identity import Hashes, hashes_of, read_hashes
 from wildsift.media.scan import why_unreadable
 from wildsift.media.stills import decode_still
 from wildsift.media.videos import sample_frame, sample_video
+from wildsift.media.watching import Watch
 from wildsift.records import Frame, Pixels, Prediction
 
 VIDEO_PIECE_FRAMES = 40
@@ -41,6 +42,8 @@ class Reading:
     unread: bool = False
     frame_rate: float | None = None
     duration_seconds: float | None = None
+    has_sound: bool = False
+    is_watched: bool = False
 
 
 @dataclass
@@ -86,9 +89,16 @@ class Reader:
         return still.pixels
 
     def video(
-        self, file: Readable, reading: Reading, most: int | None = None
+        self,
+        file: Readable,
+        reading: Reading,
+        most: int | None = None,
+        watch: Watch = Watch.TIME_LAPSE,
     ) -> Iterator[list[Frame]]:
-        """A video's sampled frames in burst-sized runs: all of them, or the first `most`."""
+        """A video's sampled frames in burst-sized runs: the first `most`, or else all of them.
+
+        With all come the frames in between that show something new, if `watch` covers the video.
+        """
         path, burst = self.root / file.path, Grouping.max_burst_frames
         waiting: list[Frame] = []
         start: float | None = 0.0
@@ -96,8 +106,14 @@ class Reader:
             reading.hashes = None if file.content_hash else read_hashes(path)
             while start is not None:
                 clip = sample_video(
-                    path, self.frames_per_second, self._side_px, start, most or VIDEO_PIECE_FRAMES
+                    path,
+                    self.frames_per_second,
+                    self._side_px,
+                    start,
+                    most or VIDEO_PIECE_FRAMES,
+                    Watch.NONE if most else watch,
                 )
+                reading.has_sound, reading.is_watched = clip.has_sound, clip.is_watched
                 reading.problem = reading.problem or clip.problem
                 reading.frame_rate = clip.frame_rate or reading.frame_rate
                 reading.duration_seconds = clip.duration_seconds or reading.duration_seconds

@@ -141,6 +141,7 @@ class EmbeddingJudge(Judge):
     name = KIND
     targets: Sequence[int] | None = None
     pools_undated = True
+    decides_later = True
 
     def __init__(self, inputs: ProbeInputs, real_frames: RealFrames = None) -> None:
         self.inputs = inputs
