@@ -6,7 +6,7 @@ import json
 import numpy as np
 from PIL import ExifTags, Image
 
-from wildsift.exchange.imports import import_results
+from wildsift.exchange.result_import import import_results
 from wildsift.intake.ingest import ingested
 
 ANIMAL = {"category": "1", "conf": 0.9, "bbox": [0.25, 0.5, 0.5, 0.25]}

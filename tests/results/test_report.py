@@ -127,4 +127,4 @@ def test_a_disputed_event_is_still_to_review(files, expected):
     tally, blank = Tally(), Result(*[None] * len(Result._fields))._replace(event="e")
     for verdict, name, source in files:
         tally.add(blank._replace(verdict=verdict, label=name, label_source=source))
-    assert len(tally.to_review) == expected
+    assert tally.event_counts.to_review == expected

@@ -108,8 +108,8 @@ def update(catalog: Catalog, file_id: int, found: Found, header: Header) -> None
         """UPDATE files SET missing = 0, away = 0, size_bytes = ?, modified_ns = ?, head_hash = ?,
                image_head_hash = ?, width_px = ?, height_px = ?, orientation = ?,
                camera_time = coalesce(?, camera_time), camera_model = ?, serial = ?, latitude = ?,
-               longitude = ? WHERE id = ?""",
-        (*_described(found, header), file_id),
+               longitude = ?, time_is_imported = time_is_imported AND ? WHERE id = ?""",
+        (*_described(found, header), header.camera_time is None, file_id),
     )
 
 

@@ -1,8 +1,7 @@
 """Queries that store what other tools say."""
 
 import json
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from wildsift.catalog.database import Catalog
@@ -16,11 +15,27 @@ def keep_rows(catalog: Catalog, content_hash: str, rows: Mapping[str, Any]) -> N
     catalog.execute("REPLACE INTO package_rows VALUES (?, ?)", (content_hash, json.dumps(rows)))
 
 
-def date_if_undated(catalog: Catalog, file_id: int, time: datetime) -> bool:
-    """Give a file that records no time this one, and say whether it took it."""
-    query = "UPDATE files SET camera_time = ? WHERE id = ? AND camera_time IS NULL"
-    text = time.replace(tzinfo=None).isoformat(timespec="seconds")
-    return catalog.execute(query, (text, file_id)).rowcount > 0
+def paths_and_times(catalog: Catalog, file_ids: Iterable[int]) -> list[tuple[int, str, str | None]]:
+    """The id, path and camera time of each of those files."""
+    query = """SELECT files.id, files.path, camera_time
+               FROM json_each(?) CROSS JOIN files ON files.id = value"""
+    return [tuple(row) for row in catalog.execute(query, (json.dumps(list(file_ids)),))]
+
+
+def ids_of_copied(catalog: Catalog) -> dict[str, int]:
+    """By path, the files that have a duplicate."""
+    query = "SELECT path, id FROM originals WHERE id IN (SELECT duplicate_of FROM files)"
+    return dict(catalog.execute(query))
+
+
+def count_unjudged(catalog: Catalog, model: int) -> int:
+    """How many of the files that count have no prediction by a model."""
+    return catalog.execute(
+        """SELECT count(*) FROM originals WHERE NOT EXISTS (
+               SELECT 1 FROM frames JOIN predictions ON frames.id = frame_id
+               WHERE file_id = originals.id AND model_id = ?)""",
+        (model,),
+    ).fetchone()[0]
 
 
 def hash_listed(catalog: Catalog) -> None:

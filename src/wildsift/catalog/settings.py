@@ -110,6 +110,9 @@ LAYOUT = Setting[StoredLayout]("layout", {})
 GROUPED = Setting[bool]("grouped", False)
 """Whether every file has been given its camera and event since the folder last changed."""
 
+TIMES_REVISION = Setting[int]("times_revision", 0)
+"""Of the readers that have looked for a time in the undated files."""
+
 LISTED_ONLY = Setting[bool]("listed_only", False)
 """Whether the project was made from records alone, without their media."""
 

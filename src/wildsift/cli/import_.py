@@ -79,7 +79,9 @@ def labels(
 
 @app.command()
 def results(
-    path: Annotated[Path, typer.Argument(help="MegaDetector's or SpeciesNet's JSON.")],
+    path: Annotated[
+        Path, typer.Argument(help="MegaDetector's or SpeciesNet's JSON, or DeepFaune's CSV.")
+    ],
     project: ProjectOption = DEFAULT_PROJECT,
     find: Annotated[
         str | None, typer.Option(metavar="NAME[,NAME...]", help="Its classes to rank first.")

@@ -12,7 +12,7 @@ from wildsift.evaluate.bootstrap import Assessor
 from wildsift.evaluate.metrics import confusion
 from wildsift.formats.label_sources import read_matched
 from wildsift.formats.labels import Matching, positive_names
-from wildsift.formats.results import ScoredRow, read_counts, read_results
+from wildsift.formats.results import ScoredRow, open_results, read_counts
 from wildsift.records import EMPTY_LABEL, Label, Status, Verdict
 
 DEFAULT_THRESHOLD = 0.5
@@ -62,10 +62,11 @@ def evaluate(
     without such scores, it is one of those labels. Otherwise the question is occupied or empty,
     and a hit is whatever was not called empty.
     """
-    table = read_results(results / "results.csv" if results.is_dir() else results, positive)
-    matching = read_matched(truth, {file: row.camera_time for file, row in table.items()})
+    scored = open_results(results / "results.csv" if results.is_dir() else results, positive)
+    matching = read_matched(truth, scored.times)
     labelled = matching.by_file()
     wanted = positive_names(positive, matching.labels)
+    table = scored.rows(labelled)
     score_name = "target_score" if wanted else "occupied_score"
     rows = {file: table[file] for file in labelled if _was_judged(table[file])}
     # Where a person's label has won, only the scores are still the model's.
@@ -84,11 +85,11 @@ def evaluate(
             "evaluate the results of `run --find`, made before these labels were imported."
         )
     left_out = {
-        "have no label, and are left out": len(table) - len(labelled),
+        "have no label, and are left out": len(scored.times) - len(labelled),
         "are duplicates or have no result, and are left out": len(labelled) - len(rows),
         "show a person's label and verdict, so only their scores can count": len(rows) - len(own),
     }
-    notes = [f"{count:,} files {why}." for why, count in left_out.items() if count]
+    notes = scored.notes + [f"{count:,} files {why}." for why, count in left_out.items() if count]
     rows = own if by_label or by_verdict else rows
 
     names = [{label.name for label in labelled[file]} for file in rows]

@@ -20,7 +20,7 @@ from wildsift.evaluate.ensembles import MAX_MODELS
 from wildsift.formats.label_sources import read_labels
 from wildsift.formats.labels import positive_names
 from wildsift.formats.traps.detections import Confidence
-from wildsift.formats.traps.reading import read_model_results
+from wildsift.formats.traps.model_results import read_model_results
 from wildsift.intake.ingest import ingested
 from wildsift.intake.label_matching import match_labels
 from wildsift.models import zoo

@@ -1,9 +1,9 @@
 """Bring other tools' labels, results and deployments into a project."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from wildsift.catalog import (
@@ -12,7 +12,6 @@ from wildsift.catalog import (
     imports,
     models,
     placements,
-    predictions,
     settings,
 )
 from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog
@@ -21,18 +20,18 @@ from wildsift.catalog.species import SpeciesList
 from wildsift.ecology.answers import mismatches
 from wildsift.errors import FormatError, ProjectError
 from wildsift.exchange.deployments import add_collection, store_sheet, zoned_rows
+from wildsift.exchange.given_times import take_times
 from wildsift.exchange.label_store import LabelImport, store_labels
 from wildsift.exchange.returning import files_repeated, with_whole_records
 from wildsift.formats.labels import Matching
 from wildsift.formats.traps import dates
 from wildsift.formats.traps.collection import Collection, Medium
 from wildsift.formats.traps.deployments import read_deployments_with_notes
-from wildsift.formats.traps.reading import read_collection, read_model_results
+from wildsift.formats.traps.reading import read_collection
 from wildsift.intake.grouping import regroup, stored_layout
 from wildsift.intake.ingest import hash_labelled, source_folder
 from wildsift.media.header import content_hash
 from wildsift.media.scan import is_video
-from wildsift.names import class_name
 from wildsift.progress import Progress, silent
 from wildsift.records import Found, Header
 from wildsift.results.table import write_results
@@ -65,22 +64,23 @@ def import_collection(
         matching = with_whole_records(catalog, matching, media)
         hash_labelled(catalog, {*media, *matching.by_file()}, progress)
         matching.notes.append(f"Read as {collection.format}.")
-        dated = 0
         with catalog:
             catalog.execute("BEGIN IMMEDIATE")
             repeated = files_repeated(catalog, collection, media)
             matching = store_labels(catalog, matching, source.name, observer, preview, repeated)
+            dated, notes = take_times(
+                catalog,
+                {path: each.taken_at for path, each in media.items() if each.taken_at},
+                preview,
+                check=not collection.is_from_wildsift,
+            )
+            matching.notes.extend(notes)
             if preview:
                 return matching
-            _add_taxa(catalog, collection)
+            add_taxa(catalog, collection)
             for file in list(files.originals(catalog)):
-                if (medium := media.get(file.path)) and file.content_hash:
-                    if medium.rows:
-                        imports.keep_rows(catalog, file.content_hash, medium.rows)
-                    if medium.taken_at:
-                        dated += imports.date_if_undated(catalog, file.id, medium.taken_at)
-            if dated:
-                matching.notes.append(f"{dated:,} files that record no time took it from there.")
+                if (medium := media.get(file.path)) and file.content_hash and medium.rows:
+                    imports.keep_rows(catalog, file.content_hash, medium.rows)
             if dated or collection.placements:
                 add_collection(catalog, root, collection, media)
                 undecided = settings.MISMATCHES.get(catalog)["undecided"]
@@ -91,67 +91,18 @@ def import_collection(
     return matching
 
 
-def import_results(
-    source: Path | str, project: Path | str = "wildsift-project", find: Sequence[str] = ()
-) -> Imported:
-    """Make MegaDetector's or SpeciesNet's results those of the project, until its next `run`.
-
-    `find` names the classes that make up `target_score`. Files that no imported results cover are
-    unsure. Results from several files add up, and the later wins.
-    """
-    source, project = Path(source), Path(project)
-    collection, wanted = read_model_results(source), set(map(class_name, find))
-    if unknown := [name for name in wanted if not collection.can_find(name)]:
-        raise FormatError(
-            f"{source} has no class '{unknown.pop()}'; give --find one such as "
-            f"{', '.join(collection.class_names()[:12])}."
-        )
-    wanted |= collection.classes_of(wanted)
-    with _matched(collection, source, project) as (catalog, _, media, matching):
-        with catalog:
-            _add_taxa(catalog, collection)
-            model = models.model_id(catalog, IMPORTED_MODEL, "")
-            for file in list(files.originals(catalog)):
-                if medium := media.get(file.path):
-                    _store(catalog, model, file, medium, wanted)
-            settings.RUN_MODEL.set(catalog, model)
-            settings.BOX_MODEL.set(catalog, model)
-            settings.FIND.set(catalog, list(find))
-            settings.LEARNT_HERE.set(catalog, False)
-        tally = write_results(catalog, project)
-        absent = tally.verdicts.total() - len(predictions.predicted_file_ids(catalog, model))
-    notes = [f"{absent:,} files have no imported result, and are unsure."] * bool(absent)
-    summary = f"{len(media):,} of {len(collection.media):,} results matched a file."
-    notes = [summary, *matching.problems(), *matching.notes, *notes]
-    return Imported(collection.format, Counter(tally.verdicts), notes)
-
-
-def _store(catalog: Catalog, model: int, file: files.File, medium: Medium, find: set[str]) -> None:
-    imports.forget_predictions(catalog, model, file.id)
-    imports.set_frame_rate(catalog, file.id, medium.frame_rate)
-    for number, prediction in medium.predictions.items():
-        if find and prediction.occupied_score is not None:
-            prediction = replace(prediction, target_score=medium.score_of(find))
-        offset_seconds = number / medium.frame_rate if medium.frame_rate else 0.0
-        frame = predictions.frame_id(catalog, file.id, number, offset_seconds)
-        predictions.add(catalog, model, frame, prediction)
-
-
 @contextmanager
 def _matched(
     collection: Collection, source: Path, project: Path, preview: bool = False
 ) -> Iterator[tuple[Catalog, Path, dict[str, Medium], Matching]]:
     """The catalog, its folder, and each file's medium. A new project lists the records' files."""
-    is_new = not (project / CATALOG_FILE).exists()
     with open_catalog(project, job=True) as catalog:
+        is_new = files.root(catalog) is None
         if is_new:
             media = _list(catalog, collection, source)
             given = [label for file, medium in media.items() for label in medium.labels_for(file)]
             matching = Matching(given, [], {})
-            matching.notes.append(
-                f"There was no project at {project}, so one was made from these records alone. "
-                "To attach them to photos, import into a project made by `wildsift run`."
-            )
+            matching.notes.append(listed_note(project))
         root = source_folder(catalog)
         if not is_new:
             times = files.camera_times(catalog)
@@ -163,7 +114,7 @@ def _matched(
         yield catalog, root, media, matching
 
 
-def _add_taxa(catalog: Catalog, collection: Collection) -> None:
+def add_taxa(catalog: Catalog, collection: Collection) -> None:
     """A scientific name that the project has stays, as its user may have set it."""
     species = SpeciesList(catalog)
     taxa = {species.spelling(name): scientific for name, scientific in collection.taxa.items()}
@@ -182,14 +133,30 @@ def _list(catalog: Catalog, collection: Collection, source: Path) -> dict[str, M
     with catalog:
         files.set_root(catalog, source.resolve())
         for path, medium in media.items():
-            time = medium.taken_at and medium.taken_at.replace(tzinfo=None)
-            # Boxes are stored in pixels, so a file of unknown size is taken as one pixel.
-            header = Header(content_hash(path.encode()), *(medium.size_wh or (1, 1)), time)
-            files.add(catalog, Found(path, is_video(path), 1, 0), header)
-        imports.hash_listed(catalog)
-        regroup(catalog, source.resolve().name, stored_layout(catalog))
-        settings.LISTED_ONLY.set(catalog, True)
+            list_file(catalog, path, medium)
+        finish_listing(catalog, source)
     return media
+
+
+def list_file(catalog: Catalog, path: str, medium: Medium) -> int:
+    """Store a file that is known only by name, and return its id."""
+    time = medium.taken_at and medium.taken_at.replace(tzinfo=None)
+    # Boxes are stored in pixels, so a file of unknown size is taken as one pixel.
+    header = Header(content_hash(path.encode()), *(medium.size_wh or (1, 1)), time)
+    return files.add(catalog, Found(path, is_video(path), 1, 0), header)
+
+
+def finish_listing(catalog: Catalog, source: Path) -> None:
+    imports.hash_listed(catalog)
+    regroup(catalog, source.resolve().name, stored_layout(catalog))
+    settings.LISTED_ONLY.set(catalog, True)
+
+
+def listed_note(project: Path) -> str:
+    return (
+        f"There was no project at {project}, so one was made from these records alone. "
+        "To attach them to photos, import into a project made by `wildsift run`."
+    )
 
 
 def import_deployments(
@@ -222,7 +189,7 @@ def import_deployments(
     with _opened(collection, source, project) as (catalog, root, media):
         with catalog:
             if collection:
-                _add_taxa(catalog, collection)
+                add_taxa(catalog, collection)
                 rows = zoned_rows(catalog, root, collection, media, time_zone)
             sheet, merged = store_sheet(catalog, root, rows, source)
         write_results(catalog, project)

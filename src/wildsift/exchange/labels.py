@@ -5,13 +5,15 @@ from pathlib import Path
 from wildsift.catalog.database import open_catalog
 from wildsift.errors import FormatError
 from wildsift.exchange.camera_folders import check_are_classes
+from wildsift.exchange.given_times import take_times
 from wildsift.exchange.imports import import_collection
 from wildsift.exchange.label_store import LabelImport, store_labels
 from wildsift.formats.class_folders import read_class_folders
 from wildsift.formats.traps import folder_manifest, tags
 from wildsift.formats.traps.collection import Collection
 from wildsift.formats.traps.reading import read_collection
-from wildsift.intake.ingest import hash_labelled, source_folder
+from wildsift.intake.grouping import regroup
+from wildsift.intake.ingest import hash_labelled, source_folder, stored_layout
 from wildsift.intake.label_matching import match_every_label
 from wildsift.progress import Progress, silent
 from wildsift.results.table import write_results
@@ -50,6 +52,10 @@ def import_labels(
         hash_labelled(catalog, matching.by_file(), progress)
         with catalog:
             imported = store_labels(catalog, matching, source.name, observer, preview)
+            dated, notes = take_times(catalog, matching.times, preview)
+            imported.notes.extend(notes)
+            if dated and not preview:
+                regroup(catalog, source_folder(catalog).name, stored_layout(catalog))
         if not preview:
             write_results(catalog, project)
     return imported

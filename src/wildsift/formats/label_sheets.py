@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
+from wildsift.errors import FormatError
 from wildsift.formats import label_columns
 from wildsift.formats.camera_matching import match_by_camera
 from wildsift.formats.details import filled
@@ -18,6 +20,7 @@ from wildsift.formats.label_columns import (
 )
 from wildsift.formats.labels import FILE_HEADINGS, Matching
 from wildsift.formats.tables import read_table
+from wildsift.formats.traps import dates
 from wildsift.names import class_key
 from wildsift.records import EMPTY_LABEL, Details, Label, Scope
 
@@ -33,9 +36,16 @@ _OPTIONAL = {
     "camera": CAMERA_HEADINGS,
     "scope": (),
     "labelled_at": ("labeled at",),
+    **dates.CAPTURE_COLUMNS,
     **DETAIL_COLUMNS,
     **_FURTHER_LABELS,
 }
+
+
+class GivenTime(NamedTuple):
+    file: str
+    camera: str
+    time: datetime
 
 
 @dataclass
@@ -48,14 +58,34 @@ class GivenLabels:
     labels: list[Label]
     notes: list[str] = field(default_factory=list)
     cameras: list[str] = field(default_factory=list)
+    times: list[GivenTime] = field(default_factory=list)
 
     def match(
         self, files: Iterable[str], root_name: str = "", copies: Mapping[str, str] | None = None
     ) -> Matching:
         """As `match_files`, but a row that names a camera means one of that camera's files."""
-        cameras = self.cameras or [""] * len(self.labels)
-        matching = match_by_camera(self.labels, cameras, list(files), root_name, copies or {})
-        return replace(matching, notes=self.notes + matching.notes)
+        cameras, files = self.cameras or [""] * len(self.labels), list(files)
+        matching = match_by_camera(self.labels, cameras, files, root_name, copies or {})
+        times = self._times_by_file(files, root_name, copies or {})
+        return replace(matching, notes=self.notes + matching.notes, times=times)
+
+    def _times_by_file(
+        self, files: list[str], root_name: str, copies: Mapping[str, str]
+    ) -> dict[str, datetime]:
+        """A file's rows may time its animals, so it takes the earliest."""
+        if not self.times:
+            return {}
+        # Matching changes a label's `file` to ours, so its `name` carries the time.
+        rows = [Label(each.file, each.time.isoformat()) for each in self.times]
+        cameras = [each.camera for each in self.times]
+        try:
+            found = match_by_camera(rows, cameras, files, root_name, copies).by_file()
+        except FormatError:  # Only rows without a time matched a file.
+            return {}
+        return {
+            file: datetime.fromisoformat(min(row.name for row in own))
+            for file, own in found.items()
+        }
 
 
 def read_label_sheet(path: Path) -> GivenLabels:
@@ -75,7 +105,13 @@ def read_label_sheet(path: Path) -> GivenLabels:
         labels = _labels(columns, row, count)
         given.labels += labels
         given.cameras += [filled(columns.cell("camera", row))] * len(labels)
-    given.notes = columns.notes()
+    times, notes = dates.capture_times(table)
+    given.times = [
+        GivenTime(_file(columns, row), filled(columns.cell("camera", row)), time)
+        for row, time in enumerate(times)
+        if time
+    ]
+    given.notes = columns.notes() + notes
     return given
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from wildsift.errors import FormatError
 from wildsift.names import class_name
@@ -24,13 +25,15 @@ _Parts = tuple[str, ...]
 class Matching:
     """Labels under the paths of the files that they mean, and the rows that were left out.
 
-    `ambiguous` gives, for each such row, the files that it could mean.
+    `ambiguous` gives, for each such row, the files that it could mean. `times` are the capture
+    times that a plain sheet gives, by file.
     """
 
     labels: list[Label]
     unmatched: list[str]
     ambiguous: dict[str, list[str]]
     notes: list[str] = field(default_factory=list)
+    times: dict[str, datetime] = field(default_factory=dict)
 
     def by_file(self) -> dict[str, list[Label]]:
         """Each labelled file's labels. A file that is not here is unknown, not a negative."""
@@ -92,7 +95,8 @@ def match_files(
     folder that holds `files`, tells which of such longer paths lead into it. `copies` maps
     further paths to the file that they duplicate, which takes their labels.
     """
-    original = {file: file for file in files} | dict(copies or {})
+    original = {file: file for file in files}
+    original.update(copies or {})
     rows = list(dict.fromkeys(label.file for label in labels))
     meant = {row: [row] for row in rows if row in original}
     if len(meant) < len(rows):
@@ -129,6 +133,11 @@ def match_files(
     return matching
 
 
+def bare_name(path: str) -> str:
+    """What a row and every file that it could mean have in common."""
+    return "".join(_parts(path)[-1:]).partition(".")[0]
+
+
 def _parts(path: str) -> _Parts:
     folded = unicodedata.normalize("NFC", path).casefold().replace("\\", "/")
     return tuple(part for part in map(str.strip, folded.split("/")) if part not in ("", "."))
@@ -140,13 +149,15 @@ def _search(
     """The candidates for each row that has any. `taken` files are named exactly by other rows."""
     whole: dict[_Parts, list[str]] = defaultdict(list)
     endings: dict[_Parts, list[str]] = defaultdict(list)
+    # Only what a row could ask for is listed, since there may be millions of files.
+    asked = {parts[start:] for parts in map(_parts, rows) for start in range(len(parts))}
     for file in files:
         parts = _parts(file)
         without_suffix = (*parts[:-1], parts[-1].rpartition(".")[0])
         for form in (parts, without_suffix):
-            whole[form].append(file)
-            for start in range(1, len(form)):
-                endings[form[start:]].append(file)
+            for start in range(len(form)):
+                if form[start:] in asked:
+                    (endings if start else whole)[form[start:]].append(file)
     meant: dict[str, list[str]] = {}
     # Rows that end in the whole path of some files: the folders before that path, and those files.
     longer: dict[str, tuple[_Parts, list[str]]] = {}

@@ -1,9 +1,9 @@
 """A folder's files as cards: what one camera left in one folder, which may be one visit's."""
 
 import re
-import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from wildsift.media.cameras import camera_folder
 
@@ -38,6 +38,12 @@ Renames = Sequence[Sequence[str]]
 """The old and the new path of each folder that was renamed, the earliest first."""
 
 
+class FileRow(Protocol):
+    """Has a file's `id`, `path`, `is_video`, `serial` and `camera_time`."""
+
+    def __getitem__(self, column: str, /) -> Any: ...
+
+
 @dataclass(eq=False)
 class Card:
     """`folder` lacks the levels that the camera made, and `plain` also those that name a visit.
@@ -48,7 +54,7 @@ class Card:
     folder: str
     serial: str | None
     plain: str = ""
-    files: list[sqlite3.Row] = field(default_factory=list)
+    files: list[FileRow] = field(default_factory=list)
 
 
 def folder_of(path: str, top: str) -> str:
@@ -56,8 +62,8 @@ def folder_of(path: str, top: str) -> str:
     return camera_folder(path.removeprefix(f"{top}/") if top else path)
 
 
-def read_cards(rows: Iterable[sqlite3.Row], top: str) -> list[Card]:
-    """The cards of files that have a `path`, `serial` and `camera_time`, in order of folder."""
+def read_cards(rows: Iterable[FileRow], top: str) -> list[Card]:
+    """The cards of those files, in order of folder."""
     folders: dict[str, str] = {}
     found: dict[tuple[str, str], Card] = {}
     for row in rows:

@@ -13,12 +13,13 @@ from wildsift.catalog import files, placements, settings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.species import SpeciesList
 from wildsift.errors import WildsiftError
-from wildsift.intake.cards import Card, read_cards
+from wildsift.intake.cards import Card, FileRow, read_cards
 from wildsift.intake.clocks import clock_warning
 from wildsift.intake.events import Grouping, group
 from wildsift.intake.mismatches import mismatches
 from wildsift.intake.naming import Named, Naming
 from wildsift.intake.stays import Study, reconcile
+from wildsift.intake.undated import with_photos_times
 from wildsift.media.cameras import camera_folder
 from wildsift.names import species_key
 
@@ -66,7 +67,7 @@ def store_layout(catalog: Catalog, layout: Layout) -> None:
 
 def naming_of(catalog: Catalog, root_name: str, layout: Layout) -> Naming:
     """The project's cards, and the names that they go by."""
-    cards = read_cards(files.to_group(catalog), layout.top)
+    cards = read_cards(with_photos_times(files.to_group(catalog)), layout.top)
     return Naming(cards, layout.top_name(root_name), layout.renames)
 
 
@@ -133,14 +134,12 @@ class _Writer:
             ),
         )
 
-    def _views(
-        self, camera: str, rows: list[sqlite3.Row], by_serial: bool
-    ) -> dict[str, list[sqlite3.Row]]:
+    def _views(self, camera: str, rows: list[FileRow], by_serial: bool) -> dict[str, list[FileRow]]:
         """A camera's files by name of their background: another place or lens has its own."""
         study = self._study
         serial = next((row["serial"] for row in rows if row["serial"]), None)
         names: dict[tuple[str, str | None], str] = {}
-        views: dict[str, list[sqlite3.Row]] = {}
+        views: dict[str, list[FileRow]] = {}
         for row in rows:
             stay = study.stays[study.stay_of[row["id"]]]
             serial = row["serial"] or serial  # Clips record none.
@@ -153,7 +152,7 @@ class _Writer:
             views.setdefault(names[key], []).append(row)
         return views
 
-    def _follow_rename(self, name: str, rows: list[sqlite3.Row]) -> None:
+    def _follow_rename(self, name: str, rows: list[FileRow]) -> None:
         """A camera that only has a new name keeps what was computed for it."""
         earlier = {row["deployment_id"] for row in rows} - {None}
         if len(earlier) == 1 and name not in self._names.values():
@@ -163,7 +162,7 @@ class _Writer:
                 self._names[deployment] = name
 
     def _placings(
-        self, camera: str, deployment: int, rows: list[sqlite3.Row], taken: set[str]
+        self, camera: str, deployment: int, rows: list[FileRow], taken: set[str]
     ) -> Iterator[files.Grouped]:
         """An event is named by its camera and start, so it keeps its name as cards are added."""
         moments = [self._times[row["id"]] for row in rows]

@@ -20,6 +20,7 @@ from wildsift.intake.hashing import (
     hash_possible_copies,
 )
 from wildsift.intake.kinship import refuse_unrelated
+from wildsift.intake.undated import read_times_again
 from wildsift.media.scan import scan
 from wildsift.parallel import ordered_map
 from wildsift.progress import Progress, silent
@@ -67,6 +68,11 @@ def ingested(
                 files.set_root(catalog, root)
         if on_accepting:
             on_accepting(catalog)
+        read_times_again(
+            catalog,
+            root,
+            (each.path for each in found if _unchanged(each, stored.get(each.path))),
+        )
         last_known_id = absences.last_file_id(catalog)
         changed = [each for each in found if not _unchanged(each, stored.get(each.path))]
         skipped += _read_headers(catalog, root, changed, stored, progress)

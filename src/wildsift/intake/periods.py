@@ -1,7 +1,6 @@
 """Which of its camera's rows each file belongs to, and so what time it really was."""
 
 import re
-import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from wildsift.formats.traps.stations import Placement
-from wildsift.intake.cards import Card
+from wildsift.intake.cards import Card, FileRow
 from wildsift.intake.clocks import shifted
 from wildsift.intake.naming import Cards, Named
 
@@ -50,7 +49,7 @@ class _Run(NamedTuple):
     """Files that were taken with one setting of the clock, as far as their order shows."""
 
     card: Card
-    files: list[sqlite3.Row]
+    files: list[FileRow]
     clocks: dict[int, Clock]
 
 
@@ -97,7 +96,7 @@ class Dating:
                 self._place_run(run, own_row)
         return self._periods
 
-    def _settle(self, files: Sequence[sqlite3.Row], at: int | None, clock: Clock) -> None:
+    def _settle(self, files: Sequence[FileRow], at: int | None, clock: Clock) -> None:
         for file in files:
             recorded = file["camera_time"]
             self._periods.times[file["id"]] = clock.corrected(recorded) if recorded else None
@@ -107,7 +106,7 @@ class Dating:
     def _runs(self, card: Card) -> Iterator[_Run]:
         clocks = {at: self.clock(card, at) for at in self._named.rows[card]}
         clocks_differ = len(set(clocks.values())) > 1
-        files: list[sqlite3.Row] = []
+        files: list[FileRow] = []
         last = datetime.min
         for file in sorted(card.files, key=lambda file: _as_numbered(file["path"])):
             if clocks_differ and file["camera_time"]:
@@ -143,7 +142,7 @@ class Dating:
         recorded = {file["camera_time"] for file in run.files} - {None}
         return {at for at in found if self._rows[at].clock_time in recorded} or found
 
-    def _covering(self, file: sqlite3.Row, run: _Run) -> dict[int, datetime]:
+    def _covering(self, file: FileRow, run: _Run) -> dict[int, datetime]:
         if not file["camera_time"]:
             return {}
         by_clock = {c: c.corrected(file["camera_time"]) for c in set(run.clocks.values())}
@@ -167,7 +166,7 @@ class Dating:
                 at = own_row
             self._settle([file], at, run.clocks[at])
 
-    def _row_of(self, file: sqlite3.Row, run: _Run) -> int:
+    def _row_of(self, file: FileRow, run: _Run) -> int:
         covering = self._covering(file, run)
         if not covering:
             return min(run.clocks, key=lambda at: self._distance(file, at, run.clocks[at]))
@@ -190,7 +189,7 @@ class Dating:
             self._periods.by_noon[camera] += 1
         return found[0]
 
-    def _distance(self, file: sqlite3.Row, at: int, clock: Clock) -> timedelta:
+    def _distance(self, file: FileRow, at: int, clock: Clock) -> timedelta:
         moment, (start, end) = clock.corrected(file["camera_time"]), self._rows[at].period
         return max(start - moment, moment - end)
 

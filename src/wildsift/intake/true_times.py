@@ -1,17 +1,16 @@
 """Turn one photo's true time into its clock's correction."""
 
-import sqlite3
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from wildsift.errors import WildsiftError
 from wildsift.formats.traps import dates
-from wildsift.intake.cards import Card
+from wildsift.intake.cards import Card, FileRow
 from wildsift.intake.clocks import shift_between, shifted
 from wildsift.intake.naming import Naming
 
 
-def find_photo(name: str, cards: Iterable[Card]) -> tuple[Card, sqlite3.Row]:
+def find_photo(name: str, cards: Iterable[Card]) -> tuple[Card, FileRow]:
     """The one dated file whose path ends in `name`, or that `name` ends in."""
     wanted = "/" + name.replace("\\", "/").removeprefix("./").strip("/").casefold()
     found = [

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wildsift.formats.traps.reading import read_model_results
+from wildsift.formats.traps.model_results import read_model_results
 from wildsift.media.header import hash_file
 from wildsift.models.network import Network, Source
 from wildsift.models.preprocessing import Preprocessing

@@ -8,9 +8,9 @@ from wildsift.exchange.export_job import Publication as Publication
 from wildsift.exchange.exports import export as export
 from wildsift.exchange.imports import Imported as Imported
 from wildsift.exchange.imports import import_deployments as import_deployments
-from wildsift.exchange.imports import import_results as import_results
 from wildsift.exchange.label_store import LabelImport as LabelImport
 from wildsift.exchange.labels import import_labels as import_labels
+from wildsift.exchange.result_import import import_results as import_results
 from wildsift.learn.finetune.job import FinetuneOptions as FinetuneOptions
 from wildsift.learn.finetune.job import train_finetune as train_finetune
 from wildsift.learn.patches.job import PatchOptions as PatchOptions

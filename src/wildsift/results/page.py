@@ -14,7 +14,6 @@ from wildsift.media.thumbnail import REPORT_PX, thumbnail
 from wildsift.media.videos import sample_frame
 from wildsift.models.imagenet_people import LEAST_SIGNS, signs_of_people
 from wildsift.parallel import ordered_map
-from wildsift.records import Verdict
 from wildsift.report.page import data_url, write_page
 from wildsift.results.provenance import made_with
 from wildsift.results.station_map import station_map
@@ -36,7 +35,7 @@ def write_run_page(
     posters = _posters(catalog, [result for result in shown if result.is_video])
     jpegs = ordered_map(lambda each: posters.get(each.file) or _thumbnail(root, each), shown)
     pictures = (data_url(jpeg) if jpeg else None for jpeg in jpegs)
-    occupied = (event for event in tally.to_review if event.verdict == Verdict.OCCUPIED)
+    event_counts = tally.event_counts
     skipped = files.skipped(catalog)
     write_page(
         "results/templates/run.html",
@@ -48,13 +47,13 @@ def write_run_page(
         timeline=timeline(answers.stations, placements.files_by_day(catalog)),
         map=station_map(answers.stations, {e.station: e.trap_days for e in answers.effort}),
         made_with=made_with(catalog),
-        labelled_count=sum(event.is_labelled for event in tally.events),
+        event_counts=event_counts,
         withheld=withheld,
         top=top,
         empties=empties,
         pictures={result.file: url for result, url in zip(shown, pictures, strict=True)},
         regions={result.file: _region(catalog, model, result.frame_id) for result in shown},
-        guesses=Counter(event.best.label for event in occupied if event.best.label),
+        guesses=event_counts.likenesses,
         deployments=files.deployments(catalog),
         skipped=skipped,
         skipped_reasons=Counter(entry.reason for entry in skipped),

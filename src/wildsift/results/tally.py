@@ -2,11 +2,16 @@
 
 import heapq
 from collections import Counter, defaultdict
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 from wildsift.catalog.results import Result
 from wildsift.records import EMPTY_LABEL, PEOPLES_SOURCES, VERDICT_RANK, Status, Verdict
 from wildsift.report.people import names_people
+
+MOST_SHOWN = 100
+"""Events in any one list of the report."""
+_UNDATED_AT_ONCE = 20_000
 
 
 @dataclass(slots=True)
@@ -48,12 +53,15 @@ class TalliedEvent:
 
 @dataclass
 class Camera:
+    """`events` lacks those that were `only_counted`, which are here by verdict."""
+
     files: Counter[str] = field(default_factory=Counter)
     events: dict[str, TalliedEvent] = field(default_factory=dict)
+    only_counted: Counter[str] = field(default_factory=Counter)
 
     @property
     def event_verdicts(self) -> Counter[str]:
-        return Counter(event.verdict for event in self.events.values())
+        return self.only_counted + Counter(event.verdict for event in self.events.values())
 
     @property
     def by_hour(self) -> list[Counter[str]]:
@@ -71,11 +79,32 @@ class Camera:
 
 
 @dataclass
+class EventCounts:
+    """`likenesses` are the labels of the occupied events that are still to review."""
+
+    total: int = 0
+    labelled: int = 0
+    to_review: int = 0
+    likenesses: Counter[str] = field(default_factory=Counter)
+
+    def add(self, event: TalliedEvent) -> None:
+        self.total += 1
+        self.labelled += event.is_labelled
+        self.to_review += event.is_to_review
+        if event.is_to_review and event.verdict == Verdict.OCCUPIED and event.best.label:
+            self.likenesses[event.best.label] += 1
+
+
+@dataclass
 class Tally:
+    """Each undated file is an event, so of very many only those that could be shown are kept."""
+
     statuses: Counter[str] = field(default_factory=Counter)
     verdicts: Counter[str] = field(default_factory=Counter)
     cameras: defaultdict[str, Camera] = field(default_factory=lambda: defaultdict(Camera))
     damaged: list[Result] = field(default_factory=list)
+    undated_count: int = 0
+    _only_counted: EventCounts = field(default_factory=EventCounts)
 
     def add(self, result: Result) -> Result:
         """Count `result`, and hand it on."""
@@ -102,15 +131,33 @@ class Tally:
             event.add_label(result)
         elif result.verdict == Verdict.EMPTY:
             event.doubtful_empty = max(event.doubtful_empty or result, result, key=_occupancy)
+        if result.captured_at is None:
+            self.undated_count += 1
+            if self.undated_count % _UNDATED_AT_ONCE == 0:
+                self._forget_undated()
         return result
+
+    def _forget_undated(self) -> None:
+        undated = [event for event in self.events if event.starts_at is None]
+        shown = {event.best.event for event in _top(undated, MOST_SHOWN)}
+        shown |= {result.event for result in _doubtful(undated, MOST_SHOWN)}
+        for event in undated:
+            if event.best.event and event.best.event not in shown:
+                camera = self.cameras[event.best.camera]
+                del camera.events[event.best.event]
+                camera.only_counted[event.verdict] += 1
+                self._only_counted.add(event)
+
+    @property
+    def event_counts(self) -> EventCounts:
+        counts = deepcopy(self._only_counted)
+        for event in self.events:
+            counts.add(event)
+        return counts
 
     @property
     def events(self) -> list[TalliedEvent]:
         return [event for camera in self.cameras.values() for event in camera.events.values()]
-
-    @property
-    def to_review(self) -> list[TalliedEvent]:
-        return [event for event in self.events if event.is_to_review]
 
     def emptied_in_part(self) -> dict[str, TalliedEvent]:
         """By name, the events that are empty, with only some of their files labelled so.
@@ -126,12 +173,21 @@ class Tally:
 
     def top_events(self, count: int) -> list[TalliedEvent]:
         """The events still to review that most likely hold the target, or else anything."""
-        return heapq.nlargest(count, self.to_review, key=lambda event: _interest(event.best))
+        return _top(self.events, count)
 
     def doubtful_empties(self, count: int) -> list[Result]:
         """The files called empty that came closest to being kept, one from an event at most."""
-        empties = (event.doubtful_empty for event in self.events if event.doubtful_empty)
-        return heapq.nlargest(count, empties, key=_occupancy)
+        return _doubtful(self.events, count)
+
+
+def _top(events: list[TalliedEvent], count: int) -> list[TalliedEvent]:
+    to_review = (event for event in events if event.is_to_review)
+    return heapq.nlargest(count, to_review, key=lambda event: _interest(event.best))
+
+
+def _doubtful(events: list[TalliedEvent], count: int) -> list[Result]:
+    empties = (event.doubtful_empty for event in events if event.doubtful_empty)
+    return heapq.nlargest(count, empties, key=_occupancy)
 
 
 def _occupancy(result: Result) -> float:

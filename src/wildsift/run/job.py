@@ -12,6 +12,7 @@ from wildsift.catalog.results import Result
 from wildsift.ecology.answers import mismatches
 from wildsift.errors import WildsiftError
 from wildsift.intake.ingest import ingested, source_folder
+from wildsift.intake.undated import notes_on_undated
 from wildsift.parallel import HERE, Workers, once
 from wildsift.progress import Progress, silent
 from wildsift.records import Skipped
@@ -113,14 +114,15 @@ def run(
         notes += [*_notes_on_displaced(catalog), *_notes_on_awaiting(catalog)]
         notes += mismatches(catalog)
         tally = write_results(catalog, project)
+        notes += notes_on_undated(catalog)
         cameras = files.deployments(catalog)
         return RunSummary(
             results_csv=project / RESULTS_FILE,
             report_html=project / REPORT_FILE,
             statuses=tally.statuses,
             verdicts=tally.verdicts,
-            event_count=len(tally.events),
-            events_to_review=len(tally.to_review),
+            event_count=tally.event_counts.total,
+            events_to_review=tally.event_counts.to_review,
             files_read=files_read,
             top=[event.best for event in tally.top_events(5)],
             skipped=files.skipped(catalog),

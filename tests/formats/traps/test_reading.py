@@ -7,7 +7,8 @@ import pytest
 from tests.trap_cards import ANIMAL, PERSON, save_photo
 from wildsift.errors import FormatError
 from wildsift.formats.traps import tags
-from wildsift.formats.traps.reading import read_collection, read_model_results
+from wildsift.formats.traps.model_results import read_model_results
+from wildsift.formats.traps.reading import read_collection
 from wildsift.names import subject
 
 XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/">

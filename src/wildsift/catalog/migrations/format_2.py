@@ -8,6 +8,7 @@ from wildsift.catalog.migrations import (
     format_2_observations,
     format_2_pictures,
     format_2_stations,
+    format_2_times,
 )
 
 # Format 1 hashed the program's version into each model's. These are the embeddings that the probes
@@ -46,3 +47,4 @@ def migrate(catalog: sqlite3.Connection) -> None:
     format_2_choices.migrate(catalog)
     format_2_pictures.migrate(catalog)
     format_2_stations.migrate(catalog)
+    format_2_times.migrate(catalog)

@@ -51,6 +51,7 @@ CREATE TABLE files (
     orientation INTEGER,  -- as in EXIF; null as format 1 left it
     away INTEGER NOT NULL DEFAULT 0,  -- missing with its whole folder, so its records still count
     stay_id INTEGER,
+    time_is_imported INTEGER NOT NULL DEFAULT 0,  -- its camera_time, which a later import may correct
     UNIQUE (path, root_id)
 );
 CREATE INDEX files_by_content ON files (content_hash);

@@ -1,6 +1,7 @@
 """Read a Camtrap DP 1.0 package, keeping its rows so that an export can give them back."""
 
 import json
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -59,6 +60,7 @@ Event = tuple[datetime, datetime, list[Row]]
 
 def read(package: dict[str, Any], path: Path) -> Collection:
     """A file takes its own observations if it has any, and otherwise those of its event."""
+    _check_version(package, path)
     tables = {name: _table(package, path, name) for name in FIELDS}
     placements = [
         replace(placement, details=row)
@@ -111,6 +113,17 @@ def read(package: dict[str, Any], path: Path) -> Collection:
             medium.file = f"{folder}/{medium.rows['media'].get('mediaID')}/{name}"
     unread = [heading for table in tables.values() for heading in table.unread]
     return replace(collection, notes=left_out(skipped) + unread_note(unread))
+
+
+def _check_version(package: Mapping[str, Any], path: Path) -> None:
+    """Before 1.0, tables had other columns. The addresses of its schemas name the version."""
+    addresses = [package.get("profile"), *(each.get("schema") for each in package["resources"])]
+    for address in addresses:
+        if old := re.search(r"camtrap-dp/v?(0\.\d+(\.\d+)?)/", str(address)):
+            raise FormatError(
+                f"{path} is Camtrap DP {old[1]}, and only 1.0 is read; export it again as 1.0 "
+                "from the program that made it."
+            )
 
 
 def details_key(observations: Iterable[Observation]) -> list[str]:

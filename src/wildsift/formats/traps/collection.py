@@ -183,35 +183,8 @@ class Collection:
             labels=labels,
             unmatched=by_name.unmatched + refused,
             ambiguous=by_path.ambiguous | by_name.ambiguous,
-            notes=[] if self.is_from_wildsift else _differing_times(found, files),
+            notes=[],
         )
-
-
-def _differing_times(found: Mapping[str, Medium], files: Mapping[str, str | None]) -> list[str]:
-    """A note if labelled files have other times than their camera gave, as after a correction."""
-    differing = []
-    for file, medium in found.items():
-        if medium.observations and medium.taken_at and (recorded := files.get(file)):
-            theirs = medium.taken_at.replace(tzinfo=None)
-            apart = abs(theirs - datetime.fromisoformat(recorded))
-            if apart >= timedelta(minutes=1):  # Spreadsheets drop the seconds.
-                differing.append((file, theirs, apart))
-    if not differing:
-        return []
-    file, theirs, apart = differing[0]
-    return [
-        f"The times of {len(differing):,} files differ from their camera's, by {_roughly(apart)}"
-        f" for {file} ({theirs}), and are not taken; correct a clock with `clock shift` in"
-        " `wildsift import deployments`."
-    ]
-
-
-def _roughly(span: timedelta) -> str:
-    seconds = span.total_seconds()
-    units = {"year": 365 * 86_400, "day": 86_400, "hour": 3600, "minute": 60}
-    unit = next(unit for unit, length in units.items() if seconds >= length)
-    count = round(seconds / units[unit])
-    return f"1 {unit}" if count == 1 else f"{count} {unit}s"
 
 
 def _may_be_namesake(medium: Medium, file: str, camera_time: str | None) -> bool:

@@ -12,6 +12,7 @@ from wildsift.errors import FormatError
 from wildsift.formats.tables import Table
 
 BLANKS = ("", "na", "n/a", "nan", "null", "-")
+CAPTURE_COLUMNS = {"date time": ("date time original", "timestamp"), "date": (), "time": ()}
 
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d\d){1,2}(?!\d)")
 _SHORT_YEAR = re.compile(r"(\d\d)([/.-])(\d\d)\2(\d\d)(?!\d)")
@@ -95,6 +96,23 @@ def optional_moments(
         return moments(table, column)[0], []
     except FormatError as error:
         return [None] * len(table), [f"Times were not read: {error}"]
+
+
+def capture_times(table: Table) -> tuple[list[datetime | None], list[str]]:
+    """As `optional_moments`, from `CAPTURE_COLUMNS`. A date with no time of day is no time."""
+    columns = ("date time",) if any(table["date time"]) else ("date", "time")
+    if not any(table[columns[0]]):
+        return [None] * len(table), []
+    times, notes = optional_moments(table, columns)
+    # A workbook stores a bare date as midnight.
+    has_clocks = any(each and each.time() != time() for each in times)
+    kept = [
+        each if each and has_clocks and (each.time() != time() or ":" in cell) else None
+        for each, cell in zip(times, table[columns[-1]], strict=True)
+    ]
+    if bare := kept.count(None) - times.count(None):
+        notes.append(f"{bare:,} rows have a date with no time of day, which is not read.")
+    return kept, notes
 
 
 def moment(text: str, day_first: bool | None = None) -> datetime | None:

@@ -25,7 +25,9 @@ LEAST_SHOWN = 0.25  # clear of Timelapse's threshold, whichever way that is comp
 _IDS = {name: key for key, name in CATEGORIES.items()}
 
 
-def read(document: Mapping[str, Any], path: Path, faults: Faults) -> Collection:
+def read(
+    document: Mapping[str, Any], path: Path, faults: Faults, first_number: int = 1
+) -> Collection:
     info = document.get("info") or {}
     metadata = info.get("detector_metadata") or {}
     sure = float(metadata.get("typical_detection_threshold") or Confidence.sure)
@@ -37,7 +39,7 @@ def read(document: Mapping[str, Any], path: Path, faults: Faults) -> Collection:
     is_ours = str(info.get("detector")).startswith("wildsift")
     sees_people = Subject.PERSON in map(subject, categories.values()) and not is_ours
     media = []
-    for number, image in enumerate(document["images"], 1):
+    for number, image in enumerate(document["images"], first_number):
         with faults.at(f"{path}, image {number}"):
             size_wh = stated_size(image.get("width"), image.get("height"))
             medium = Medium(image["file"].strip(), size_wh=size_wh)

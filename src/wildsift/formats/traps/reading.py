@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from wildsift.errors import FormatError
 from wildsift.formats.annotations.shapes import Faults, read_bytes
@@ -16,8 +17,6 @@ from wildsift.formats.traps import (
     camtrap_dp,
     camtrapr,
     coco_ct,
-    megadetector,
-    speciesnet,
     timelapse,
     wildlife_insights,
 )
@@ -40,7 +39,7 @@ def read_collection(path: Path) -> Collection | None:
     if suffix == ".zip":
         return _read_zip(path)
     if suffix == ".json":
-        return _read_json(path, results=False)
+        return _read_json(path)
     if suffix == ".xml":
         raise FormatError(f"{path} is not {_LABEL_FORMATS}; boxes in XML are for `survey`.")
     if path.stem in camtrap_dp.FIELDS and path.with_name(PACKAGE_FILE).is_file():
@@ -58,24 +57,19 @@ def _read_table(path: Path) -> Collection | None:
     if "date time original" in marks and "station" in marks:
         return camtrapr.read(path)
     others = set(map(heading_key, marks.unread))
+    has_plain_label = others & set(map(heading_key, ("label", *LABEL_HEADINGS)))
+    if {"seqnum", "prediction"} <= others and not has_plain_label:
+        raise _not_labels(path)
     if "relative path" not in marks or others & {"scope", "labelledat"}:
         return None
-    has_plain_label = others & set(map(heading_key, ("label", *LABEL_HEADINGS)))
     if "species" in others or "empty" in marks or not has_plain_label:
         return timelapse.read(path, marks.unread)
     return None
 
 
-def read_model_results(path: Path) -> Collection:
-    """A MegaDetector or SpeciesNet results file."""
-    if not path.is_file() or path.suffix.lower() != ".json":
-        raise FormatError(f"{path} is not a JSON file; give MegaDetector's or SpeciesNet's output.")
-    return _read_json(path, results=True)
-
-
 def _read_folder(folder: Path) -> Collection | None:
     if (folder / PACKAGE_FILE).is_file():
-        return _read_json(folder / PACKAGE_FILE, results=False)
+        return _read_json(folder / PACKAGE_FILE)
     images = sorted(path for path in folder.glob("images*") if _IMAGE_TABLES.fullmatch(path.name))
     if images and (folder / "deployments.csv").is_file():
         return wildlife_insights.read(images)
@@ -106,11 +100,16 @@ def _read_zip(path: Path) -> Collection:
     return collection
 
 
-def _read_json(path: Path, results: bool) -> Collection:
+def parsed(path: Path) -> Any:
+    """A JSON file, read whole."""
     try:
-        document = parse_json(read_bytes(path))
+        return parse_json(read_bytes(path))
     except ValueError as error:
         raise FormatError(f"{path} cannot be parsed ({error}); export it again.") from error
+
+
+def check_kind(document: Any, path: Path, results: bool) -> None:
+    """Refuse a document unless it holds what is wanted: a model's `results`, or people's labels."""
     keys = document.keys() if isinstance(document, dict) else set()
     if "instances" in keys:
         raise FormatError(f"{path} is SpeciesNet's input, not its output; give the predictions.")
@@ -124,20 +123,25 @@ def _read_json(path: Path, results: bool) -> Collection:
             f"{path} holds people's labels; bring it in with `wildsift import labels`."
         )
     if not has_labels and not results:
-        raise FormatError(
-            f"{path} holds a model's results; bring it in with `wildsift import results`."
-        )
+        raise _not_labels(path)
+
+
+def _not_labels(path: Path) -> FormatError:
+    return FormatError(
+        f"{path} holds a model's results; bring it in with `wildsift import results`."
+    )
+
+
+def _read_json(path: Path) -> Collection:
+    document = parsed(path)
+    check_kind(document, path, results=False)
     faults = Faults()
     collection = None
     with faults.at(str(path)):
-        if "resources" in keys:
+        if "resources" in document:
             collection = camtrap_dp.read(document, path)
-        elif is_coco:
-            collection = coco_ct.read(document, path, faults)
-        elif "predictions" in keys:
-            collection = speciesnet.read(document, path, faults)
         else:
-            collection = megadetector.read(document, path, faults)
+            collection = coco_ct.read(document, path, faults)
     faults.check()
     if collection is None or not collection.media:
         raise FormatError(f"{path} lists no files; export it again.")

@@ -31,9 +31,11 @@ class _Answer(NamedTuple):
     box_score: float
 
 
-def read(document: Mapping[str, Any], path: Path, faults: Faults) -> Collection:
+def read(
+    document: Mapping[str, Any], path: Path, faults: Faults, first_number: int = 1
+) -> Collection:
     collection = Collection("SpeciesNet", [])
-    for number, item in enumerate(document["predictions"], 1):
+    for number, item in enumerate(document["predictions"], first_number):
         with faults.at(f"{path}, prediction {number}"):
             medium = Medium(item["filepath"].strip())
             answers = list(_answers(item, collection))

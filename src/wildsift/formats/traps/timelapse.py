@@ -18,7 +18,6 @@ _REQUIRED = {"file": FILE_HEADINGS, "relative path": ()}
 _SPECIES = {f"species{n}": (f"label{n}", f"common name{n}") for n in _NUMBERS}
 _COUNTS = {f"count{n}": (f"species{n} count", f"number{n}", f"animal count{n}") for n in _NUMBERS}
 _DETAILS = {f"{name}{n}": () for name in DETAIL_HEADINGS for n in _NUMBERS[1:]}
-_TIMES = dict.fromkeys(("date time", "date", "time"), ())
 _FLAGS = {"person": ("people", "human"), "vehicle": (), EMPTY_LABEL: ("blank", "is empty")}
 _TRUE = ("true", "yes", "1", "x")
 _UNCOUNTED = "name an animal with Timelapse's default count of 0, and are kept without a count"
@@ -30,15 +29,12 @@ def read(path: Path, unread: list[str]) -> Collection:
     A row with none is a file that nobody has looked at yet, and not an empty one. `unread` are the
     headings that are not Timelapse's own, one of which may be the study's name for the species.
     """
-    optional = {**_TIMES, **_COUNTS, **_FLAGS, **DETAIL_COLUMNS, **_DETAILS}
+    optional = {**dates.CAPTURE_COLUMNS, **_COUNTS, **_FLAGS, **DETAIL_COLUMNS, **_DETAILS}
     table = read_table(path, _REQUIRED, optional | dict(_species(unread)), keep_others=True)
     require_cells(table, "file", "name the photo, or delete the row")
     columns = LabelColumns(table, skipped=["animal"])
     named_by_event = label_columns.rows_named_by_event(table)
-    has_joint_time = "date time" in table
-    times, notes = dates.optional_moments(
-        table, "date time" if has_joint_time else ("date", "time")
-    )
+    times, notes = dates.capture_times(table)
     numbers = [number for number in _NUMBERS if f"species{number}" in table]
     if not numbers:
         others = f" (it has {', '.join(columns.fields)})" if columns.fields else ""
