@@ -34,9 +34,10 @@ def test_details_go_by_their_usual_headings_and_other_columns_are_custom_fields(
         Label("b.jpg", "lynx", None, Details(flank="right")),
     ]
     assert sheet.notes == [
-        "Columns left unread: Date, verdict.",
+        "Columns left unread: verdict.",
         "Kept as custom fields: Behaviour.",
         "1 rows have no label, and are left out (line 4).",
+        "2 rows have a date with no time of day, which is not read.",
     ]
 
 

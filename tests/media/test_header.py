@@ -89,8 +89,10 @@ def test_a_blank_ambiguous_impossible_or_partial_date_is_unknown(text):
         {0: b"\x01\xf1\x03\0", 22: struct.pack(">6H", 9, 5, 17, 3, 24, 2021), 42: b"X\x001\0"},
         {0: b"RECONYXH2", 62: struct.pack("<6H", 9, 5, 17, 24, 3, 2021), 126: b"X\x001\0"},
         {0: b"RECONYXUF", 59: struct.pack("<5BH", 9, 5, 17, 24, 3, 2021), 75: b"X1"},
+        {0: b"RECONYXMF", 78: struct.pack("<6H", 9, 5, 17, 3, 24, 2021), 140: b"X\x001\0"},
+        {0: b"RECONYXHF4K", 47: struct.pack("<5BH", 9, 5, 17, 24, 3, 2021), 132: b"X1"},
     ],
-    ids=["HyperFire", "HyperFire swapped", "HyperFire 2", "UltraFire"],
+    ids=["HyperFire", "HyperFire swapped", "HyperFire 2", "UltraFire", "MicroFire", "4K"],
 )
 def test_reconyx_maker_notes_give_time_and_serial(header_of, parts):
     note = bytearray(200)

@@ -5,6 +5,7 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import ijson
@@ -52,7 +53,9 @@ def _parsing(path: Path) -> Iterator[Any]:
         encoding = json.detect_encoding(file.read(4))
         file.seek(0)
         try:
-            yield file if encoding == "utf-8" else codecs.EncodedFile(file, "utf-8", encoding)
+            # ijson would call the recoder's `readinto`, which gives the file's own bytes.
+            recoded = SimpleNamespace(read=codecs.EncodedFile(file, "utf-8", encoding).read)
+            yield file if encoding == "utf-8" else recoded
         except (ijson.JSONError, ValueError) as error:
             cause = str(error).partition("\n")[0][:100]
             raise FormatError(f"{path} cannot be parsed ({cause}); export it again.") from error

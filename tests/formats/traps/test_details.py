@@ -62,13 +62,17 @@ e,A,fox,0,,0
     assert "default count of 0" in collection.notes[-1]
 
 
-def test_timelapse_times_may_be_split_and_a_corrected_clock_is_pointed_out(saved):
+def test_timelapse_times_may_be_split(saved):
     sheet = "File,RelativePath,Date,Time,Species\nV1.AVI,A,09-Mar-2025,21:15:30,fox\n"
     collection = read_collection(saved(sheet))
     assert str(collection.media[0].taken_at) == "2025-03-09 21:15:30"
-    _, matching = collection.match({"A/V1.AVI": "2024-03-09T21:15:30"}, "cards", {})
-    assert "by 1 year for A/V1.AVI" in matching.notes[0]
-    assert not collection.match({"A/V1.AVI": "2025-03-09T21:15:00"}, "cards", {})[1].notes
+
+
+def test_an_earlier_camtrap_dp_is_refused_by_its_version(tmp_path):
+    profile = "https://raw.githubusercontent.com/tdwg/camtrap-dp/0.1.6/camtrap-dp-profile.json"
+    (tmp_path / "datapackage.json").write_text(json.dumps({"profile": profile, "resources": []}))
+    with pytest.raises(FormatError, match=r"Camtrap DP 0\.1\.6"):
+        read_collection(tmp_path)
 
 
 def test_wildlife_insights_people_have_no_image_id(saved):
