@@ -70,3 +70,17 @@ def test_times_that_differ_unevenly_suggest_no_shift(imported):
     rows = ["east/IMG_1.JPG,lynx,2024-03-01 11:00", "east/IMG_2.JPG,lynx,2024-03-01 12:40"]
     notes, _ = imported("file,label,datetime", *rows)
     assert "2 files of ridge/east differ" in notes and "--clock" not in notes
+
+
+def test_a_corrected_time_of_an_undated_file_is_not_shifted_twice(imported, tmp_path):
+    rows = ["walker.jpg,person,2025-03-02 08:00", "x.jpg,fox,2025-03-15 07:15"]
+    assert imported("file,label,datetime", *rows)[1] == "2024-03-15T07:15:00"
+    with ingested(tmp_path / "card", tmp_path / "project", clock_shifts={"creek": "+1y"}):
+        pass
+    assert imported("file,label,datetime", *rows)[1] == "2025-03-15T07:15:00"
+
+
+def test_times_of_labelling_date_nothing(imported):
+    files = ["walker.jpg", "after walker.jpg", "unjudged.jpg", "x.jpg"]
+    rows = [f"{file},fox,2024-06-01 12:00:00" for file in files]
+    assert imported("file,label,timestamp", *rows)[1] is None

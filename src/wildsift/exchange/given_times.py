@@ -1,5 +1,6 @@
 """The capture times in an imported sheet: taken for undated files, and checked for the rest."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -11,6 +12,7 @@ from wildsift.intake.clocks import shifted
 
 SAME_SECONDS = 60  # Spreadsheets drop the seconds.
 CAMERAS_LISTED = 10
+MAX_SHIFT_YEARS = 100  # More is a slip in typing.
 
 
 class TakenTimes(NamedTuple):
@@ -18,10 +20,13 @@ class TakenTimes(NamedTuple):
     notes: list[str]
 
 
-class _Difference(NamedTuple):
+class _Timed(NamedTuple):
+    """A file that records a time. It `differs` unless `given` is that time, corrected or not."""
+
+    given: datetime
     path: str
     recorded: datetime
-    given: datetime
+    differs: bool
 
 
 def take_times(
@@ -31,21 +36,29 @@ def take_times(
 
     With `check`, the notes name each camera whose own times differ.
     """
-    dated = 0
-    differences: dict[str, list[_Difference]] = defaultdict(list)
+    timed: dict[str, list[_Timed]] = defaultdict(list)
+    undated: dict[str, list[tuple[int, datetime]]] = defaultdict(list)
     for file in times.of_paths(catalog, given).fetchall():
         time = given[file["path"]].replace(tzinfo=None)
-        known = [file[name] for name in ("camera_time", "captured_at") if file["camera_time"]]
-        if any(_is_near(time, datetime.fromisoformat(each)) for each in known if each):
-            continue
+        known = (file["camera_time"], file["captured_at"]) if file["camera_time"] else ()
+        differs = not any(_is_near(time, datetime.fromisoformat(each)) for each in known)
         if known and not file["time_is_imported"]:
             recorded = datetime.fromisoformat(file["camera_time"])
-            differences[file["camera"]].append(_Difference(file["path"], recorded, time))
-            continue
-        dated += 1
-        if not preview:
-            times.set_time(catalog, file["id"], time, is_imported=True)
-    notes = [_note(camera, differing) for camera, differing in differences.items() if check]
+            timed[file["camera"]].append(_Timed(time, file["path"], recorded, differs))
+        elif differs:
+            undated[file["camera"]].append((file["id"], time))
+    dated, notes = 0, []
+    for camera in sorted(timed.keys() | undated.keys()):
+        differing = [each for each in timed[camera] if each.differs]
+        if differing and check:
+            notes.append(_note(camera, differing))
+        if differing and _common_shift(differing) is None:
+            continue  # They may not be capture times at all.
+        dated += len(undated[camera])
+        timed[camera].sort()
+        for file_id, time in () if preview else undated[camera]:
+            on_clock = _on_cameras_clock(time, timed[camera])
+            times.set_time(catalog, file_id, on_clock, is_imported=True)
     if (more := len(notes) - CAMERAS_LISTED) > 0:
         notes[CAMERAS_LISTED:] = [f"The times of {more:,} more cameras differ too."]
     if dated:
@@ -53,11 +66,21 @@ def take_times(
     return TakenTimes(dated, notes)
 
 
+def _on_cameras_clock(time: datetime, timed: list[_Timed]) -> datetime:
+    """Without the sheet's correction of the nearest file, or a clock shift would count twice."""
+    at = bisect_left(timed, time, key=lambda each: each.given)
+    neighbours = timed[max(at - 1, 0) : at + 1]
+    nearest = min(neighbours, key=lambda each: abs(each.given - time), default=None)
+    if nearest is None or _is_near(nearest.given, nearest.recorded):
+        return time
+    return time + (nearest.recorded - nearest.given)
+
+
 def _is_near(one: datetime, other: datetime) -> bool:
     return abs(one - other) < timedelta(seconds=SAME_SECONDS)
 
 
-def _note(camera: str, differing: list[_Difference]) -> str:
+def _note(camera: str, differing: list[_Timed]) -> str:
     first = differing[0]
     start = f"Warning: the times of {len(differing):,} files of {camera} differ from the camera's"
     example = f"{first.path} is {first.given} there, and {first.recorded} here"
@@ -69,10 +92,12 @@ def _note(camera: str, differing: list[_Difference]) -> str:
     )
 
 
-def _common_shift(differing: list[_Difference]) -> str | None:
+def _common_shift(differing: list[_Timed]) -> str | None:
     """As `--clock` takes it. Whole years stay years, since their length differs."""
     first = differing[0]
     years = first.given.year - first.recorded.year
+    if abs(years) > MAX_SHIFT_YEARS:
+        return None
     for shift in (f"{years:+}y", _as_shift(first.given - first.recorded)):
         if all(_is_near(shifted(each.recorded, shift), each.given) for each in differing):
             return shift

@@ -57,5 +57,10 @@ def _parsing(path: Path) -> Iterator[Any]:
             recoded = SimpleNamespace(read=codecs.EncodedFile(file, "utf-8", encoding).read)
             yield file if encoding == "utf-8" else recoded
         except (ijson.JSONError, ValueError) as error:
-            cause = str(error).partition("\n")[0][:100]
+            text = (
+                error.args[0].decode("ascii", "replace")
+                if isinstance(error.args[0], bytes)
+                else str(error)
+            )
+            cause = text.partition("\n")[0].rstrip(".")[:100]
             raise FormatError(f"{path} cannot be parsed ({cause}); export it again.") from error
