@@ -4,7 +4,7 @@ import math
 import zlib
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,19 +37,16 @@ def import_results(
     unsure. Results from several files add up, and the later wins.
     """
     source, project = Path(source), Path(project)
-    results, wanted = open_model_results(source), set(map(class_name, find))
-    parts: Iterable[Collection] = _with_classes(results.parts(), wanted, source)
-    if results.in_one_part:
-        parts = list(parts)  # so that a refusal leaves no project behind
+    results = open_model_results(source)
+    wanted, parts = _classes_to_find(results, find, source), results.parts()
     with open_catalog(project, job=True) as catalog:
         with catalog:
             root = files.root(catalog)
             file_ids, notes = _match(catalog, results, root.name) if root else (None, [])
             total = len(results.files)
-            del results  # Its names are the bulk of the memory in use.
             model = models.model_id(catalog, IMPORTED_MODEL, "")
             format_name, own_notes = _store(catalog, model, parts, file_ids, wanted, source)
-            del parts
+            del results, parts  # The files' names take much memory, which the rest needs.
             if root is None:
                 finish_listing(catalog, source)
                 notes.append(listed_note(project))
@@ -66,19 +63,16 @@ def import_results(
     return Imported(format_name, Counter(tally.verdicts), notes)
 
 
-def _with_classes(
-    parts: Iterable[Collection], wanted: set[str], source: Path
-) -> Iterator[Collection]:
-    """The parts, and then a refusal if none has a class that is `wanted`."""
-    classes: set[str] = set()
-    for part in parts:
-        classes.update(name for medium in part.media for name in medium.class_scores)
-        yield part
-    if unknown := wanted - classes:
+def _classes_to_find(results: ModelResults, find: Sequence[str], source: Path) -> set[str]:
+    if not find:
+        return set()
+    names, classes = set(map(class_name, find)), results.classes()
+    if unknown := [name for name in names if not classes.can_find(name)]:
         raise FormatError(
             f"{source} has no class '{unknown.pop()}'; give --find one such as "
-            f"{', '.join(sorted(classes)[:12])}."
+            f"{', '.join(classes.class_names()[:12])}."
         )
+    return names | classes.classes_of(names)
 
 
 def _match(

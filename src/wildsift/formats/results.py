@@ -64,6 +64,8 @@ def open_results(path: Path, find: Iterable[str] = ()) -> ScoredFiles:
     wanted = set(map(class_name, find))
     if path.suffix.lower() == ".json" or is_deepfaune(path):
         results = open_model_results(path)
+        if wanted:
+            wanted |= results.classes().classes_of(wanted)
         times = {file: iso(results.times.get(file)) for file in results.files}
         return ScoredFiles(times, lambda files: _chosen(results, files, wanted))
     table = read_table(path, {"file": FILE_HEADINGS}, _JUDGEMENTS | _CONTEXT)

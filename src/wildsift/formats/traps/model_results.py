@@ -11,7 +11,7 @@ from wildsift.errors import FormatError
 from wildsift.formats import long_json
 from wildsift.formats.annotations.shapes import Faults
 from wildsift.formats.traps import deepfaune, megadetector, speciesnet
-from wildsift.formats.traps.collection import Collection
+from wildsift.formats.traps.collection import Collection, Medium
 from wildsift.formats.traps.reading import check_kind, parsed
 
 # Python's own parser forgives more, such as NaN, but needs about seven times the file's size.
@@ -26,13 +26,25 @@ _LONG_LISTS = ("images", "predictions", "annotations", "instances")
 class ModelResults:
     """`parts` gives a medium for each of `files`, in their order, and may find a fault on the way.
 
-    `times` are those that the results state, by file. Results that are `in_one_part` have no fault.
+    `times` are those that the results state, by file.
     """
 
     files: list[str]
     parts: Callable[[], Iterator[Collection]]
     times: Mapping[str, datetime | None] = field(default_factory=dict)
-    in_one_part: bool = False
+
+    def classes(self) -> Collection:
+        """A collection with every class of the results, to ask what a name covers.
+
+        That depends on what other classes there are, so no single part can tell.
+        """
+        every = Medium("")
+        merged = Collection("", [every])
+        for part in self.parts():
+            every.class_scores |= dict.fromkeys(part.class_names(), 0.0)
+            merged.taxa |= part.taxa
+            merged.full_labels |= part.full_labels
+        return merged
 
 
 def open_model_results(path: Path) -> ModelResults:
@@ -65,13 +77,14 @@ def read_model_results(path: Path) -> Collection:
     for part in parts:
         whole.media += part.media
         whole.taxa |= part.taxa
+        whole.full_labels |= part.full_labels
     return whole
 
 
 def _whole(collection: Collection) -> ModelResults:
     files = [medium.file for medium in collection.media]
     times = {medium.file: medium.taken_at for medium in collection.media if medium.taken_at}
-    return ModelResults(files, lambda: iter([collection]), times, in_one_part=True)
+    return ModelResults(files, lambda: iter([collection]), times)
 
 
 def _parts(outline: dict[str, Any], files: list[str], path: Path) -> Iterator[Collection]:
