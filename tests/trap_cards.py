@@ -7,6 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from wildsift.exchange.result_import import import_results
+from wildsift.formats.results import open_results
 from wildsift.intake.ingest import ingested
 
 ANIMAL = {"category": "1", "conf": 0.9, "bbox": [0.25, 0.5, 0.5, 0.25]}
@@ -63,3 +64,9 @@ def rows(path, key=None):
     with path.open(encoding="utf-8", newline="") as stream:
         table = list(csv.DictReader(stream))
     return {row[key]: row for row in table} if key else table
+
+
+def scored_rows(path, find=()):
+    """Every row of a model's results, as `evaluate` reads them."""
+    scored = open_results(path, find)
+    return scored.rows(scored.times)

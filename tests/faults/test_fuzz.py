@@ -21,13 +21,14 @@ from PIL import ExifTags, Image
 
 from tests.faults import samples
 from tests.media.test_videos import write_clip
+from tests.trap_cards import scored_rows
 from wildsift.errors import FormatError, WildsiftError
 from wildsift.formats.annotations.dataset import read_annotations
 from wildsift.formats.classes import read_classes
 from wildsift.formats.flight_log import read_flight_log
 from wildsift.formats.label_sources import read_labels
 from wildsift.formats.labels import match_files
-from wildsift.formats.results import read_counts, read_results
+from wildsift.formats.results import read_counts
 from wildsift.formats.traps import dates, tags
 from wildsift.formats.traps.deployments import read_deployments
 from wildsift.intake.clocks import shifted
@@ -116,7 +117,7 @@ def check_labels(path):
 
 
 def check_results(path):
-    for file, result in read_results(path, ["lynx"]).items():
+    for file, result in scored_rows(path, ["lynx"]).items():
         scores = result.target_score or 0, result.occupied_score or 0
         assert all(map(math.isfinite, scores)) and f"{file} {result.label}".encode()
 

@@ -23,7 +23,7 @@ from wildsift.names import class_name
 from wildsift.records import Prediction
 from wildsift.results.table import write_results
 
-FILES_MATCHED_AT_ONCE = 100_000
+FILES_MATCHED_AT_ONCE = 50_000  # Matching takes up to 4 KB for each.
 _NO_FILE = 0  # Ids start from 1.
 _SOME_PREDICTION = {0: Prediction()}
 

@@ -3,10 +3,9 @@ import json
 import pytest
 
 from tests.sparrow_bundles import SPECIESNET_LABELS as LABELS
-from tests.trap_cards import rows
+from tests.trap_cards import rows, scored_rows
 from wildsift import project as api
 from wildsift.errors import FormatError
-from wildsift.formats.results import read_results
 
 
 def ranked(scores):
@@ -54,7 +53,7 @@ def test_a_search_covers_the_genus_and_counts_nothing_twice(tmp_path, layout):
         "hiker.jpg": ("human", 0),
         "unjoined.jpg": ("person", 0),
     }
-    assert read_results(path, ["Felidae"])["rolled.jpg"].target_score == pytest.approx(0.7)
+    assert scored_rows(path, ["Felidae"])["rolled.jpg"].target_score == pytest.approx(0.7)
 
 
 def test_an_animal_that_the_card_lacks_scores_nothing_but_a_slip_is_refused(tmp_path):
@@ -74,7 +73,7 @@ def test_every_box_counts_and_a_whole_picture_is_no_box(tmp_path):
         blank={"detections": [box("0", 1, {"blank": 0.9}, ("blank", 0.9))]},
         undetected={"detections": [box("0", 1, {"blank": 0.9})]},
     )
-    found = read_results(path, ["lynx"])
+    found = scored_rows(path, ["lynx"])
     assert (found["several.jpg"].label, found["several.jpg"].target_score) == ("red fox", 0.8)
     assert (found["blank.jpg"].verdict, found["undetected.jpg"].verdict) == ("empty", "unsure")
 
@@ -90,5 +89,5 @@ def test_megadetectors_format_has_the_taxonomy_and_no_species_on_people(tmp_path
         ],
     }
     (tmp_path / "a.json").write_text(json.dumps(document))
-    found = read_results(tmp_path / "a.json", ["bovidae", "lynx"]).values()
+    found = scored_rows(tmp_path / "a.json", ["bovidae", "lynx"]).values()
     assert [(row.label, row.target_score) for row in found] == [("bay duiker", 0.9), ("person", 0)]
