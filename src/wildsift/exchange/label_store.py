@@ -63,6 +63,7 @@ def store_labels(
         matching.unmatched,
         matching.ambiguous,
         notes,
+        matching.times,
         conflicts=merge.conflicts(),
         change=change if altered and not preview else None,
         **outcomes,

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from wildsift.errors import FormatError
-from wildsift.formats.label_sheets import GivenLabels
+from wildsift.formats.given_labels import GivenLabels
 from wildsift.formats.traps import folder_manifest
 from wildsift.media.scan import scan
 from wildsift.names import class_name

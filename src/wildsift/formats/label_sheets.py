@@ -1,16 +1,13 @@
 """People's labels in a plain sheet, which is also how wildsift exports them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
-from wildsift.errors import FormatError
 from wildsift.formats import label_columns
-from wildsift.formats.camera_matching import match_by_camera
 from wildsift.formats.details import filled
+from wildsift.formats.given_labels import GivenLabels, GivenTime
 from wildsift.formats.label_columns import (
     CAMERA_HEADINGS,
     COUNT_HEADINGS,
@@ -18,7 +15,7 @@ from wildsift.formats.label_columns import (
     LABEL_HEADINGS,
     LabelColumns,
 )
-from wildsift.formats.labels import FILE_HEADINGS, Matching
+from wildsift.formats.labels import FILE_HEADINGS
 from wildsift.formats.tables import read_table
 from wildsift.formats.traps import dates
 from wildsift.names import class_key
@@ -40,52 +37,6 @@ _OPTIONAL = {
     **DETAIL_COLUMNS,
     **_FURTHER_LABELS,
 }
-
-
-class GivenTime(NamedTuple):
-    file: str
-    camera: str
-    time: datetime
-
-
-@dataclass
-class GivenLabels:
-    """Labels under the names that their source gives the files, and what it left unread.
-
-    `cameras` has each label's camera, where the source names one.
-    """
-
-    labels: list[Label]
-    notes: list[str] = field(default_factory=list)
-    cameras: list[str] = field(default_factory=list)
-    times: list[GivenTime] = field(default_factory=list)
-
-    def match(
-        self, files: Iterable[str], root_name: str = "", copies: Mapping[str, str] | None = None
-    ) -> Matching:
-        """As `match_files`, but a row that names a camera means one of that camera's files."""
-        cameras, files = self.cameras or [""] * len(self.labels), list(files)
-        matching = match_by_camera(self.labels, cameras, files, root_name, copies or {})
-        times = self._times_by_file(files, root_name, copies or {})
-        return replace(matching, notes=self.notes + matching.notes, times=times)
-
-    def _times_by_file(
-        self, files: list[str], root_name: str, copies: Mapping[str, str]
-    ) -> dict[str, datetime]:
-        """A file's rows may time its animals, so it takes the earliest."""
-        if not self.times:
-            return {}
-        # Matching changes a label's `file` to ours, so its `name` carries the time.
-        rows = [Label(each.file, each.time.isoformat()) for each in self.times]
-        cameras = [each.camera for each in self.times]
-        try:
-            found = match_by_camera(rows, cameras, files, root_name, copies).by_file()
-        except FormatError:  # Only rows without a time matched a file.
-            return {}
-        return {
-            file: datetime.fromisoformat(min(row.name for row in own))
-            for file, own in found.items()
-        }
 
 
 def read_label_sheet(path: Path) -> GivenLabels:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from wildsift.errors import FormatError
 from wildsift.formats.class_folders import read_class_folders
-from wildsift.formats.label_sheets import GivenLabels, read_label_sheet
+from wildsift.formats.given_labels import GivenLabels
+from wildsift.formats.label_sheets import read_label_sheet
 from wildsift.formats.labels import Matching
 from wildsift.formats.traps.collection import Collection
 from wildsift.formats.traps.reading import read_collection

@@ -89,7 +89,7 @@ def photos_of_clips(rows: Sequence[FileRow]) -> dict[int, FileRow]:
     for row in rows if wanted else ():
         if (match := _NUMBERED.fullmatch(row["path"])) and match[1] in wanted:
             series[match[1]].append(_Numbered(int(match[2]), bool(row["is_video"]), row))
-    photos = {}
+    photos: dict[int, FileRow] = {}
     for files in series.values():
         files.sort(key=lambda file: (file.number, file.is_video, file.row["path"]))
         pairs = list(_after_bursts(files))

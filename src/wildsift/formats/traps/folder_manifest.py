@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from wildsift.atomic import replacing
 from wildsift.errors import FormatError
 from wildsift.formats.annotations.shapes import read_bytes
-from wildsift.formats.label_sheets import GivenLabels
+from wildsift.formats.given_labels import GivenLabels
 from wildsift.formats.traps.entry import write_json_list
 from wildsift.formats.traps.folders import GROUPS
 from wildsift.formats.untrusted import parse_json
