@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from tests.clips import write_passing
+from tests.exchange.test_deployments import Field
 from tests.trap_cards import save_photo
 from wildsift.catalog import files, settings
 from wildsift.intake.ingest import ingested
@@ -56,3 +57,32 @@ def test_an_earlier_projects_undated_files_gain_their_times(tmp_path):
     with ingested(tmp_path / "card", tmp_path / "project") as catalog:
         (after,) = files.originals(catalog)
     assert (after.id, after.event) == (before.id, "a 2024-03-05T07:15:00")
+
+
+def test_a_clip_takes_its_photos_camera_and_period(tmp_path):
+    field = Field(tmp_path)
+    write_passing(field.cards / "a/IMAG0004.AVI", count=2)
+    field.shoot(
+        ("a/IMAG0003.JPG", "15 10:00", "S1"),
+        ("a/x.jpg", "05 10:00", "S1"),
+        ("a/y.jpg", "09 10:00", "S2"),
+    )
+    field.sheet(
+        "station,camera,start,end,clock shift\n"
+        "Hill,S1,2024-03-01,2024-03-11,\nVale,S1,2024-03-11,2024-03-21,+2h"
+    )
+    events = {file.path: file.event for file in field.ask(lambda c: list(files.originals(c)))}
+    assert events["a/IMAG0004.AVI"] == events["a/IMAG0003.JPG"] == "a (S1) 2024-03-15T12:00:00"
+
+
+def test_a_run_on_a_subfolder_finds_its_files_times(tmp_path):
+    field = Field(tmp_path)
+    save_photo(field.cards / "a/20240305_071500.jpg")
+    save_photo(field.cards / "b/20240306_071500.jpg", seed=1)
+    with ingested(field.cards, field.project) as catalog, catalog:
+        catalog.execute("UPDATE files SET camera_time = NULL, captured_at = NULL")
+        settings.TIMES_REVISION.set(catalog, 0)
+    field.run(field.cards / "a")
+    assert field.ask(files.camera_times)["a/20240305_071500.jpg"] == "2024-03-05T07:15:00"
+    field.run()
+    assert field.ask(files.camera_times)["b/20240306_071500.jpg"] == "2024-03-06T07:15:00"

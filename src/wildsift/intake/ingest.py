@@ -72,6 +72,7 @@ def ingested(
             catalog,
             root,
             (each.path for each in found if _unchanged(each, stored.get(each.path))),
+            is_whole=not prefix,
         )
         last_known_id = absences.last_file_id(catalog)
         changed = [each for each in found if not _unchanged(each, stored.get(each.path))]

@@ -23,8 +23,13 @@ MAX_BURST_SECONDS = 60  # Ten photos, at the slowest that cameras shoot a burst.
 _NUMBERED = re.compile(r"(.*\D|)(\d{1,9})\.\w+")
 
 
-def read_times_again(catalog: Catalog, folder: Path, unchanged: Iterable[str]) -> None:
-    """Once for each `TIMES_REVISION`, look again at the `unchanged` files that have no time."""
+def read_times_again(
+    catalog: Catalog, folder: Path, unchanged: Iterable[str], *, is_whole: bool
+) -> None:
+    """Once for each `TIMES_REVISION`, look again at the `unchanged` files that have no time.
+
+    Unless the listing `is_whole`, the rest of the folder is left for a later run.
+    """
     if settings.TIMES_REVISION.get(catalog) == TIMES_REVISION:
         return
 
@@ -42,7 +47,7 @@ def read_times_again(catalog: Catalog, folder: Path, unchanged: Iterable[str]) -
             if isinstance(time, datetime):
                 times.set_time(catalog, file_id, time, is_imported=False)
         settings.GROUPED.set(catalog, False)
-        if not any(isinstance(each, OSError) for each in found):
+        if is_whole and not any(isinstance(each, OSError) for each in found):
             settings.TIMES_REVISION.set(catalog, TIMES_REVISION)
 
 
