@@ -11,6 +11,7 @@ from tests.trap_cards import rows
 from wildsift import project as ws
 from wildsift.catalog import files, placements
 from wildsift.catalog.database import open_catalog
+from wildsift.cli import answers as answers_command
 from wildsift.errors import WildsiftError
 from wildsift.intake.ingest import ingested
 from wildsift.results.station_map import station_map
@@ -345,3 +346,17 @@ def test_an_outage_of_hours_is_a_gap_that_camtrapr_is_told_of(two):
         "a part 2",
         "b",
     ]
+
+
+def test_answers_names_mismatches_before_it_writes_a_table(two, monkeypatch):
+    two.sheet(TWO + "\nFen,c,2024-03-01,2024-03-21,")
+    said = []
+
+    def warn(lines):
+        said.extend((line, (two.project / "answers").exists()) for line in lines)
+
+    monkeypatch.setattr(answers_command, "warn", warn)
+    answers_command.answers(two.project)
+    ((line, had_tables),) = said
+    assert "No folder was found for Fen/c" in line and not had_tables
+    assert (two.project / "answers/effort.csv").exists()

@@ -29,8 +29,9 @@ def answers(
     """
     from wildsift import project as api
 
-    found = api.write_answers(project, gap_minutes=gap, since=since, occasion_days=occasion_days)
-    warn(found.mismatches)
+    found = api.write_answers(
+        project, gap_minutes=gap, since=since, occasion_days=occasion_days, on_mismatches=warn
+    )
     print_table(
         ["species", "events", "stations", "per 100 trap-days"],
         [(r.species, r.events, r.stations, r.per_100_trap_days) for r in found.rates],

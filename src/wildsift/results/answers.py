@@ -1,7 +1,7 @@
 """Independent events, effort, rates, activity and detection histories, as tables."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import cast
@@ -29,10 +29,12 @@ def write_answers(
     gap_minutes: float | None = None,
     since: str | None = None,
     occasion_days: int | None = None,
+    on_mismatches: Callable[[list[str]], None] | None = None,
 ) -> Answers:
     """Write the tables into the project's `answers` folder, and update its report.
 
     Raises `WildsiftError`, and writes nothing, if the station or time of a file is undecided.
+    `on_mismatches` is given the other mismatches of sheet and files, before any table is written.
     The project remembers the rules, for its report and for the camtrapR export.
     """
     project = Path(project)
@@ -49,6 +51,8 @@ def write_answers(
             raise WildsiftError(f"'{rules.since}' is no rule; give --since {' or '.join(Since)}.")
         require_decided(catalog)
         found = gather(catalog, model, rules)
+        if on_mismatches:
+            on_mismatches(found.mismatches)
         if len(found.edges) > MAX_OCCASIONS + 1:
             raise WildsiftError(
                 f"The dates span over {MAX_OCCASIONS:,} occasions; correct the cameras' clocks, "
