@@ -129,3 +129,14 @@ def test_a_clock_keeps_the_offset_that_it_was_set_in(zone, offset):
 )
 def test_unambiguous_times_are_read_back(time, pattern):
     assert dates.moment(time.strftime(pattern)) == time.replace(microsecond=0)
+
+
+@pytest.mark.parametrize("period", ["24/03/01,24/05/20", "24.03.01,24.05.20", "24/3/1,24/5/20"])
+def test_a_refused_short_year_is_named_as_the_cause(tmp_path, period):
+    with pytest.raises(FormatError, match=r"line 2: start .* year has only two digits; write it"):
+        read(tmp_path, f"camera,start,end\na,{period}")
+
+
+def test_a_day_of_one_digit_shows_that_the_year_is_last(tmp_path):
+    (row,) = read(tmp_path, "camera,start,end\na,1/3/24,20/4/24")
+    assert (row.starts_at, row.ends_at) == ("2024-03-01", "2024-04-20")

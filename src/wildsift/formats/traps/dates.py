@@ -15,7 +15,7 @@ BLANKS = ("", "na", "n/a", "nan", "null", "-")
 CAPTURE_COLUMNS = {"date time": ("date time original", "timestamp"), "date": (), "time": ()}
 
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d\d){1,2}(?!\d)")
-_SHORT_YEAR = re.compile(r"(\d\d)([/.-])(\d\d)\2(\d\d)(?!\d)")
+_SHORT_YEAR = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d\d?)(?!\d)")
 _EXIF = re.compile(r"^(\d{4}):(\d\d):")
 _OFFSET = re.compile(r"(?:UTC|GMT|Z)? ?(?:([+-]?)(\d\d?)(?::?([0-5]\d)|([.,]\d\d?))?)?", re.I)
 
@@ -42,7 +42,8 @@ def moments(table: Table, *columns: str | Sequence[str]) -> list[list[datetime |
     if place := _year_may_be_first(cells, read):
         column_number, row = place
         name = next(name for name in groups[column_number] if table[name][row])
-        raise table.fault(row, name, "may have its year first or last; write it like 2024-03-31")
+        problem = "may have its year first or last, since the year has only two digits"
+        raise table.fault(row, name, f"{problem}; write it like 2024-03-31")
     return read
 
 
@@ -59,6 +60,8 @@ def _year_may_be_first(
             match = _SHORT_YEAR.match(cell)
             if not (match and moment_read):
                 continue
+            if len(match[1]) == 1:  # No year is written with one digit.
+                return None
             try:
                 year_first.append(date(2000 + int(match[1]), int(match[3]), int(match[4])))
             except ValueError:
