@@ -34,3 +34,8 @@ def test_any_bytes_give_names_or_a_message(tmp_path_factory, content):
     (path := tmp_path_factory.mktemp("list") / "s.txt").write_bytes(content)
     with suppress(FormatError):
         assert all(name.strip() for name in read_species(path))
+
+
+def test_a_markdown_fence_is_no_species(tmp_path):
+    (tmp_path / "list.txt").write_text("```text\nlynx\nroe deer\n```\n")
+    assert read_species(tmp_path / "list.txt") == ["lynx", "roe deer"]

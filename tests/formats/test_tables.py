@@ -24,6 +24,8 @@ def read(tmp_path, text, columns=COLUMNS, encoding="utf-8"):
     [
         'file,label\na/é.jpg,lynx\nb.jpg,"roe, deer"',
         'file,label\na/é.jpg,lynx\0\nb.jpg,"roe, deer"\nTotal,2\n',
+        '```csv\nfile,label\na/é.jpg,lynx\nb.jpg,"roe, deer"\nTotal,2\n```',
+        "~~~;\r\nfile;label\r\na/é.jpg;lynx\r\nb.jpg;roe, deer\r\n~~~;\r\n",
         "sep=;\r\nSurvey, 2024;\r\n\r\nFILE;Label\r\na/é.jpg;lynx\r\n;\r\nb.jpg;roe, deer\r\n",
         "\tSpecies \tFile_Name\n1\t lynx\ta/é.jpg\n\tSpecies \tFile_Name\n2\troe, deer\tb.jpg\n",
     ],

@@ -26,6 +26,7 @@ PATH_COLUMN = "file"
 
 _END = "\0"  # Marks the end of the text, to tell whether an open quote has swallowed it.
 _TOTALS = ("total", "totals", "grand total", "sum")
+_FENCE = re.compile(r"(?:`{3,}|~{3,}) ?\w*\s*")  # Markdown's, around a pasted table.
 FORMULA = re.compile(r"'*\s*[=+\-@]")
 # What `write_csv` puts before text that a spreadsheet would run as a formula.
 _PROTECTED = re.compile(r"(?:'|\./)(?='*\s*[=+\-@])")
@@ -225,7 +226,8 @@ def _separations(path: Path, notes: list[str]) -> Iterator[tuple[str, _Rows]]:
                     return
                 if cells and cells[-1].endswith(_END):
                     raise csv.Error("a quotation runs to the end of the file")
-                yield line, cells
+                if not (cells and _FENCE.fullmatch(cells[0]) and not any(cells[1:])):
+                    yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
             raise FormatError(
