@@ -2,10 +2,10 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wildsift.catalog import pictures
 from wildsift.catalog.database import Catalog
@@ -186,12 +186,28 @@ def sharing_a_picture(catalog: Catalog) -> list[sqlite3.Row]:
     ).fetchall()
 
 
-def to_group(catalog: Catalog) -> list[sqlite3.Row]:
+@dataclass(slots=True)
+class Ungrouped:
+    """Read like a row, which takes more memory: grouping holds one for each file of a project."""
+
+    id: int
+    path: str
+    serial: str | None
+    is_video: int
+    camera_time: str | None
+    deployment_id: int | None
+
+    def __getitem__(self, column: str) -> Any:
+        return getattr(self, column)
+
+
+def to_group(catalog: Catalog) -> list[Ungrouped]:
     """What grouping needs of every file that is in the folder or away, copies included."""
-    return catalog.execute(
+    rows = catalog.execute(
         """SELECT id, path, serial, is_video, camera_time, deployment_id FROM files
            WHERE NOT missing OR away"""
-    ).fetchall()
+    )
+    return [Ungrouped(*row) for row in rows]
 
 
 def deployment_names(catalog: Catalog) -> dict[int, str]:

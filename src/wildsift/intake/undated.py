@@ -1,9 +1,9 @@
 """Find times for the files that have none, and say which are left."""
 
 import re
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from wildsift.catalog import settings, times
 from wildsift.catalog.database import Catalog
+from wildsift.catalog.files import Ungrouped
 from wildsift.intake.cards import FileRow
 from wildsift.media.header import read_header
 from wildsift.parallel import ordered_map
@@ -67,12 +68,12 @@ class _Numbered(NamedTuple):
     row: FileRow
 
 
-def with_photos_times(rows: Sequence[sqlite3.Row]) -> Iterator[FileRow]:
+def with_photos_times(rows: Sequence[Ungrouped]) -> Iterator[FileRow]:
     """The rows, in which an undated clip has the time and serial number of its photo."""
     photos = photos_of_clips(rows)
     for row in rows:
         if photo := photos.get(row["id"]):
-            yield dict(row, camera_time=photo["camera_time"], serial=photo["serial"])
+            yield replace(row, camera_time=photo["camera_time"], serial=photo["serial"])
         else:
             yield row
 
