@@ -2,7 +2,7 @@ import csv
 
 from practice_card import make_card
 
-from wildsift.media.cameras import assign_cameras
+from wildsift.media.cameras import camera_folder
 from wildsift.media.header import hash_file, read_header
 from wildsift.media.scan import scan
 from wildsift.media.stills import decode_still
@@ -20,8 +20,7 @@ def test_the_card_holds_what_its_sheet_and_description_say(tmp_path):
 
     headers = {file: read_header(card / file) for file in labels}
     assert all(header.camera_time for header in headers.values())
-    serials = [(file, header.serial) for file, header in headers.items()]
-    assert len(set(assign_cameras(serials, "card"))) == 2
+    assert len(set(map(camera_folder, labels))) == 2
     assert len({hash_file(card / file) for file in labels}) == len(labels) - 1
     photos = [decode_still(path.read_bytes(), (8, 8)) for path in card.rglob("IMG_*.JPG")]
     assert sum(bool(photo.problem) for photo in photos) == 1
