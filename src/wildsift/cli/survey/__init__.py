@@ -1,0 +1,12 @@
+"""`wildsift survey`: commands for aerial frames."""
+
+import typer
+
+from wildsift.cli.survey import annotations, detect, map, train
+
+app = typer.Typer(
+    help="Aerial surveys: train a detector, detect, evaluate, audit labels and map.",
+    no_args_is_help=True,
+)
+for commands in (train, detect, map, annotations):
+    app.add_typer(commands.app)
