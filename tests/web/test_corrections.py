@@ -13,7 +13,8 @@ from wildsift.cli.main import app
 from wildsift.errors import ProjectError
 from wildsift.project import chips
 from wildsift.survey.frames import image_sizes
-from wildsift.survey.labels.checking import CHIP_PX, Box, chip_number, chip_window
+from wildsift.survey.labels.checking import Box, chip_number, chip_window
+from wildsift.survey.labels.chip_grid import CHIP_PX
 from wildsift.survey.labels.corrections import with_corrections
 from wildsift.survey.labels.labelled import join_labels
 

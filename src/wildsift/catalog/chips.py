@@ -37,6 +37,15 @@ def class_names(catalog: Catalog) -> list[str]:
     return [row[0] for row in rows]
 
 
+def marked_classes(catalog: Catalog) -> list[str]:
+    """The classes of people's boxes on the frames that the folder has now."""
+    rows = catalog.execute(
+        """SELECT DISTINCT name FROM labels JOIN originals USING (content_hash)
+           WHERE x_min IS NOT NULL AND retracted_at IS NULL ORDER BY name"""
+    )
+    return [row[0] for row in rows]
+
+
 def detections(catalog: Catalog, model: int, least_score: float) -> Iterator[sqlite3.Row]:
     """A model's boxes, each with its file's `id`, `content_hash` and size."""
     return catalog.execute(

@@ -1,7 +1,7 @@
 """Judge a project's detections against annotations."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -54,8 +54,9 @@ def evaluate_survey(
     merges = read_classes(classes)
     with open_catalog(project) as catalog:
         survey = Survey(catalog)
-        every = {frame.file: frame for frame in survey.frames(0)}
-        reported = {frame.file: frame.boxes for frame in survey.frames(confidence)}
+        # The model is judged, so what a reviewer has corrected is left as it was detected.
+        every = {frame.file: replace(frame, boxes=frame.detected) for frame in survey.frames(0)}
+        reported = {frame.file: frame.detected for frame in survey.frames(confidence)}
     cards = list(survey.cards.values())
     sizes = {file: frame.size_wh for file, frame in every.items()}
     labelled = join_labels(survey.root, sizes, truth, unlisted_empty=unlisted_empty)

@@ -1,26 +1,34 @@
-"""A project's stored detections, frame by frame."""
+"""A survey's animals, frame by frame: what was detected, as the reviewer has corrected it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wildsift.catalog import files, surveys
+from wildsift.catalog import chips, files, surveys
 from wildsift.catalog.database import Catalog
 from wildsift.errors import ProjectError
 from wildsift.evaluate import overlap
+from wildsift.formats.classes import Classes
 from wildsift.media.pose import Pose
+from wildsift.names import class_key
 from wildsift.records import Boxes
 from wildsift.survey.detector.card import DetectorCard
 from wildsift.survey.geo import ground
+from wildsift.survey.labels.checks import CHECKED_SCORE, Checks, below_checked
 
 
 @dataclass(frozen=True)
 class SurveyFrame:
-    """A photo and its detections. With a `problem`, it may hold more than was found."""
+    """A photo and its animals. With a `problem`, it may hold more than was found.
+
+    The `boxes` that a person marked or accepted are `checked`, and score 1. In `checked_chips`,
+    numbered by `ChipGrid`, there are no others. `detected` is what the models found, before any
+    correction.
+    """
 
     file: str
     content_hash: str | None
@@ -29,6 +37,14 @@ class SurveyFrame:
     problem: str | None
     pose: Pose
     boxes: Boxes
+    checked_chips: frozenset[int] = frozenset()
+    detected: Boxes = field(default_factory=lambda: overlap.joined([]))
+    file_id: int = 0
+
+    @property
+    def checked(self) -> NDArray[np.bool_]:
+        """For each box, whether a person vouches for it."""
+        return self.boxes.scores == CHECKED_SCORE
 
     def places(self) -> tuple[ground.Places, NDArray[np.str_]]:
         """The longitude and latitude of each box, and how each was arrived at."""
@@ -36,7 +52,10 @@ class SurveyFrame:
 
 
 class Survey:
-    """What the last `survey detect` found. Each card's threshold is the one that it used."""
+    """The last `survey detect`, and the review since. Each card has the threshold that was used.
+
+    `groups` has the models' classes, and then those that only a reviewer has named.
+    """
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -49,9 +68,17 @@ class Survey:
         self.groups: dict[str, str] = {}
         for card in self.cards.values():
             self.groups.update(card.groups)
+        self._spellings = {class_key(name): name for name in self.groups}
+        for name in chips.marked_classes(catalog):
+            if self._spellings.setdefault(class_key(name), name) not in self.groups:
+                self.groups[name] = Classes({}).group(name)
 
     def frames(self, confidence: float | None = None) -> Iterator[SurveyFrame]:
-        """Every photo but copies, with the boxes that reach `confidence` or their threshold."""
+        """Every photo but copies, with its present animals. Every output asks this for them.
+
+        They are those that people marked, and the detections that nobody has overruled and that
+        reach `confidence`, or else their model's threshold.
+        """
         for row in surveys.photos(self._catalog):
             parts, searched = [], True
             for model, card in self.cards.items():
@@ -61,6 +88,9 @@ class Survey:
                     searched = False
                 else:
                     parts.append(boxes[boxes.scores >= np.float32(least)])
+            detected = overlap.joined(parts)
+            checks = Checks.of(self._catalog, row, self._spellings)
+            unanswered = below_checked(checks.unanswered(detected))
             yield SurveyFrame(
                 file=row["path"],
                 content_hash=row["content_hash"],
@@ -68,5 +98,8 @@ class Survey:
                 taken_at=datetime.fromisoformat(row["captured_at"]) if row["captured_at"] else None,
                 problem=row["problem"] or (None if searched else "it has not been searched"),
                 pose=surveys.pose(row),
-                boxes=overlap.joined(parts),
+                boxes=overlap.joined([checks.boxes, unanswered]),
+                checked_chips=checks.chips,
+                detected=detected,
+                file_id=row["id"],
             )

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, isfinite
+from math import isfinite
 from sqlite3 import Row
 from typing import Literal, cast
 
@@ -16,16 +16,12 @@ from wildsift.errors import WildsiftError
 from wildsift.intake.ingest import ensure_hashed
 from wildsift.names import check_name
 from wildsift.records import Boxes
+from wildsift.survey.labels.chip_grid import ChipGrid, Window
 
-# The largest chip, which a laptop shows at full resolution. Checked chips are stored by number,
-# so a change to this would move them.
-CHIP_PX = 640
-MARGIN_PX = 96  # shown around a chip, so that an animal on its edge is seen whole
 HINT_SHARE = 0.5  # of the threshold: weaker detections down to this are shown as hints
 MAX_BOXES_A_CHIP = 2000
 
 Xyxy = tuple[float, float, float, float]
-Window = tuple[int, int, int, int]
 Selection = Literal["detections", "weak", "findings"]
 _Place = tuple[int, int, str]
 """A frame's file id, the number of one of its chips, and the frame's content hash."""
@@ -80,28 +76,11 @@ class Chip:
 
 
 def chip_number(file: Row, xyxy_px: Sequence[float]) -> int:
-    """The chip of a frame that holds a box's centre, or the nearest. They count in rows from 0."""
-    left, top, right, bottom = xyxy_px
-    (width, across), (height, down) = _grid(file)
-    column = min(max(int((left + right) / 2 * across / width), 0), across - 1)
-    row = min(max(int((top + bottom) / 2 * down / height), 0), down - 1)
-    return row * across + column
+    return ChipGrid.of(file).number(xyxy_px)
 
 
 def chip_window(file: Row, number: int, margin: bool = False) -> Window:
-    (width, across), (height, down) = _grid(file)
-    if not 0 <= number < across * down:
-        raise WildsiftError(f"{file['path']} has no such chip; reload the page.")
-    row, column = divmod(number, across)
-    more = MARGIN_PX if margin else 0
-    left, top = column * width // across, row * height // down
-    right, bottom = (column + 1) * width // across, (row + 1) * height // down
-    return (
-        max(left - more, 0),
-        max(top - more, 0),
-        min(right + more, width),
-        min(bottom + more, height),
-    )
+    return ChipGrid.of(file).window(number, margin)
 
 
 def classes(catalog: Catalog) -> list[str] | None:
@@ -158,12 +137,6 @@ def drawn_boxes(catalog: Catalog, file: Row) -> list[Box]:
     """The boxes that people have drawn or accepted on a frame."""
     marks = labels.standing(catalog, [file["content_hash"]])[file["content_hash"]]
     return [_box(mark) for mark in marks.values() if mark.x_min is not None]
-
-
-def _grid(file: Row) -> list[tuple[int, int]]:
-    """The width and the chips across, then the height and the chips down."""
-    lengths = file["width_px"] or 0, file["height_px"] or 0
-    return [(length, ceil(length / CHIP_PX)) for length in lengths]
 
 
 def _file(catalog: Catalog, file_id: int) -> Row:
