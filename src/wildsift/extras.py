@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from wildsift.errors import ClusterError, ModelError, WildsiftError
+from wildsift.errors import ClusterError, ModelError, SourceError, WildsiftError
 
 
 @dataclass(frozen=True)
@@ -30,4 +30,5 @@ class Extra:
 
 TRAIN = Extra("train", "PyTorch", ("torch", "torchvision", "timm"))
 DETECTORS = Extra("detectors", "PyTorch and Transformers", (*TRAIN.modules, "transformers"))
+MOSAICS = Extra("mosaics", "rasterio", ("rasterio",), SourceError)
 CLUSTER = Extra("cluster", "Dask", ("distributed",), ClusterError)

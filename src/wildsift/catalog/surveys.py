@@ -10,6 +10,7 @@ import numpy as np
 
 from wildsift.catalog import settings
 from wildsift.catalog.database import Catalog
+from wildsift.media.geotiff import Georeference
 from wildsift.media.pose import Pose
 from wildsift.records import Boxes
 
@@ -24,9 +25,10 @@ def active(catalog: Catalog) -> dict[int, dict[str, Any]]:
 
 
 def photos(catalog: Catalog) -> Iterator[sqlite3.Row]:
-    """The photos that count, by path, each with what `pose` needs."""
+    """The photos that count, by path, each with what `pose` and `georeference` need."""
     return catalog.execute(
-        """SELECT originals.*, recorded, logged FROM originals LEFT JOIN poses ON id = file_id
+        """SELECT originals.*, recorded, logged, outline_px, georeference FROM originals
+           LEFT JOIN poses ON id = poses.file_id LEFT JOIN mosaics ON id = mosaics.file_id
            WHERE NOT is_video ORDER BY path"""
     )
 
@@ -74,6 +76,24 @@ def set_logged_poses(catalog: Catalog, logged: Mapping[int, Pose]) -> None:
         "INSERT INTO poses (file_id, logged) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET logged = ?2",
         ((file_id, json.dumps(asdict(each))) for file_id, each in logged.items()),
     )
+
+
+def georeference(photo: sqlite3.Row) -> Georeference | None:
+    stored = json.loads(photo["georeference"] or "null")
+    return Georeference(stored["crs"], tuple(stored["abcdef"])) if stored else None
+
+
+def set_outline(catalog: Catalog, file_id: int, outline_px: bytes) -> None:
+    """Store, as WKB, the part of an orthomosaic that holds a picture."""
+    catalog.execute(
+        "INSERT INTO mosaics VALUES (?1, ?2, NULL) ON CONFLICT DO UPDATE SET outline_px = ?2",
+        (file_id, outline_px),
+    )
+
+
+def set_georeference(catalog: Catalog, file_id: int, found: Georeference | None) -> None:
+    text = json.dumps(asdict(found)) if found else None
+    catalog.execute("UPDATE mosaics SET georeference = ? WHERE file_id = ?", (text, file_id))
 
 
 def set_findings(catalog: Catalog, findings: Iterable[Mapping[str, Any]]) -> None:

@@ -39,6 +39,7 @@ def ingested(
     may_be_part: bool = True,
     forget: Sequence[str] = (),
     on_accepting: Callable[[Catalog], None] | None = None,
+    mosaics: bool = False,
 ) -> Iterator[Catalog]:
     """Start a job: yield the project's catalog, with every file in its camera and event.
 
@@ -51,7 +52,7 @@ def ingested(
     folder, project = folder.resolve(), project.resolve()
     if project == folder:
         raise ProjectError("The project cannot be the source folder; choose another --project.")
-    found, skipped = _survey(folder, project)
+    found, skipped = _survey(folder, project, mosaics)
     with open_catalog(project, job=True) as catalog:
         stored = files.stamps(catalog)
         root = moves.root_of(catalog, folder, found, stored) if may_be_part else folder
@@ -132,10 +133,10 @@ def source_folder(catalog: Catalog) -> Path:
     return root
 
 
-def _survey(folder: Path, project: Path) -> tuple[list[Found], list[Skipped]]:
+def _survey(folder: Path, project: Path, mosaics: bool) -> tuple[list[Found], list[Skipped]]:
     found: list[Found] = []
     skipped: list[Skipped] = []
-    for entry in scan(folder, exclude=project):
+    for entry in scan(folder, exclude=project, mosaics=mosaics):
         if isinstance(entry, Found):
             found.append(entry)
         else:

@@ -3,6 +3,7 @@
 Catalogs store them, so what they cover must never change.
 """
 
+import hashlib
 import io
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ from wildsift.media.scan import is_video
 # Enough to reach past the strip of text that many cameras print along the top.
 _IMAGE_HEAD_BYTES = 16 * 1024
 _PIECE_BYTES = 2**18
+_MAX_WHOLE_BYTES = 100_000_000
 
 
 class Hashes(NamedTuple):
@@ -34,9 +36,10 @@ def hashes_of(data: bytes) -> Hashes:
 
 
 def read_hashes(path: Path) -> Hashes:
-    """`hashes_of` a file, which is read once. A video of any size takes little memory."""
+    """`hashes_of` a file. A video or an orthomosaic of any size takes little memory."""
     if not is_video(path.name):
-        return hashes_of(path.read_bytes())
+        is_small = path.stat().st_size <= _MAX_WHOLE_BYTES
+        return hashes_of(path.read_bytes()) if is_small else _hashes_of_large_still(path)
     with path.open("rb") as file:
         coded = find_coded(file)
         whole, image = xxhash.xxh3_128(), xxhash.xxh3_128(coded.shape.encode())
@@ -50,6 +53,18 @@ def read_hashes(path: Path) -> Hashes:
             done = max(done, span.end)
         for piece in _pieces(file, Span(done, file.seek(0, io.SEEK_END))):
             whole.update(piece)
+    return Hashes(whole.hexdigest(), image.hexdigest())
+
+
+def _hashes_of_large_still(path: Path) -> Hashes:
+    """In two passes, since a TIFF's tiles need not lie in the order that they are hashed in."""
+    with path.open("rb") as file:
+        whole = hashlib.file_digest(file, xxhash.xxh3_128)
+        coded = find_coded(file)
+        image = xxhash.xxh3_128(coded.shape.encode())
+        for span in coded.spans:
+            for piece in _pieces(file, span):
+                image.update(piece)
     return Hashes(whole.hexdigest(), image.hexdigest())
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wildsift.errors import SourceError
+from wildsift.media.geotiff import is_mosaic
 from wildsift.media.watching import TIME_LAPSE_SUFFIXES
 from wildsift.records import Found, Skipped
 
@@ -64,10 +65,11 @@ def is_litter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _LITTER
 
 
-def scan(root: Path, exclude: Path | None = None) -> Iterator[Found | Skipped]:
+def scan(root: Path, exclude: Path | None = None, *, mosaics: bool = False) -> Iterator[Found | Skipped]:
     """Yield everything below `root` in order of path, leaving out the folder `exclude`.
 
     A skipped folder is one entry. Links are followed, and no folder is entered twice.
+    With `mosaics`, for a job that reads them by windows, an orthomosaic may be of any size.
     Raises `SourceError` at once when `root` cannot be listed.
     """
     if root.is_file():
@@ -80,7 +82,7 @@ def scan(root: Path, exclude: Path | None = None) -> Iterator[Found | Skipped]:
     except OSError as error:
         message = f"The folder {root} cannot be read ({error.strerror}); check its permissions."
         raise SourceError(message) from None
-    return _walk(entries, root.resolve(), exclude.resolve() if exclude else None)
+    return _walk(entries, root.resolve(), exclude.resolve() if exclude else None, mosaics)
 
 
 def why_unreadable(root: Path, path: str, error: OSError) -> str:
@@ -94,7 +96,7 @@ def why_unreadable(root: Path, path: str, error: OSError) -> str:
 
 
 def _walk(
-    entries: list[tuple[str, os.DirEntry[str]]], root: Path, exclude: Path | None
+    entries: list[tuple[str, os.DirEntry[str]]], root: Path, exclude: Path | None, mosaics: bool
 ) -> Iterator[Found | Skipped]:
     entered = {root, *root.parents}
     stack = [("", iter(entries))]
@@ -109,7 +111,7 @@ def _walk(
                 reason = "the name is not valid Unicode; rename it"
                 yield Skipped(_printable(path), reason, unreadable=True)
             elif not sort_name.endswith("/"):
-                yield _file(entry, path)
+                yield _file(entry, path, mosaics)
             else:
                 try:
                     real = Path(entry.path).resolve()
@@ -144,14 +146,15 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-def _file(entry: os.DirEntry[str], path: str) -> Found | Skipped:
+def _file(entry: os.DirEntry[str], path: str, mosaics: bool) -> Found | Skipped:
     try:
         facts = entry.stat()
     except OSError as error:
         return Skipped(path, f"cannot be read ({error.strerror})", unreadable=True)
     suffix = _suffix(entry.name)
     video = suffix in VIDEO_SUFFIXES
-    if suffix in STILL_SUFFIXES and facts.st_size > MAX_STILL_BYTES:
+    is_too_large = suffix in STILL_SUFFIXES and facts.st_size > MAX_STILL_BYTES
+    if is_too_large and not (mosaics and is_mosaic(Path(entry.path))):
         reason = f"larger than the limit of {MAX_STILL_BYTES // 10**9} GB for a photo"
         return Skipped(path, reason, unreadable=True)
     if (video or suffix in STILL_SUFFIXES) and stat.S_ISREG(facts.st_mode):

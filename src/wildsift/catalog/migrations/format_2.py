@@ -5,6 +5,7 @@ import sqlite3
 from wildsift.catalog.migrations import (
     format_2_applications,
     format_2_choices,
+    format_2_mosaics,
     format_2_observations,
     format_2_pictures,
     format_2_stations,
@@ -44,6 +45,7 @@ def migrate(catalog: sqlite3.Connection) -> None:
     )
     format_2_applications.migrate(catalog)
     format_2_observations.migrate(catalog)
+    format_2_mosaics.migrate(catalog)
     format_2_choices.migrate(catalog)
     format_2_pictures.migrate(catalog)
     format_2_stations.migrate(catalog)

@@ -5,6 +5,13 @@ CREATE TABLE poses (
     logged TEXT NOT NULL DEFAULT '{}'
 );
 
+-- The part of an orthomosaic that holds a picture, as WKB in pixels, and where it lies, as JSON.
+CREATE TABLE mosaics (
+    file_id INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE,
+    outline_px BLOB NOT NULL,
+    georeference TEXT
+);
+
 -- The last label audit, worst first. `labels` and `proposed` are JSON lists of class and box.
 CREATE TABLE findings (
     id INTEGER PRIMARY KEY,

@@ -1,13 +1,14 @@
 """Cut a frame into overlapping tiles, and join what is found in them. Knows no model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import groupby, pairwise, product
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from wildsift.evaluate import overlap
 from wildsift.records import Boxes, Pixels
@@ -27,9 +28,9 @@ class FrameTile:
     window: tuple[int, int, int, int]
     core: tuple[int, int, int, int]
 
-    def cut(self, pixels: Pixels) -> Pixels:
-        """The window's pixels, black where it passes the frame's edge."""
-        left, top, right, bottom = self.window
+    def cut(self, pixels: Pixels, corner_xy: tuple[int, int] = (0, 0)) -> Pixels:
+        """The window's part of `pixels`, which start at `corner_xy`; black past their edge."""
+        left, top, right, bottom = np.subtract(self.window, corner_xy * 2)
         part = pixels[top:bottom, left:right]
         lacking = (0, bottom - top - part.shape[0]), (0, right - left - part.shape[1]), (0, 0)
         return np.pad(part, lacking)
@@ -77,6 +78,18 @@ def plan(size_wh: tuple[int, int], max_tile_px: int, overlap_px: int) -> list[Fr
     ]
 
 
+def bands(
+    tiles: Sequence[FrameTile], max_pixels: int
+) -> Iterator[tuple[tuple[int, int, int, int], list[FrameTile]]]:
+    """Runs of tiles side by side, each with the window of about `max_pixels` that holds them."""
+    for (top, bottom), in_row in groupby(tiles, key=lambda tile: tile.window[1::2]):
+        row = list(in_row)
+        count = max(1, max_pixels // ((bottom - top) * (row[0].window[2] - row[0].window[0])))
+        for start in range(0, len(row), count):
+            run = row[start : start + count]
+            yield (run[0].window[0], top, run[-1].window[2], bottom), run
+
+
 def join(tiles: Sequence[FrameTile], found: Sequence[Boxes]) -> Boxes:
     """Each animal once, in the frame's pixels, best first, from each tile's boxes in its own.
 
@@ -102,13 +115,18 @@ def _once(boxes: Boxes, tile_numbers: NDArray[np.intp]) -> Boxes:
     """Let each box, best first, absorb its closest likeness in each other tile."""
     waiting = np.ones(len(boxes), bool)
     kept = np.zeros(len(boxes), bool)
+    centres = overlap.centres(boxes.xyxy_px)
+    tree = KDTree(centres)  # An orthomosaic has too many boxes to compare each with all.
+    reaches_px = 2 * overlap.sides(boxes.xyxy_px).max(1)
     for row in np.argsort(-boxes.scores, kind="stable"):
         if not waiting[row]:
             continue
         kept[row], waiting[row] = True, False
-        likeness = overlap.iou(boxes.xyxy_px[row, None], boxes.xyxy_px)[0]
-        alike = waiting & (likeness >= SAME_ANIMAL_IOU) & (tile_numbers != tile_numbers[row])
-        for number in np.unique(tile_numbers[alike]):
-            candidates = alike & (tile_numbers == number)
-            waiting[np.where(candidates, likeness, 0).argmax()] = False
+        near = np.array(tree.query_ball_point(centres[row], reaches_px[row]), np.intp)
+        near = np.sort(near[waiting[near] & (tile_numbers[near] != tile_numbers[row])])
+        likeness = overlap.iou(boxes.xyxy_px[row, None], boxes.xyxy_px[near])[0]
+        alike = likeness >= SAME_ANIMAL_IOU
+        for number in np.unique(tile_numbers[near[alike]]):
+            candidates = alike & (tile_numbers[near] == number)
+            waiting[near[np.where(candidates, likeness, 0).argmax()]] = False
     return boxes[kept]
