@@ -26,6 +26,10 @@ class SourceError(WildsiftError):
     """The folder of media is missing, unreadable or holds nothing to work on."""
 
 
+class MosaicError(SourceError):
+    """An orthomosaic cannot be read at all. The message is the reason alone."""
+
+
 class ModelError(WildsiftError):
     """A model or one of its class names is unknown, damaged or cannot be fetched."""
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from wildsift.catalog import settings
 from wildsift.catalog.database import Catalog
-from wildsift.media.geotiff import Georeference
+from wildsift.media.georeference import Georeference
 from wildsift.media.pose import Pose
 from wildsift.records import Boxes
 

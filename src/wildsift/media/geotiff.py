@@ -2,7 +2,6 @@
 
 import errno
 import struct
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,14 +14,6 @@ _PLACING_TAGS = {33922, 34264}  # GeoTIFF's ModelTiepoint and ModelTransformatio
 _WORLD_FILES = (".tfw", ".TFW", ".tifw", ".wld")
 _INTEGERS = {3: "H", 4: "I", 16: "Q"}  # TIFF's SHORT, LONG and LONG8.
 _MAX_TAGS = 4096
-
-
-@dataclass(frozen=True)
-class Georeference:
-    """The pixel corner (x, y) lies at `a x + b y + c`, `d x + e y + f` in `crs`, which is WKT."""
-
-    crs: str
-    abcdef: tuple[float, ...]
 
 
 def mosaic_size(path: Path) -> tuple[int, int] | None:

@@ -3,6 +3,7 @@
 Imports rasterio, so import it only after `extras.MOSAICS.require`.
 """
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +18,7 @@ import numpy as np
 import rasterio
 import shapely
 from numpy.typing import NDArray
+from pyproj.exceptions import ProjError
 from rasterio import features
 from rasterio.crs import CRS
 from rasterio.enums import MaskFlags
@@ -24,9 +26,9 @@ from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.transform import Affine, from_gcps
 from scipy.ndimage import binary_fill_holes
 
-from wildsift.errors import SourceError
-from wildsift.media.geotiff import Georeference
-from wildsift.media.mosaic_levels import Levels, colour_levels, thermal_levels
+from wildsift.errors import MosaicError
+from wildsift.media.georeference import Georeference
+from wildsift.media.mosaic_levels import Brightness, Levels, levels_of
 from wildsift.records import Pixels
 
 CACHE_BYTES = 2**27  # GDAL would take a twentieth of the computer's memory.
@@ -39,15 +41,13 @@ SAMPLES_ACROSS, SAMPLE_PX = 12, 128  # The windows that black and white are chos
 LOWEST_VALUE = -999  # Below this lie -9999, -32767 and other marks for no data.
 
 _COLOURS = ("red", "green", "blue")
+# Mapping programs save one beside each orthomosaic. Only its name tells it from a thermal one.
+_ELEVATION_NAME = re.compile(r"(?<![a-z])(dsm|dtm|dem|chm)(?![a-z])", re.IGNORECASE)
 
 Window = tuple[int, int, int, int]
 """Left, top, right and bottom."""
 
 _LEVELS: dict[tuple[str, int, int], Levels] = {}  # By a file's path, size and time.
-
-
-class MosaicError(SourceError):
-    """The file cannot be read at all. The message is the reason alone."""
 
 
 @contextmanager
@@ -83,6 +83,10 @@ class Mosaic:
         roles = [each.name for each in dataset.colorinterp]
         self._alpha = roles.index("alpha") + 1 if "alpha" in roles[1:] else None
         self._bands = _picture_bands(roles, dataset.descriptions)
+        is_deep_grey = len(self._bands) == 1 and dataset.dtypes[0] != "uint8"
+        if is_deep_grey and _ELEVATION_NAME.search(path.stem):
+            raise MosaicError("by its name it holds heights, not a picture")
+        self._hides_blanks = is_deep_grey and dataset.nodata is not None  # They might look warm.
         self._palette = _palette(dataset.colormap(1)) if roles[0] == "palette" else None
         self._has_mask_band = dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]
         # A multiple of eight, so that chunks scale exactly by the eighths that detectors use.
@@ -101,7 +105,12 @@ class Mosaic:
                 crs = CRS.from_wkt(self._path.with_suffix(".prj").read_text("latin-1"))
         if not crs or transform.is_identity or transform.is_degenerate:
             return None
-        return Georeference(crs.to_wkt(), tuple(transform)[:6])
+        found = Georeference(crs.to_wkt(), tuple(transform)[:6])
+        try:
+            corners = found.lon_lat(np.array([(0, 0), self.size_wh]))
+        except ProjError:  # A site's own grid, which is tied to no place on Earth.
+            return None
+        return found if (np.abs(corners) <= (180, 90)).all() else None
 
     def read(self, window: Window, scale: float = 1.0) -> Pixels:
         """A window of the mosaic as it would be at `scale` times its size; black past its edge."""
@@ -154,7 +163,8 @@ class Mosaic:
         if self._palette is not None:
             pixels = self._palette[values[0]]
         else:
-            shades = [self._levels.apply(band) for band in values]
+            with np.errstate(over="ignore", invalid="ignore"):  # in the marks for no data
+                shades = [self._levels.apply(band) for band in values]
             pixels = cv2.merge(shades if len(shades) == 3 else shades * 3)
         if hidden.any():
             pixels[hidden] = 0
@@ -189,13 +199,12 @@ class Mosaic:
         blank = hidden.copy()
         for mark in marks:
             blank |= (values == mark).all(0)
-        is_thermal = len(values) == 1 and values.dtype != np.uint8
-        return values, blank if is_thermal and dataset.nodata is not None else hidden, blank
+        return values, blank if self._hides_blanks else hidden, blank
 
     @cached_property
     def _levels(self) -> Levels:
         if self._dataset.dtypes[0] == "uint8":
-            return Levels()
+            return Brightness()
         if self._stamp not in _LEVELS:
             _LEVELS[self._stamp] = self._chosen_levels()
         return _LEVELS[self._stamp]
@@ -215,10 +224,7 @@ class Mosaic:
             # The picture is a narrow strip, such as a river, that those windows mostly missed.
             step = ceil((width * height) ** 0.5 / CHUNK_WIDTH_PX / 2)
             sample = self._sample(list(self._chunks([0, 0, width, height])), step)
-        if not sample.size:
-            return Levels()
-        is_grey = (sample == sample[0]).all()
-        return thermal_levels(sample[0]) if is_grey else colour_levels(sample)
+        return levels_of(sample)
 
     def _sample(self, windows: list[Window], step: int) -> NDArray[Any]:
         """Every `step`th pixel of those windows that holds a picture, as a row for each band."""

@@ -1,4 +1,4 @@
-"""Which values of a deep orthomosaic are black and white: one choice for the whole of it."""
+"""How the values of a deep orthomosaic become 8 bits: one choice for the whole of it."""
 
 from dataclasses import dataclass
 from math import ceil, log
@@ -8,40 +8,56 @@ import numpy as np
 from numpy.typing import NDArray
 
 BRIGHTEST_SHARE = 1e-4  # Of the pixels: glints and hot pixels, which may be cut off.
-COLDEST_SHARE = 1e-3
 MAX_REFLECTANCE = 1.5  # Sunlit snow passes 1.
-# White lies this many standard deviations of the ground above its middle. The least keeps ground
-# without animals grey; the most keeps a fire from flattening all else.
-MIN_WHITE_SIGMAS, MAX_WHITE_SIGMAS = 6.0, 30.0
+GROUND_GREY = 90.0  # Leaves more room for what is warmer than the ground.
+GREYS_A_SPREAD = 40.0
 
 
 @dataclass(frozen=True)
-class Levels:
-    black: float = 0.0
+class Brightness:
     white: float = 255.0
 
     def apply(self, values: NDArray[Any]) -> NDArray[np.uint8]:
-        """Values from 0 to 255. What is not a number is black."""
-        if values.dtype == np.uint8 and self == Levels():
+        if values.dtype == np.uint8:
             return values
-        with np.errstate(over="ignore", invalid="ignore"):
-            shades = np.subtract(values, self.black, dtype=np.float32)
-            shades *= 255 / (self.white - self.black)
-        return np.fmin(np.fmax(shades, 0), 255).round().astype(np.uint8)
+        return _bytes(np.multiply(values, 255 / self.white, dtype=np.float32))
 
 
-def colour_levels(sample: NDArray[Any]) -> Levels:
-    """The range that the sensor fills: 0 to 1, or 8, 10, 12 and so on to 32 bits."""
+@dataclass(frozen=True)
+class Warmth:
+    """Against the ground's own, so the same in degrees, centikelvin or a sensor's counts.
+
+    `spread` is the range of the middle four fifths of the values, which animals barely move.
+    """
+
+    middle: float
+    spread: float
+
+    def apply(self, values: NDArray[Any]) -> NDArray[np.uint8]:
+        spreads = np.subtract(values, self.middle, dtype=np.float32) / self.spread
+        return _bytes(GROUND_GREY + GREYS_A_SPREAD * np.arcsinh(spreads))
+
+
+Levels = Brightness | Warmth
+
+
+def levels_of(sample: NDArray[Any]) -> Levels:
+    """`sample` has a row for each band. Grey is taken for temperature.
+
+    Colour keeps the range that its sensor fills: 0 to 1, or 8, 10, 12 and so on to 32 bits.
+    """
+    if not sample.size:
+        return Brightness()
+    if (sample == sample[0]).all():
+        values = sample[0].astype(np.float64)
+        cool, middle, warm = np.quantile(values, [0.1, 0.5, 0.9]).tolist()
+        return Warmth(middle, warm - cool or float(values.std()) or 1.0)
     peak = float(np.quantile(sample, 1 - BRIGHTEST_SHARE))
     if sample.dtype.kind == "f" and 0 < peak <= MAX_REFLECTANCE:
-        return Levels(0, min(4.0 ** ceil(log(peak, 4)), 1))
-    return Levels(0, max(4.0 ** ceil(log(max(peak, 0) + 1, 4)), 256) - 1)
+        return Brightness(min(4.0 ** ceil(log(peak, 4)), 1))
+    return Brightness(max(4.0 ** ceil(log(max(peak, 0) + 1, 4)), 256) - 1)
 
 
-def thermal_levels(sample: NDArray[Any]) -> Levels:
-    """Grey ground and white warmth, the same in degrees, centikelvin or a sensor's own units."""
-    shares = [COLDEST_SHARE, 0.16, 0.5, 0.84, 1 - BRIGHTEST_SHARE]
-    coldest, cool, middle, warm, warmest = np.quantile(sample.astype(np.float64), shares)
-    sigma = (warm - cool) / 2 or (warmest - coldest) / MIN_WHITE_SIGMAS or 1.0
-    white = np.clip(warmest, middle + MIN_WHITE_SIGMAS * sigma, middle + MAX_WHITE_SIGMAS * sigma)
-    return Levels(float(max(coldest, middle - MIN_WHITE_SIGMAS * sigma)), float(white))
+def _bytes(shades: NDArray[np.floating]) -> NDArray[np.uint8]:
+    """What is not a number is black."""
+    return np.fmin(np.fmax(shades, 0), 255).round().astype(np.uint8)

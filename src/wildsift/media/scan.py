@@ -65,7 +65,9 @@ def is_litter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _LITTER
 
 
-def scan(root: Path, exclude: Path | None = None, *, mosaics: bool = False) -> Iterator[Found | Skipped]:
+def scan(
+    root: Path, exclude: Path | None = None, *, mosaics: bool = False
+) -> Iterator[Found | Skipped]:
     """Yield everything below `root` in order of path, leaving out the folder `exclude`.
 
     A skipped folder is one entry. Links are followed, and no folder is entered twice.

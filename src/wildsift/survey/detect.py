@@ -17,13 +17,15 @@ from wildsift.errors import ModelError, SourceError
 from wildsift.formats.flight_log import read_flight_log
 from wildsift.formats.tables import write_csv
 from wildsift.intake.ingest import ingested
-from wildsift.media.identity import Hashes, hashes_of
+from wildsift.media.geotiff import is_mosaic
+from wildsift.media.identity import Hashes, hashes_of, read_hashes
 from wildsift.media.pose import Pose, read_pose
 from wildsift.media.scan import why_unreadable
 from wildsift.models.saved import SavedModel, load_model
 from wildsift.parallel import Workers
 from wildsift.progress import Progress, counted, silent
 from wildsift.records import Prediction, Status
+from wildsift.survey import mosaics
 from wildsift.survey.detector.chip_filter import ChipFilter
 from wildsift.survey.detector.search import Sighting, SurveyDetector, card_of
 from wildsift.survey.frames import frames_at_once
@@ -71,9 +73,9 @@ def detect_survey(
 ) -> Detected:
     """Search the frames not yet searched, then write `detections.csv`, `counts.csv` and a report.
 
-    Several `models`, such as one for each group, pool their detections. `chip_filter` turns each
-    model's own filter on or off, or names a chip classifier; by default a filter is used only if
-    its recall was shown on unseen flights. `scheduler` is the address of a Dask cluster to work on.
+    Several `models`, such as one for each group, pool their detections. `chip_filter` turns on each
+    model's own filter, or names a chip classifier; by default every tile is searched.
+    `scheduler` is the address of a Dask cluster to work on.
     """
     paths = [models] if isinstance(models, Path) else list(models)
     saved = [load_model(path) for path in paths]
@@ -83,16 +85,17 @@ def detect_survey(
     filters = [_chosen_filter(model, chip_filter) for model in saved]
     notes = [
         f"A chip filter skipped tiles. In validation by {each.card.validated_by} it kept "
-        f"{each.card.recall:.1%} of occupied chips; --no-filter searches everything."
+        f"{each.card.recall:.1%} of occupied chips; by default every tile is searched."
         for each in filters
         if each
     ]
     with (
         workers_at(scheduler, images) as workers,
-        ingested(images, project, progress, may_be_part=False) as catalog,
+        ingested(images, project, progress, may_be_part=False, mosaics=True) as catalog,
     ):
         if not any(surveys.photos(catalog)):
             raise SourceError(f"{images} holds only videos; give a folder of photos.")
+        mosaics.check_readable(catalog, images)
         if flight_log:
             notes += apply_flight_log(catalog, flight_log, clock_offset_seconds)
         cards = {}
@@ -107,19 +110,22 @@ def detect_survey(
             surveys.set_active(catalog, cards)
         for stored_id, model, chips in zip(cards, saved, filters, strict=True):
             _search(catalog, images.resolve(), stored_id, model, chips, workers, progress)
+        notes += mosaics.store_georeferences(catalog, images)
         return write_detections(catalog, project, notes)
 
 
 def _chosen_filter(model: SavedModel, choice: bool | Path | None) -> ChipFilter | None:
+    if not choice:
+        return None
     chips = ChipFilter.within(load_model(choice) if isinstance(choice, Path) else model)
-    if choice and chips is None:
+    if chips is None:
         raise ModelError("That model has no chip filter; make one with `survey train-chips`.")
-    return chips if choice or (choice is None and chips and chips.card.trusted) else None
+    return chips
 
 
 def apply_flight_log(catalog: Catalog, log: Path, clock_offset_seconds: float) -> list[str]:
     """Store the log's poses, and return a note on the frames that it does not cover."""
-    photos = {row["path"]: row for row in surveys.photos(catalog)}
+    photos = {row["path"]: row for row in surveys.photos(catalog) if not row["georeference"]}
     times = {file: row["captured_at"] for file, row in photos.items()}
     taken_at = {
         file: datetime.fromisoformat(text) if text else None for file, text in times.items()
@@ -157,6 +163,8 @@ def _search(
                 sighting, hashes, pose = result
                 files.set_decoded(catalog, row["id"], hashes, sighting.problem)
                 surveys.set_recorded_pose(catalog, row["id"], pose)
+                if sighting.outline_px is not None:
+                    surveys.set_outline(catalog, row["id"], sighting.outline_px.wkb)
                 frame = predictions.frame_id(catalog, row["id"])
                 best = float(sighting.boxes.scores.max(initial=0))
                 predictions.add(catalog, stored_id, frame, Prediction(occupied_score=best))
@@ -168,6 +176,9 @@ def _search_file(
     detector: Callable[[], SurveyDetector], path: Path
 ) -> tuple[Sighting, Hashes, Pose] | OSError:
     try:
+        if is_mosaic(path):
+            # Hashed last, so that a drive which failed meanwhile does not pass for a damaged file.
+            return detector().detect_file(path), read_hashes(path), Pose()
         data = path.read_bytes()
     except OSError as error:
         return error

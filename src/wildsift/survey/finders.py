@@ -21,9 +21,8 @@ class Finder:
 
 
 def animal_finder(model: SavedModel) -> Finder:
-    """A detector, which uses its chip filter when `survey detect` would."""
-    chips = ChipFilter.within(model)
-    detector = SurveyDetector(model, chips if chips and chips.card.trusted else None)
+    """A detector, which searches every tile, as `survey detect` does."""
+    detector = SurveyDetector(model)
     return Finder(detector.card.classes, detector.card.threshold, detector.detect)
 
 

@@ -12,11 +12,13 @@ import simplejpeg
 from numpy.typing import NDArray
 
 from wildsift.errors import SourceError
+from wildsift.media.geotiff import is_mosaic
 from wildsift.media.header import read_header
 from wildsift.media.scan import scan
 from wildsift.media.stills import Still, decode_still, open_image
 from wildsift.parallel import core_count, ordered_map
 from wildsift.records import Boxes, Floats, Found, Pixels
+from wildsift.survey import mosaics
 
 Sizes = Mapping[str, tuple[int, int] | None]
 """The upright width and height of each image below a folder; None if it cannot be read."""
@@ -39,6 +41,13 @@ def decode_at(data: bytes, scale: float) -> Still:
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
     pixels = cv2.resize(still.pixels, size_wh, interpolation=method)
     return Still(pixels, still.width_px, still.height_px, still.problem)
+
+
+def read_frame(path: Path, scale: float = 1.0) -> Still:
+    """A photo, or all of an orthomosaic, at `scale` times its size. May raise `OSError`."""
+    return (
+        mosaics.read_whole(path, scale) if is_mosaic(path) else decode_at(path.read_bytes(), scale)
+    )
 
 
 def encode_chip(pixels: Pixels) -> bytes:
@@ -67,7 +76,7 @@ def frames_at_once(sizes_wh: Iterable[tuple[int, int] | None], scale: float = 1.
 def image_sizes(folder: Path) -> Sizes:
     """The photos below a folder, of which there must be some."""
     files = []
-    for entry in scan(folder):
+    for entry in scan(folder, mosaics=True):
         if isinstance(entry, Found):
             if not entry.is_video:
                 files.append(entry.path)

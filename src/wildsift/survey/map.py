@@ -1,28 +1,27 @@
 """Put a project's detections on the map."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import shapely
 
 from wildsift.catalog.database import open_catalog
-from wildsift.formats.classes import WILDLIFE, read_classes
-from wildsift.formats.geojson import write_geojson
+from wildsift.formats.classes import HUMAN_ACTIVITY, LIVESTOCK, WILDLIFE, read_classes
+from wildsift.formats.geojson import Feature, write_geojson
 from wildsift.names import class_key
 from wildsift.progress import counted
 from wildsift.survey.detect import apply_flight_log, write_detections
-from wildsift.survey.geo import ground
 from wildsift.survey.geo.detections import Survey, SurveyFrame
-from wildsift.survey.geo.ground import Places, Placing
-from wildsift.survey.geo.mapping import SurveyMap, build_map
+from wildsift.survey.geo.ground import Placing
+from wildsift.survey.geo.mapping import M2_A_KM2, SurveyMap, build_map
+from wildsift.survey.geo.sightings import Sightings
+from wildsift.survey.labels.checks import CHECKED_SCORE
 from wildsift.survey.pages.map import write_map_report
 from wildsift.survey.scores import renamed_boxes
 
 REPORT_FILE = "map.html"
-
-_Features = Iterator[tuple[Places, dict[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class Mapped:
     frames: int
     animals: dict[str, int]
     repeats: int
+    photographed_km2: float
     cell_m: float
     median_distance_m: dict[str, float | None]  # From wildlife to the nearest of each other group.
     notes: list[str]
@@ -63,25 +63,21 @@ def map_survey(
         if (name := merging.name(label))
     }
     atlas = build_map(frames, group_of, cell_m)
-    notes += _position_notes(frames, atlas)
-    for other in atlas.distances_m:
-        if other not in group_of.values():
-            notes.append(f"No class is in the group {other}, so distances to it are unknown.")
-    if WILDLIFE not in group_of.values():
-        notes.append("No class is in the group wildlife, so there is no proximity to measure.")
-
+    seen = atlas.sightings
+    notes += _position_notes(frames, seen)
     write_geojson(project / "detections.geojson", _detections(atlas))
-    write_geojson(project / "frames.geojson", _frames(atlas))
-    write_geojson(project / "proximity.geojson", _cells(atlas))
-    labels = atlas.boxes.labels[~atlas.repeat].tolist()
+    write_geojson(project / "frames.geojson", _frames(seen))
+    write_geojson(project / "proximity.geojson", _cells(atlas, group_of))
+    labels = seen.boxes.labels[~seen.repeat].tolist()
     median_distance_m = {}
     for other, distances_m in atlas.distances_m.items():
-        known_m = distances_m[~atlas.repeat & ~np.isnan(distances_m)]
-        median_distance_m[other] = _metres(np.median(known_m)) if len(known_m) else None
+        known_m = distances_m[~seen.repeat & ~np.isnan(distances_m)]
+        median_distance_m[other] = _rounded(np.median(known_m), 1) if len(known_m) else None
     result = Mapped(
-        frames=len(atlas.footprints_m),
+        frames=int(np.sum(~shapely.is_empty(seen.footprints_m))),
         animals={name: labels.count(name) for name in group_of},
-        repeats=int(atlas.repeat.sum()),
+        repeats=int(seen.repeat.sum()),
+        photographed_km2=atlas.ground_m.area / M2_A_KM2,
         cell_m=atlas.grid.cell_m,
         median_distance_m=median_distance_m,
         notes=notes,
@@ -90,15 +86,15 @@ def map_survey(
     return result
 
 
-def _position_notes(frames: list[SurveyFrame], atlas: SurveyMap) -> list[str]:
-    lacks = {frame.file: ground.lacking(frame.pose) for frame in frames if frame.size_wh}
+def _position_notes(frames: list[SurveyFrame], seen: Sightings) -> list[str]:
+    lacks = {frame.file: frame.lacking() for frame in frames if frame.size_wh}
     unplaced, rough = [], []
     for file, missing in lacks.items():
         if "position" in missing:
             unplaced.append(file)
         elif missing:
             rough.append(f"{file} (no {', no '.join(missing)})")
-    distant = [file for file in atlas.files[atlas.placings == Placing.FRAME] if not lacks[file]]
+    distant = [file for file in seen.files[seen.placings == Placing.FRAME] if not lacks[file]]
     return [
         *counted(unplaced, "Frames without GPS, left out"),
         *counted(rough, "Frames whose detections are put at the frame's position"),
@@ -107,53 +103,53 @@ def _position_notes(frames: list[SurveyFrame], atlas: SurveyMap) -> list[str]:
     ]
 
 
-def _metres(distance_m: float) -> float | None:
-    return None if np.isnan(distance_m) else round(float(distance_m), 1)
+def _rounded(value: float, decimals: int) -> float | None:
+    return None if np.isnan(value) else round(float(value), decimals)
 
 
-def _field(group: str) -> str:
-    return group.replace(" ", "_")
+def _field(name: str) -> str:
+    return name.replace(" ", "_")
 
 
-def _detections(atlas: SurveyMap) -> _Features:
-    for row, lon_lat in enumerate(atlas.lon_lat(atlas.places_m)):
+def _detections(atlas: SurveyMap) -> Iterator[Feature]:
+    seen = atlas.sightings
+    for row, point in enumerate(shapely.points(seen.flat.lon_lat(seen.places_m))):
         properties = {
-            "file": atlas.files[row],
-            "label": atlas.boxes.labels[row],
+            "file": seen.files[row],
+            "label": seen.boxes.labels[row],
             "group": atlas.groups[row],
-            "score": round(float(atlas.boxes.scores[row]), 4),
-            "position": atlas.placings[row],
-            "animal": int(atlas.animal[row]) + 1,
-            "repeat": bool(atlas.repeat[row]),
+            "score": round(float(seen.boxes.scores[row]), 4),
+            "checked": bool(seen.boxes.scores[row] == CHECKED_SCORE),
+            "position": seen.placings[row],
+            "animal": int(seen.animal[row]) + 1,
+            "repeat": bool(seen.repeat[row]),
         }
         for other, distances in atlas.distances_m.items():
-            properties[f"nearest_{_field(other)}_m"] = _metres(distances[row])
-        yield lon_lat, properties
+            properties[f"nearest_{_field(other)}_m"] = _rounded(distances[row], 1)
+        yield point, properties
 
 
-def _frames(atlas: SurveyMap) -> _Features:
-    for file, outline_m in atlas.footprints_m.items():
-        yield atlas.lon_lat(outline_m).squeeze(), {"file": file}
+def _frames(seen: Sightings) -> Iterator[Feature]:
+    outlines = shapely.transform(seen.footprints_m, seen.flat.lon_lat)
+    for frame, outline in zip(seen.frames, outlines, strict=True):
+        if not outline.is_empty:
+            yield outline, {"file": frame.file}
 
 
-def _cells(atlas: SurveyMap) -> _Features:
-    outlines = atlas.lon_lat(atlas.grid.outlines_m)
-    for cell, index in np.ndenumerate(atlas.index):
-        surveyed = not np.isnan(index)
-        counts = {
-            _field(group): int(by_cell[cell]) if surveyed else None
-            for group, by_cell in atlas.counts.items()
-        }
-        if not surveyed:
-            status = "unsurveyed"
-        elif any(counts.values()):
-            status = "occupied"
-        else:
-            status = "empty"
+def _cells(atlas: SurveyMap, group_of: Mapping[str, str]) -> Iterator[Feature]:
+    seen = atlas.sightings
+    groups = dict.fromkeys([WILDLIFE, LIVESTOCK, HUMAN_ACTIVITY, *group_of.values()])
+    counts = {_field(group): atlas.counts(atlas.groups == group) for group in groups}
+    counts |= {f"count_{name}": atlas.counts(seen.boxes.labels == name) for name in group_of}
+    density = atlas.density(atlas.groups == WILDLIFE)
+    outlines = shapely.transform(atlas.grid.cells_m, seen.flat.lon_lat)
+    for cell, status in np.ndenumerate(atlas.statuses()):
+        surveyed = atlas.surveyed[cell]
         properties = {
-            **counts,
+            **{name: int(by_cell[cell]) if surveyed else None for name, by_cell in counts.items()},
             "status": status,
-            "surveyed_share": round(float(atlas.coverage[cell]), 3),
-            "proximity_index": round(float(index), 4) if surveyed else None,
+            "surveyed_share": round(float(atlas.coverage[cell]), 4),
+            "wildlife_per_km2": _rounded(density[cell], 3),
+            "proximity_index": _rounded(atlas.index[cell], 4),
         }
         yield outlines[cell], properties

@@ -45,7 +45,7 @@ def detect(
         bool | None,
         Option(
             "--filter/--no-filter",
-            help="Skip empty-looking chips. [default: only if shown safe on unseen flights]",
+            help="Skip empty-looking chips, which can lose animals. [default: no-filter]",
         ),
     ] = None,
     chip_model: Annotated[

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from wildsift.catalog import chips, files, surveys
@@ -13,6 +14,7 @@ from wildsift.catalog.database import Catalog
 from wildsift.errors import ProjectError
 from wildsift.evaluate import overlap
 from wildsift.formats.classes import Classes
+from wildsift.media.georeference import Georeference
 from wildsift.media.pose import Pose
 from wildsift.names import class_key
 from wildsift.records import Boxes
@@ -27,7 +29,7 @@ class SurveyFrame:
 
     The `boxes` that a person marked or accepted are `checked`, and score 1. In `checked_chips`,
     numbered by `ChipGrid`, there are no others. `detected` is what the models found, before any
-    correction.
+    correction. An orthomosaic holds a picture within `outline_px`.
     """
 
     file: str
@@ -40,6 +42,8 @@ class SurveyFrame:
     checked_chips: frozenset[int] = frozenset()
     detected: Boxes = field(default_factory=lambda: overlap.joined([]))
     file_id: int = 0
+    outline_px: shapely.Geometry | None = None
+    georeference: Georeference | None = None
 
     @property
     def checked(self) -> NDArray[np.bool_]:
@@ -48,7 +52,21 @@ class SurveyFrame:
 
     def places(self) -> tuple[ground.Places, NDArray[np.str_]]:
         """The longitude and latitude of each box, and how each was arrived at."""
-        return ground.place(self.pose, self.size_wh or (1, 1), overlap.centres(self.boxes.xyxy_px))
+        centres = overlap.centres(self.boxes.xyxy_px)
+        if self.georeference:
+            how = np.full(len(centres), ground.Placing.PROJECTED.value)
+            return self.georeference.lon_lat(centres), how
+        return ground.place(self.pose, self.size_wh or (1, 1), centres)
+
+    def footprint(self) -> shapely.Geometry:
+        """The ground shown, in longitude and latitude: or only the camera's place, or nothing."""
+        if self.georeference:
+            return shapely.transform(self.outline_px, self.georeference.lon_lat)
+        return ground.footprint(self.pose, self.size_wh) if self.size_wh else shapely.Polygon()
+
+    def lacking(self) -> list[str]:
+        """What it would take to place the frame's pixels on the ground."""
+        return [] if self.georeference else ground.lacking(self.pose)
 
 
 class Survey:
@@ -102,4 +120,6 @@ class Survey:
                 checked_chips=checks.chips,
                 detected=detected,
                 file_id=row["id"],
+                outline_px=shapely.from_wkb(row["outline_px"]),
+                georeference=surveys.georeference(row),
             )

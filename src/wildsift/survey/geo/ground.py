@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 from pyproj import Geod
 
@@ -15,6 +16,7 @@ Places = NDArray[np.float64]
 """Rows of longitude and latitude, or of metres east and north."""
 
 _EARTH = Geod(ellps="WGS84")
+_STEPS_AN_EDGE = 16
 
 
 class Placing(StrEnum):
@@ -86,14 +88,18 @@ def place(
     return np.where(landed[:, None], places, camera), how
 
 
-def footprint(pose: Pose, size_wh: tuple[int, int]) -> Places:
-    """The ground that a frame shows, anticlockwise: or only the camera's place, or nothing."""
+def footprint(pose: Pose, size_wh: tuple[int, int]) -> shapely.Geometry:
+    """The ground in which pixels can be placed: or only the camera's place, or nothing."""
     missing = lacking(pose)
     if "position" in missing:
-        return np.zeros((0, 2))
+        return shapely.Polygon()
     if not missing:
-        corners = np.multiply([(0, 0), (0, 1), (1, 1), (1, 0)], size_wh, dtype=np.float32)
-        places, landed = _on_ground(pose, _rays(pose, size_wh, corners))
+        frame = shapely.box(0, 0, *size_wh)
+        # Towards the horizon the usable ground ends in an arc, which four corners would cut off.
+        for edge in frame, shapely.segmentize(frame, max(size_wh) / _STEPS_AN_EDGE):
+            places, landed = _on_ground(pose, _rays(pose, size_wh, shapely.get_coordinates(edge)))
+            if landed.all():
+                break
         if landed.any():
-            return places
-    return np.array([(pose.longitude, pose.latitude)])
+            return shapely.Polygon(places)
+    return shapely.Point(pose.longitude, pose.latitude)

@@ -1,126 +1,108 @@
-"""A survey's detections as a map: animals, the ground that was covered, and the grid."""
+"""A survey's animals as a map: the ground that was covered, densities and proximity."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from functools import cached_property
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
-from pyproj import Proj
 
-from wildsift.errors import ProjectError
-from wildsift.evaluate import overlap
 from wildsift.formats.classes import HUMAN_ACTIVITY, LIVESTOCK, WILDLIFE
-from wildsift.records import Boxes, Floats
-from wildsift.survey.geo import ground, proximity
+from wildsift.survey.geo import proximity
 from wildsift.survey.geo.detections import SurveyFrame
-from wildsift.survey.geo.ground import Places, Placing
-from wildsift.survey.geo.proximity import RULES, Grid, Values
+from wildsift.survey.geo.grid import Grid
+from wildsift.survey.geo.proximity import RULES, Values
+from wildsift.survey.geo.sightings import Shapes, Sightings, locate
+
+M2_A_KM2 = 1e6
 
 
 @dataclass(frozen=True)
 class SurveyMap:
-    """Columns with a row for each detection that has a position, then the frames and the grid.
+    """`groups` and `distances_m` have a row for each sighting; the rest, a value for each cell.
 
-    Of the rows that share an `animal` number, all but the most confident are a `repeat`.
     Distances are NaN but for wildlife, and when none of the other group was found.
     """
 
-    projection: Proj
-    files: NDArray[np.str_]
-    boxes: Boxes
+    sightings: Sightings
     groups: NDArray[np.str_]
-    places_m: Places
-    placings: NDArray[np.str_]
-    animal: NDArray[np.intp]
-    repeat: NDArray[np.bool_]
     distances_m: dict[str, Values]
-    footprints_m: dict[str, Places]
+    ground_m: shapely.Geometry  # All that undamaged frames show.
     grid: Grid
-    coverage: Values
-    counts: dict[str, Values]
-    index: Values  # NaN in the cells that were not surveyed.
+    visited: NDArray[np.bool_]  # Whether any frame or animal is known to be in the cell.
 
-    def lon_lat(self, places_m: Places) -> Places:
-        return np.stack(self.projection(places_m[..., 0], places_m[..., 1], inverse=True), axis=-1)
+    @cached_property
+    def pieces_m(self) -> Shapes:
+        """The photographed part of each cell."""
+        return self.grid.cut(self.ground_m)
+
+    @cached_property
+    def coverage(self) -> Values:
+        return shapely.area(self.pieces_m) / self.grid.cell_m**2
+
+    @cached_property
+    def surveyed(self) -> NDArray[np.bool_]:
+        return self.visited | (self.coverage > 0)
+
+    def counts(self, rows: NDArray[np.bool_]) -> Values:
+        """How many animals of those rows each cell holds."""
+        return self.grid.sum(self.sightings.places_m[rows & ~self.sightings.repeat])
+
+    def density(self, rows: NDArray[np.bool_]) -> Values:
+        """Animals of those rows a square kilometre of photographed ground; NaN without any."""
+        seen = self.sightings
+        area_km2 = np.where(self.coverage > 0, shapely.area(self.pieces_m), np.nan) / M2_A_KM2
+        return self.grid.sum(seen.places_m[rows], seen.animal_shares[rows]) / area_km2
+
+    def statuses(self) -> NDArray[np.str_]:
+        """A cell is `empty` only if nearly all of it was seen to be."""
+        is_occupied = self.grid.sum(self.sightings.places_m[~self.sightings.repeat]) > 0
+        return np.select(
+            [is_occupied, self.coverage >= RULES.whole_cell_share, self.surveyed],
+            ["occupied", "empty", "partial"],
+            "unsurveyed",
+        )
+
+    @cached_property
+    def nearest_m(self) -> Values:
+        """From each wild animal, without repeats, to livestock or human activity."""
+        return np.where(self.sightings.repeat, np.nan, np.fmin(*self.distances_m.values()))
+
+    @cached_property
+    def has_proximity(self) -> bool:
+        """Whether there is wildlife, and something for it to be near."""
+        return bool(np.isfinite(self.nearest_m).any())
+
+    @cached_property
+    def index(self) -> Values:
+        """NaN in the cells that were not surveyed, and everywhere if there is no proximity."""
+        nearness = self.grid.sum(self.sightings.places_m, proximity.proximity(self.nearest_m))
+        index = nearness / self.counts(self.groups == WILDLIFE).clip(1)
+        return np.where(self.surveyed & self.has_proximity, index, np.nan)
 
 
 def build_map(
     frames: Sequence[SurveyFrame], group_of: Mapping[str, str], cell_m: float | None = None
 ) -> SurveyMap:
     """Map the frames that have a position. Damaged frames give detections, but cover no ground."""
-    frames = [
-        each for each in frames if each.size_wh and "position" not in ground.lacking(each.pose)
-    ]
-    if not frames:
-        raise ProjectError("No frame has a GPS position; give the positions with --flight-log.")
-    frames.sort(key=lambda frame: (frame.taken_at or datetime.min, frame.file))
-    positions = sorted((frame.pose.longitude, frame.pose.latitude) for frame in frames)
-    longitude, latitude = positions[len(positions) // 2]
-    projection = Proj(proj="aeqd", lon_0=longitude, lat_0=latitude, ellps="WGS84")
-
-    def metres(lon_lat: Places) -> Places:
-        return np.column_stack(projection(*lon_lat.T))
-
-    sightings, placings = [], []
-    footprints_m = {}
-    for frame in frames:
-        assert frame.size_wh
-        lon_lat, how = frame.places()
-        height_m = frame.pose.height_m or 0
-        sightings.append(
-            proximity.FrameSightings(
-                places_m=metres(lon_lat),
-                labels=frame.boxes.labels,
-                projected=how == Placing.PROJECTED,
-                seconds=(frame.taken_at - datetime.min).total_seconds() if frame.taken_at else None,
-                tolerance_m=max(RULES.same_animal_m, RULES.same_animal_height_share * height_m),
-            )
-        )
-        placings.append(how)
-        if not frame.problem:
-            footprints_m[frame.file] = metres(ground.footprint(frame.pose, frame.size_wh))
-    boxes = overlap.joined([frame.boxes for frame in frames])
-    places_m = np.concatenate([each.places_m for each in sightings])
-    groups = np.array([group_of[label] for label in boxes.labels.tolist()], np.str_)
-    animal = np.concatenate(proximity.number_animals(sightings))
-    repeat = _repeats(animal, boxes.scores)
-
+    seen = locate(frames)
+    places_m = seen.places_m
+    groups = np.array([group_of[label] for label in seen.boxes.labels.tolist()], np.str_)
     wild = groups == WILDLIFE
     distances_m = {
         other: np.where(wild, proximity.nearest_m(places_m, places_m[groups == other]), np.nan)
         for other in (LIVESTOCK, HUMAN_ACTIVITY)
     }
-    grid = Grid.around(np.concatenate([np.zeros((1, 2)), places_m, *footprints_m.values()]), cell_m)
-    names = dict.fromkeys([WILDLIFE, LIVESTOCK, HUMAN_ACTIVITY, *group_of.values()])
-    counts = {name: grid.sum(places_m[(groups == name) & ~repeat]) for name in names}
-    nearness = proximity.proximity(np.fmin(distances_m[LIVESTOCK], distances_m[HUMAN_ACTIVITY]))
-    coverage = grid.coverage(list(footprints_m.values()))
-    surveyed = (coverage > 0) | (grid.sum(places_m) > 0)
-    index = grid.sum(places_m[~repeat], nearness[~repeat]) / counts[WILDLIFE].clip(1)
-    files = np.repeat([frame.file for frame in frames], [len(frame.boxes) for frame in frames])
+    corners_m = shapely.get_coordinates(seen.footprints_m)
+    grid = Grid.around(np.concatenate([np.zeros((1, 2)), places_m, corners_m]), cell_m)
+    has_area = shapely.area(seen.footprints_m) > 0
+    bare_positions_m = shapely.get_coordinates(seen.footprints_m[~has_area])
     return SurveyMap(
-        projection=projection,
-        files=files,
-        boxes=boxes,
+        sightings=seen,
         groups=groups,
-        places_m=places_m,
-        placings=np.concatenate(placings),
-        animal=animal,
-        repeat=repeat,
         distances_m=distances_m,
-        footprints_m=footprints_m,
+        ground_m=shapely.union_all(seen.footprints_m[has_area]),
         grid=grid,
-        coverage=coverage,
-        counts=counts,
-        index=np.where(surveyed, index, np.nan),
+        visited=grid.sum(np.concatenate([places_m, bare_positions_m])) > 0,
     )
-
-
-def _repeats(animal: NDArray[np.intp], scores: Floats) -> NDArray[np.bool_]:
-    """Every sighting but the most confident of each animal."""
-    best_first = np.argsort(-scores, kind="stable")
-    firsts = np.unique(animal[best_first], return_index=True)[1]
-    repeat = np.ones(len(animal), bool)
-    repeat[best_first[firsts]] = False
-    return repeat

@@ -1,17 +1,16 @@
-"""Repeat sightings, distances between groups, and the gridded index. All lengths are metres."""
+"""Repeat sightings, and distances between groups. All lengths are metres."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
-import cv2
 import numpy as np
+import shapely
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
-from wildsift.errors import WildsiftError
 from wildsift.survey.geo.ground import Places
 
 Values = NDArray[np.float64]
@@ -28,7 +27,8 @@ class MapRules:
     index_halves_m: float = 1000.0  # A convention, near the hour's walk of a grazing herd.
     cells_across: int = 40  # For the default cell: fine enough to read, coarse enough to fill.
     max_cells: int = 250_000  # 60 MB of GeoJSON.
-    samples_a_cell_side: int = 16  # Edges of frames are drawn to a sixteenth of a cell.
+    least_cell_m: float = 10.0  # Twice the error of a position.
+    whole_cell_share: float = 0.95  # Leaves room for slivers between frames.
 
 
 RULES = MapRules()
@@ -36,13 +36,18 @@ RULES = MapRules()
 
 @dataclass(frozen=True)
 class FrameSightings:
-    """One frame's detections. Only those that are `projected` can be recognised again."""
+    """One frame's detections. Only those that are `projected` can be recognised again.
+
+    `seconds` is NaN if unknown. An orthomosaic is placed so exactly that it shares no animal
+    beyond its `exact_ground_m`.
+    """
 
     places_m: Places
     labels: NDArray[np.str_]
     projected: NDArray[np.bool_]
-    seconds: float | None
+    seconds: float
     tolerance_m: float
+    exact_ground_m: shapely.Geometry | None = None
 
 
 def number_animals(frames: Sequence[FrameSightings]) -> list[NDArray[np.intp]]:
@@ -56,32 +61,65 @@ def number_animals(frames: Sequence[FrameSightings]) -> list[NDArray[np.intp]]:
     places = np.full((total, 2), np.nan)
     seen_at = np.full(total, np.nan)
     labels = np.zeros(total, object)
+    grounds = np.full(total, None)
     count = 0
     numbered = []
     for frame in frames:
         numbers = np.full(len(frame.labels), -1, np.intp)
         rows = np.flatnonzero(frame.projected)
         reach = frame.tolerance_m
-        now = np.nan if frame.seconds is None else frame.seconds
         if len(rows):
             here = frame.places_m[rows]
             near = (places[:count] >= here.min(0) - reach) & (places[:count] <= here.max(0) + reach)
-            stale = np.abs(now - seen_at[:count]) > RULES.same_animal_seconds
+            stale = np.abs(frame.seconds - seen_at[:count]) > RULES.same_animal_seconds
             known = np.flatnonzero(near.all(1) & ~stale)
-            apart = cdist(here, places[known])
-            possible = (apart <= reach) & (frame.labels[rows, None] == labels[known])
-            # Squared distances keep a herd's pattern when the whole frame is shifted.
-            ours, theirs = linear_sum_assignment(np.where(possible, apart, 10 * reach) ** 2)
-            paired = possible[ours, theirs]
-            numbers[rows[ours[paired]]] = known[theirs[paired]]
+            pairs = KDTree(here).sparse_distance_matrix(
+                KDTree(places[known]), reach, output_type="ndarray"
+            )
+            ours, theirs = rows[pairs["i"]], known[pairs["j"]]
+            possible = (
+                (frame.labels[ours] == labels[theirs])
+                & _may_show(frame.exact_ground_m, places[theirs])
+                & _may_show(grounds[theirs], frame.places_m[ours])
+            )
+            ours, theirs = _paired(ours[possible], theirs[possible], pairs["v"][possible] / reach)
+            numbers[ours] = theirs
         new = numbers < 0
         numbers[new] = count + np.arange(new.sum())
         count += int(new.sum())
         places[numbers[rows]] = frame.places_m[rows]
         labels[numbers[rows]] = frame.labels[rows]
-        seen_at[numbers] = now
+        seen_at[numbers] = frame.seconds
+        grounds[numbers] = frame.exact_ground_m
         numbered.append(numbers)
     return numbered
+
+
+def _may_show(exact_grounds_m: Any, places_m: Places) -> NDArray[np.bool_]:
+    shapely.prepare(exact_grounds_m)
+    return shapely.is_missing(exact_grounds_m) | shapely.intersects_xy(exact_grounds_m, places_m)
+
+
+def _paired(
+    ours: NDArray[np.intp], theirs: NDArray[np.intp], apart: Values
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The best one-to-one choice among possible pairs, which are `apart` by 0 to 1.
+
+    Only those pairs are held, as a colony in an orthomosaic has too many animals for a table.
+    """
+    if not len(ours):
+        return ours, theirs
+    our_names, rows = np.unique(ours, return_inverse=True)
+    their_names, columns = np.unique(theirs, return_inverse=True)
+    own = np.arange(len(our_names))  # Each also gets a column of its own, for staying unpaired.
+    # Squared distances keep a herd's pattern when the whole frame is shifted. Whole numbers from
+    # 1 up, because SciPy's solver takes 0 for no pair and can circle on fractions.
+    costs = 1 + (1e4 * np.concatenate([apart, np.full(len(own), 10)]) ** 2).round()
+    cells = np.concatenate([rows, own]), np.concatenate([columns, len(their_names) + own])
+    graph = coo_array((costs, np.array(cells, np.int32))).tocsr()
+    rows, columns = min_weight_full_bipartite_matching(graph)
+    is_paired = columns < len(their_names)
+    return our_names[rows[is_paired]], their_names[columns[is_paired]]
 
 
 def nearest_m(places_m: Places, others_m: Places) -> Values:
@@ -94,52 +132,3 @@ def nearest_m(places_m: Places, others_m: Places) -> Values:
 def proximity(distance_m: Values) -> Values:
     """One beside livestock or people, halving with each `index_halves_m`; zero if none was seen."""
     return np.nan_to_num(0.5 ** (distance_m / RULES.index_halves_m))
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Square cells, with row 0 in the south."""
-
-    corner_m: Values
-    cell_m: float
-    shape: tuple[int, int]
-
-    @classmethod
-    def around(cls, places_m: Places, cell_m: float | None = None) -> "Grid":
-        """The grid that holds every place. The default cell is 1, 2 or 5 times a power of ten."""
-        low, high = places_m.min(0), places_m.max(0)
-        if cell_m is None:
-            rounded = np.outer(10.0 ** np.arange(1, 7), [1, 2, 5]).ravel()
-            cell_m = float(rounded[rounded >= (high - low).max() / RULES.cells_across][0])
-        corner = np.floor(low / cell_m) * cell_m
-        columns, rows = (high - corner) // cell_m + 1
-        if rows * columns > RULES.max_cells:
-            raise WildsiftError(
-                f"Cells of {cell_m:g} m would make a grid of {rows * columns:,.0f}, over the limit "
-                f"of {RULES.max_cells:,}; choose a larger --cell-m."
-            )
-        return cls(corner, cell_m, (int(rows), int(columns)))
-
-    def sum(self, places_m: Places, weights: Values | None = None) -> Values:
-        """The number of places in each cell, or the sum of their weights."""
-        columns, rows = ((places_m - self.corner_m) // self.cell_m).astype(int).T
-        cells = np.ravel_multi_index((rows, columns), self.shape, mode="clip")
-        return np.bincount(cells, weights, np.prod(self.shape)).reshape(self.shape).astype(float)
-
-    def coverage(self, footprints_m: Sequence[Places]) -> Values:
-        """The share of each cell that frames show. A bare position counts as the least share."""
-        samples = RULES.samples_a_cell_side
-        bits = 8  # OpenCV takes corners as whole numbers with this many bits of fraction.
-        seen = np.zeros(np.multiply(self.shape, samples), np.uint8)
-        for outline in footprints_m:
-            corners = (outline - self.corner_m) * samples / self.cell_m - 0.5
-            fixed_point = (corners.clip(0) * 2**bits).astype(np.int32)
-            cv2.fillConvexPoly(seen, np.resize(fixed_point, (4, 2)), 1, shift=bits)
-        return seen.reshape(self.shape[0], samples, self.shape[1], samples).mean((1, 3))
-
-    @cached_property
-    def outlines_m(self) -> Places:
-        """Each cell's corners anticlockwise, as (rows, columns, 4, 2)."""
-        rows, columns = np.indices(self.shape)
-        starts = np.stack([columns, rows], axis=-1)[:, :, None]
-        return self.corner_m + (starts + np.array([(0, 0), (1, 0), (1, 1), (0, 1)])) * self.cell_m
