@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from wildsift.errors import FormatError
 from wildsift.formats.annotations.dataset import SUFFIXES, read_annotations, write_annotations
-from wildsift.formats.annotations.matching import match_images, resized
+from wildsift.formats.annotations.matching import check_within, match_images, resized
 from wildsift.formats.annotations.shapes import Annotated, Shape
 from wildsift.survey.frames import image_sizes
 from wildsift.survey.labels.labelled import join_labels
@@ -160,3 +160,12 @@ def test_files_of_one_name_in_two_flights_stay_apart():
 def test_boxes_drawn_on_a_sideways_image_are_refused():
     with pytest.raises(FormatError, match="upright"):
         resized(Annotated("a.jpg", (480, 640), []), SIZE)
+
+
+def test_boxes_for_a_larger_copy_are_refused_and_a_stray_one_is_noted():
+    inside, beyond = Shape("seal", (9, 9, 50, 50)), Shape("seal", (1000, 900, 1100, 990))
+    with pytest.raises(FormatError, match=r"1 of 1 annotations lie outside.*a\.jpg is 400 by 300"):
+        check_within([Annotated("a.jpg", (400, 300), [beyond])])
+    (note,) = check_within([Annotated("a.jpg", (400, 300), [inside, inside, beyond])])
+    assert note.startswith("Annotations that lie outside their images: 1,")
+    assert check_within([Annotated("a.jpg", (400, 300), [Shape("seal", (390, -9, 450, 9))])]) == []

@@ -11,6 +11,10 @@ from wildsift.errors import FormatError
 from wildsift.formats.annotations.shapes import Annotated
 from wildsift.media.scan import STILL_SUFFIXES
 
+# If more of the shapes than both of these lie off their images, they were drawn on larger copies.
+MAX_OUTSIDE_SHARE = 0.2
+STRAY_SHAPES = 2
+
 _SUFFIX = re.compile(rf"\.({'|'.join(STILL_SUFFIXES)}|txt|xml)$")
 # Folders that say what kind of file they hold, not which flight it is from.
 _KINDS = frozenset({"", ".", "images", "labels", "annotations", "jpegimages", "obj_train_data"})
@@ -105,3 +109,33 @@ def resized(image: Annotated, size_wh: tuple[int, int]) -> Annotated:
         )
     shapes = [shape.scaled(real_width / width, real_height / height) for shape in image.shapes]
     return Annotated(image.file, size_wh, shapes)
+
+
+def check_within(images: list[Annotated]) -> list[str]:
+    """Refuse annotations that often lie off their images, and return a note on a few that do."""
+    outside = [
+        (shape, image)
+        for image in images
+        for shape in image.shapes
+        if _is_outside(shape.xyxy, image.known_size_wh)
+    ]
+    if not outside:
+        return []
+    shape, image = outside[0]
+    width, height = image.known_size_wh
+    example = f"{shape.origin} ({image.file} is {width} by {height})"
+    total = sum(len(image.shapes) for image in images)
+    if len(outside) > max(MAX_OUTSIDE_SHARE * total, min(STRAY_SHAPES, total / 2)):
+        raise FormatError(
+            f"{len(outside):,} of {total:,} annotations lie outside their images, such as "
+            f"{example}; use the images that were annotated, or state their size in the "
+            "annotations (in a table, as image_width and image_height)."
+        )
+    return [
+        f"Annotations that lie outside their images: {len(outside):,}, such as {example}. "
+        "If that is a resized copy, its other annotations are misplaced too."
+    ]
+
+
+def _is_outside(xyxy: tuple[float, ...], size_wh: tuple[int, int]) -> bool:
+    return any(min(xyxy[axis::2]) > size_wh[axis] or max(xyxy[axis::2]) < 0 for axis in (0, 1))

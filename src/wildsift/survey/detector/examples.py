@@ -26,8 +26,6 @@ MIN_OUTLINE_CORNERS = 8  # A turned rectangle that an image's edge cuts has fewe
 SCALES = np.array([1 / 8, 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4, 1, 2])
 MIN_ANIMAL_PX_TO_NETWORK = 12.0  # Frames are enlarged, at four times the cost, only below this.
 MAX_ANIMAL_PX_TO_NETWORK = 192.0  # Three quarters of the largest training crop.
-# If more of the boxes than this lie off their images, they were drawn on larger copies.
-MAX_OUTSIDE_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -114,19 +112,13 @@ def class_sides_px(boxes: Boxes) -> dict[str, float]:
 
 
 def check_boxes(images: Sequence[Annotated]) -> list[str]:
-    """A note on the degenerate boxes. Refuses annotations that often lie off their images."""
+    """A note on the degenerate boxes."""
     pointed = point_classes(images)
     faults = [
         (image.singles[row].origin, reason)
         for image in images
         for row, reason in audit.degenerate(image.boxes, image.known_size_wh, pointed).items()
     ]
-    outside = [origin for origin, reason in faults if reason == audit.OUTSIDE]
-    if len(outside) > MAX_OUTSIDE_SHARE * sum(len(image.boxes) for image in images):
-        raise FormatError(
-            f"{len(outside):,} annotations lie outside their images, such as {outside[0]}; "
-            "use the images that were annotated, or state their size in the annotations."
-        )
     return counted([origin for origin, _ in faults], "Degenerate boxes, left out")
 
 

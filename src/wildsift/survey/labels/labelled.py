@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wildsift.errors import FormatError
 from wildsift.formats.annotations.dataset import read_annotations
-from wildsift.formats.annotations.matching import match_images, resized
+from wildsift.formats.annotations.matching import check_within, match_images, resized
 from wildsift.formats.annotations.shapes import Annotated
 from wildsift.formats.classes import Classes
 from wildsift.names import class_key
@@ -57,6 +57,7 @@ def join_labels(
     images = [
         resized(image, size) for file, image in sorted(matched.items()) if (size := sizes[file])
     ]
+    notes += check_within(images)
     spellings = Counter(shape.label for image in images for shape in image.shapes)
     # The commonest spelling of each class comes last, so it is the one that stays.
     usual = {class_key(name): name for name, _ in reversed(spellings.most_common())}
