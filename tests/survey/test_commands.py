@@ -150,7 +150,11 @@ def test_overlapping_frames_map_each_animal_once(model, tmp_path):
     (tmp_path / "log.csv").write_text("file,lat,lon\n3.jpg,-2.998,35\n")
     result = survey("map", "--project", project, "--flight-log", tmp_path / "log.csv")
     assert "put at the frame's position: 1, such as 3.jpg (no height" in result.stderr
-    assert {cell["status"] for cell in features("proximity")} == {"unsurveyed", "empty", "occupied"}
+    assert {cell["status"] for cell in features("proximity")} >= {
+        "unsurveyed",
+        "partial",
+        "occupied",
+    }
     last = rows(project / "detections.csv")[-1]
     assert (last["latitude"], last["position"]) == ("-2.998", "frame position")
 

@@ -83,6 +83,19 @@ def georeference(photo: sqlite3.Row) -> Georeference | None:
     return Georeference(stored["crs"], tuple(stored["abcdef"])) if stored else None
 
 
+def reset_mosaic(catalog: Catalog, file_id: int, size_wh: tuple[int, int]) -> None:
+    """Store an orthomosaic's size, and forget what detectors found in it."""
+    catalog.execute(
+        "UPDATE files SET width_px = ?, height_px = ? WHERE id = ?", (*size_wh, file_id)
+    )
+    for table in ("boxes", "predictions"):
+        catalog.execute(
+            f"""DELETE FROM {table} WHERE model_id IS NOT ?
+                AND frame_id IN (SELECT id FROM frames WHERE file_id = ?)""",
+            (settings.SURVEY_ANNOTATIONS.get(catalog), file_id),
+        )
+
+
 def set_outline(catalog: Catalog, file_id: int, outline_px: bytes) -> None:
     """Store, as WKB, the part of an orthomosaic that holds a picture."""
     catalog.execute(

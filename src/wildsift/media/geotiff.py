@@ -1,6 +1,7 @@
 """Tell an orthomosaic from a photo by its first tags, which needs no rasterio."""
 
 import errno
+import io
 import struct
 from pathlib import Path
 from typing import BinaryIO
@@ -9,11 +10,18 @@ from wildsift.media.stills import MAX_PIXELS
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 
-_WIDTH, _HEIGHT = 256, 257
+_WIDTH, _HEIGHT, _BITS, _BANDS = 256, 257, 258, 277
 _PLACING_TAGS = {33922, 34264}  # GeoTIFF's ModelTiepoint and ModelTransformation.
 _WORLD_FILES = (".tfw", ".TFW", ".tifw", ".wld")
 _INTEGERS = {3: "H", 4: "I", 16: "Q"}  # TIFF's SHORT, LONG and LONG8.
 _MAX_TAGS = 4096
+
+
+def tiff_size(file: BinaryIO) -> tuple[int, int] | None:
+    """The width and height of any TIFF, also of those that Pillow does not open."""
+    tags = _first_tags(file)
+    size_wh = tags.get(_WIDTH, 0), tags.get(_HEIGHT, 0)
+    return size_wh if all(0 < side < 2**31 for side in size_wh) else None
 
 
 def mosaic_size(path: Path) -> tuple[int, int] | None:
@@ -24,15 +32,10 @@ def mosaic_size(path: Path) -> tuple[int, int] | None:
     if path.suffix.lower() not in TIFF_SUFFIXES:
         return None
     with path.open("rb") as file:
-        try:
-            tags = _first_tags(file)
-        except (struct.error, ValueError, OverflowError, OSError) as error:
-            if isinstance(error, OSError) and error.errno != errno.EINVAL:
-                raise
-            return None
-    width, height = tags.get(_WIDTH), tags.get(_HEIGHT)
-    if not (width and height and max(width, height) < 2**31):
+        tags, size_wh = _first_tags(file), tiff_size(file)
+    if size_wh is None:
         return None
+    width, height = size_wh
     has_world_file = any(path.with_suffix(suffix).is_file() for suffix in _WORLD_FILES)
     if tags.keys() & _PLACING_TAGS or has_world_file or width * height > MAX_PIXELS:
         return width, height
@@ -47,11 +50,29 @@ def is_mosaic(path: Path) -> bool:
         return False
 
 
-def _first_tags(file: BinaryIO) -> dict[int, int | None]:
-    """The tags of the first image, with the value of those that hold one integer.
+def is_deep_colour(data: bytes) -> bool:
+    """Whether content is a TIFF of a photo's size, with three bands or more of over 8 bits."""
+    tags = _first_tags(io.BytesIO(data))
+    pixels = tags.get(_WIDTH, 0) * tags.get(_HEIGHT, 0)
+    return tags.get(_BANDS, 1) >= 3 and tags.get(_BITS, 8) > 8 and pixels <= MAX_PIXELS
+
+
+def _first_tags(file: BinaryIO) -> dict[int, int]:
+    """No tags, for a file that is damaged or no TIFF."""
+    try:
+        return _read_tags(file)
+    except (struct.error, ValueError, OverflowError, OSError) as error:
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:
+            raise
+        return {}
+
+
+def _read_tags(file: BinaryIO) -> dict[int, int]:
+    """The tags of the first image, each with its first value if that is an integer, or else 0.
 
     Pillow would load every tile's offset, and cannot read a big-endian BigTIFF.
     """
+    file.seek(0)
     head = file.read(16)
     if head[:4] not in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
         return {}
@@ -63,9 +84,15 @@ def _first_tags(file: BinaryIO) -> dict[int, int | None]:
     )
     file.seek(start.unpack_from(head)[0])
     (entries,) = count.unpack(file.read(count.size))
-    tags: dict[int, int | None] = {}
-    for _ in range(min(entries, _MAX_TAGS)):
-        tag, kind, values, content = entry.unpack(file.read(entry.size))
-        is_integer = kind in _INTEGERS and values == 1
-        tags[tag] = struct.unpack_from(order + _INTEGERS[kind], content)[0] if is_integer else None
+    tags = {}
+    for tag, kind, values, content in entry.iter_unpack(
+        file.read(min(entries, _MAX_TAGS) * entry.size)
+    ):
+        tags[tag] = 0
+        if kind in _INTEGERS and tag in (_WIDTH, _HEIGHT, _BITS, _BANDS):
+            value = struct.Struct(order + _INTEGERS[kind])
+            if values * value.size > len(content):  # The values lie elsewhere, and this says where.
+                file.seek(int.from_bytes(content, "little" if order == "<" else "big"))
+                content = file.read(value.size)
+            tags[tag] = value.unpack_from(content)[0]
     return tags

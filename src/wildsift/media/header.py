@@ -14,7 +14,7 @@ from PIL import ExifTags
 
 from wildsift.media import jpeg
 from wildsift.media.exif import Exif, interpret, read_exif
-from wildsift.media.geotiff import mosaic_size
+from wildsift.media.geotiff import tiff_size
 from wildsift.media.identity import image_head_hash
 from wildsift.media.named_times import time_in_name
 from wildsift.media.scan import is_video
@@ -74,7 +74,7 @@ def _recorded(path: Path) -> Header:
             except Exception as error:  # Pillow's readers raise many types on damaged content.
                 if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
                     raise
-                known_width, known_height = mosaic_size(path) or (None, None)
+                known_width, known_height = tiff_size(file) or (None, None)
                 return Header(head_hash, known_width, known_height, image_head_hash=image_head)
     return Header(
         head_hash,

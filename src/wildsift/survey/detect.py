@@ -95,7 +95,7 @@ def detect_survey(
     ):
         if not any(surveys.photos(catalog)):
             raise SourceError(f"{images} holds only videos; give a folder of photos.")
-        mosaics.check_readable(catalog, images)
+        mosaics.prepare(catalog, images)
         if flight_log:
             notes += apply_flight_log(catalog, flight_log, clock_offset_seconds)
         cards = {}

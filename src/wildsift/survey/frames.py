@@ -12,8 +12,9 @@ import simplejpeg
 from numpy.typing import NDArray
 
 from wildsift.errors import SourceError
-from wildsift.media.geotiff import is_mosaic
+from wildsift.media.geotiff import is_deep_colour, is_mosaic
 from wildsift.media.header import read_header
+from wildsift.media.mosaic_levels import levels_of
 from wildsift.media.scan import scan
 from wildsift.media.stills import Still, decode_still, open_image
 from wildsift.parallel import core_count, ordered_map
@@ -32,7 +33,7 @@ def decode_at(data: bytes, scale: float) -> Still:
     with suppress(Exception):  # `decode_still` says what is wrong with the file.
         short_px = ceil(min(open_image(io.BytesIO(data)).size) * scale)
         least = short_px, short_px
-    still = decode_still(data, least)
+    still = _decode_deep_colour(data) or decode_still(data, least)
     if still.pixels is None or still.width_px is None or still.height_px is None:
         return still
     size_wh = ceil(still.width_px * scale), ceil(still.height_px * scale)
@@ -41,6 +42,22 @@ def decode_at(data: bytes, scale: float) -> Still:
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
     pixels = cv2.resize(still.pixels, size_wh, interpolation=method)
     return Still(pixels, still.width_px, still.height_px, still.problem)
+
+
+def _decode_deep_colour(data: bytes) -> Still | None:
+    """Pillow keeps the top 8 of 16 bits, which leaves 12 bits black, and reads no floats."""
+    if not is_deep_colour(data):
+        return None
+    values = None
+    with suppress(cv2.error):  # `decode_still` says what is wrong with the file.
+        values = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if values is None or values.ndim < 3:
+        return None
+    bands = [values[..., band] for band in (2, 1, 0)]  # OpenCV has blue first.
+    sample = np.stack([band[::4, ::4].ravel() for band in bands])
+    levels = levels_of(sample[:, np.isfinite(sample).all(0)])
+    height, width = values.shape[:2]
+    return Still(cv2.merge([levels.apply(band) for band in bands]), width, height)
 
 
 def read_frame(path: Path, scale: float = 1.0) -> Still:

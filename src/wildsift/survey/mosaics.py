@@ -9,7 +9,7 @@ from wildsift.catalog import surveys
 from wildsift.catalog.database import Catalog
 from wildsift.errors import MosaicError
 from wildsift.extras import MOSAICS
-from wildsift.media.geotiff import is_mosaic
+from wildsift.media.geotiff import mosaic_size
 from wildsift.media.stills import MAX_PIXELS, Still
 from wildsift.progress import counted
 
@@ -25,12 +25,17 @@ def opened(path: Path) -> AbstractContextManager["Mosaic"]:
     return open_mosaic(path)
 
 
-def check_readable(catalog: Catalog, images: Path) -> None:
-    """Refuse a folder with an orthomosaic at once if rasterio is missing, not hours into it."""
-    if not MOSAICS.is_installed():
-        for row in surveys.photos(catalog):
-            if is_mosaic(images / row["path"]):
+def prepare(catalog: Catalog, images: Path) -> None:
+    """Have each orthomosaic searched that has not been yet, or only as if it were a photo.
+
+    Without rasterio, the folder is refused now rather than hours into it.
+    """
+    for row in [row for row in surveys.photos(catalog) if not row["outline_px"]]:
+        with suppress(OSError):  # The search reports it.
+            if size_wh := mosaic_size(images / row["path"]):
                 _require_rasterio(images / row["path"])
+                with catalog:
+                    surveys.reset_mosaic(catalog, row["id"], size_wh)
 
 
 def read_whole(path: Path, scale: float) -> Still:

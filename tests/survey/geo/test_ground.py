@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
+import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 from pyproj import Geod
@@ -79,13 +80,13 @@ def test_a_herd_in_two_frames_is_counted_once_and_neighbours_stay_apart():
     herd = [("zebra", east, 50) for east in (0, 3, 6, 9)]
     shifted = [(label, east + 2, north) for label, east, north in herd]
     atlas = build_map([frame(0, herd), frame(100, [*shifted, ("cow", 0, 50)], 4)], GROUPS)
-    assert atlas.animal.tolist() == [0, 1, 2, 3, 0, 1, 2, 3, 4]
-    assert atlas.counts["wildlife"].sum() == 4
+    assert atlas.sightings.animal.tolist() == [0, 1, 2, 3, 0, 1, 2, 3, 4]
+    assert atlas.counts(atlas.groups == "wildlife").sum() == 4
 
 
 def test_the_same_spot_an_hour_later_is_another_animal():
     zebra = [("zebra", 0, 0)]
-    assert not build_map([frame(0, zebra), frame(0, zebra, 3600)], GROUPS).repeat.any()
+    assert not build_map([frame(0, zebra), frame(0, zebra, 3600)], GROUPS).sightings.repeat.any()
 
 
 def test_the_grid_tells_unsurveyed_cells_from_empty_ones():
@@ -99,13 +100,38 @@ def test_the_grid_tells_unsurveyed_cells_from_empty_ones():
     assert atlas.distances_m["livestock"][0] == pytest.approx(1000, abs=0.01)
 
     def index_at(east, north):
-        cell = atlas.grid.sum(atlas.places_m[:1] + np.array([east - 20, north - 20])) > 0
+        cell = atlas.grid.sum(atlas.sightings.places_m[:1] + np.array([east - 20, north - 20])) > 0
         return atlas.index[cell][0]
 
     assert index_at(20, 20) == pytest.approx(0.5**0.05, abs=1e-4)
     assert index_at(-70, -70) == 0
     assert np.isnan(index_at(20, 520))
-    assert atlas.coverage.sum() * 50**2 == pytest.approx(2 * 300 * 200, rel=0.07)
+    assert atlas.coverage.sum() * 50**2 == pytest.approx(2 * 300 * 200, rel=1e-4)
+
+
+def test_a_cell_that_was_barely_photographed_is_not_called_empty():
+    atlas = build_map([frame(north, []) for north in (0, 0, 200)], GROUPS, cell_m=1000)
+    # The frames show 300 m by 400 m round the first camera, where four cells meet.
+    assert atlas.coverage.ravel() == pytest.approx([0.015, 0.015, 0.045, 0.045], rel=1e-4)
+    assert set(atlas.statuses().ravel()) == {"partial"}
+    assert "empty" in build_map([frame(0, [])], GROUPS, cell_m=50).statuses()
+
+
+def test_density_is_by_the_ground_photographed_even_if_it_is_flown_again():
+    zebras = [("zebra", 20, 20), ("zebra", 90, 40)]
+    for frames in [frame(0, zebras)], [frame(0, zebras), frame(0, zebras, 3600)]:
+        atlas = build_map(frames, GROUPS, cell_m=1000)
+        assert atlas.density(atlas.groups == "wildlife")[1, 1] == pytest.approx(2 / 0.015, rel=1e-4)
+        assert not atlas.has_proximity and np.isnan(atlas.index).all()
+
+
+def test_an_oblique_footprint_holds_all_that_can_be_placed():
+    pose = replace(DOWN, pitch_deg=-20)
+    points = np.float32(np.mgrid[10:3000:100, 10:2000:20].reshape(2, -1).T)
+    places, how = ground.place(pose, SIZE, points)
+    outline = ground.footprint(pose, SIZE).buffer(2e-5)
+    assert 0.3 < np.mean(how == "projected") < 0.9
+    assert shapely.contains_xy(outline, places[how == "projected"]).all()
 
 
 def test_a_map_without_positions_or_with_too_many_cells_is_refused():

@@ -147,7 +147,13 @@ def _scale_bar(axes: Axes, width_m: float) -> None:
     length_m = round_lengths()[round_lengths() <= width_m / 4].max(initial=0.2)
     label = f"{length_m / 1000:,g} km" if length_m >= 1000 else f"{length_m:g} m"
     bar = AnchoredSizeBar(
-        axes.transData, length_m, label, "lower left", size_vertical=width_m / 250, frameon=False
+        axes.transData,
+        length_m,
+        label,
+        "lower left",
+        borderpad=0.8,
+        size_vertical=width_m / 250,
+        frameon=False,
     )
     axes.add_artist(bar)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from math import ceil
 from pathlib import Path
@@ -9,12 +10,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from wildsift.errors import SourceError
 from wildsift.evaluate import overlap
+from wildsift.media.geotiff import is_mosaic
 from wildsift.media.stills import Still, decode_still
 from wildsift.media.thumbnail import thumbnail
 from wildsift.parallel import ordered_map
-from wildsift.records import Floats
+from wildsift.records import Floats, Pixels
 from wildsift.report.page import data_url
+from wildsift.survey import mosaics
 from wildsift.survey.frames import frames_at_once, scale_of
 
 SIDE_PX = 224
@@ -36,6 +40,12 @@ class GalleryPicture:
     drawn: dict[tuple[int, int, int], Floats] = field(default_factory=dict)
 
     @property
+    def view_xyxy_px(self) -> Floats:
+        room = np.maximum(np.subtract(self.size_wh, self.view_px), 0)
+        corner = np.clip(overlap.centres(self.subject_xyxy[None])[0] - self.view_px / 2, 0, room)
+        return np.concatenate([corner, corner + self.view_px])
+
+    @property
     def view_px(self) -> float:
         return max(CONTEXT * float(overlap.sides(self.subject_xyxy[None]).max()), MIN_VIEW_PX)
 
@@ -48,6 +58,8 @@ def gallery(root: Path, pictures: Sequence[GalleryPicture]) -> list[dict[str, st
 
     def work(file: str) -> dict[int, str]:
         own = {number: pictures[number] for number in by_file[file]}
+        if is_mosaic(root / file):
+            return _mosaic_urls(root / file, own)
         scale = min(1, SIDE_PX / min(picture.view_px for picture in own.values()))
         width, height = pictures[by_file[file][0]].size_wh
         try:
@@ -69,16 +81,28 @@ def gallery(root: Path, pictures: Sequence[GalleryPicture]) -> list[dict[str, st
     ]
 
 
+def _mosaic_urls(path: Path, pictures: dict[int, GalleryPicture]) -> dict[int, str]:
+    urls = {}
+    with suppress(OSError, SourceError), mosaics.opened(path) as mosaic:
+        for number, picture in pictures.items():
+            scale = min(1, SIDE_PX / picture.view_px)
+            window = (picture.view_xyxy_px * scale).round().astype(int).tolist()
+            urls[number] = _drawn_on(mosaic.read(tuple(window), scale), picture)
+    return urls
+
+
 def _url(still: Still, picture: GalleryPicture) -> str:
     assert still.pixels is not None
-    room = np.maximum(np.subtract(picture.size_wh, picture.view_px), 0)
-    corner = np.clip(overlap.centres(picture.subject_xyxy[None])[0] - picture.view_px / 2, 0, room)
-    view_xyxy_px = np.concatenate([corner, corner + picture.view_px])
-    left, top, right, bottom = (view_xyxy_px * scale_of(still)).round().astype(int)
+    left, top, right, bottom = (picture.view_xyxy_px * scale_of(still)).round().astype(int)
     part = still.pixels[top:bottom, left:right]
     part = np.pad(
         part, [(0, bottom - top - part.shape[0]), (0, right - left - part.shape[1]), (0, 0)]
     )
+    return _drawn_on(part, picture)
+
+
+def _drawn_on(part: Pixels, picture: GalleryPicture) -> str:
+    corner = picture.view_xyxy_px[:2]
     crop = cv2.resize(part, (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_CUBIC)
     for colour, boxes in picture.drawn.items():
         moved = (boxes - np.tile(corner, 2)) * SIDE_PX / picture.view_px
