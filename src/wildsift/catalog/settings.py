@@ -169,5 +169,8 @@ PACKAGE = Setting[dict[str, Any]]("package", {})
 SURVEY_MODELS = Setting[list[tuple[int, dict[str, Any]]]]("survey_models", [])
 """The id and card of each model whose boxes are the survey's detections."""
 
+SURVEY_SAMPLE = Setting[tuple[str, list[int]]]("survey_sample", ("", []))
+"""A key of the chips that a random sample was drawn from, and its places among them."""
+
 SURVEY_ANNOTATIONS = Setting[int | None]("survey_annotations", None)
 """The model that holds the annotations of the last label audit."""

@@ -47,6 +47,8 @@ from wildsift.survey.audit import SurveyAudit as SurveyAudit
 from wildsift.survey.audit import audit_survey as audit_survey
 from wildsift.survey.detect import Detected as Detected
 from wildsift.survey.detect import detect_survey as detect_survey
+from wildsift.survey.estimate.job import SurveyEstimate as SurveyEstimate
+from wildsift.survey.estimate.job import estimate_survey as estimate_survey
 from wildsift.survey.evaluate import SurveyEvaluation as SurveyEvaluation
 from wildsift.survey.evaluate import evaluate_survey as evaluate_survey
 from wildsift.survey.export import convert_annotations as convert_annotations

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wildsift.catalog.database import open_catalog
+from wildsift.survey.estimate import sample
+from wildsift.survey.geo.detections import Survey
 from wildsift.survey.labels import checking
 from wildsift.survey.labels.checking import Box, Chip, Listed, Selection, StaleChipError
 
@@ -29,9 +31,12 @@ def survey_classes(project: Path) -> list[str] | None:
 def list_chips(project: Path, selection: Selection) -> list[Listed]:
     """The chips with detections, frame by frame; with only weak ones; or with findings.
 
-    Frames with the strongest detections, and the worst findings, come first.
+    Frames with the strongest detections, and the worst findings, come first. `sample` is
+    the random sample that corrects `estimate_survey`.
     """
     with open_catalog(project) as catalog:
+        if selection == "sample":
+            return sample.offered(catalog, Survey(catalog))
         return checking.selected(catalog, selection)
 
 

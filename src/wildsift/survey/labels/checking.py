@@ -22,7 +22,7 @@ HINT_SHARE = 0.5  # of the threshold: weaker detections down to this are shown a
 MAX_BOXES_A_CHIP = 2000
 
 Xyxy = tuple[float, float, float, float]
-Selection = Literal["detections", "weak", "findings"]
+Selection = Literal["detections", "weak", "findings", "sample"]
 _Place = tuple[int, int, str]
 """A frame's file id, the number of one of its chips, and the frame's content hash."""
 
