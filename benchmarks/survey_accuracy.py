@@ -20,7 +20,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from wildsift.evaluate.boxes import Scene, average_precisions
+from wildsift.catalog.database import open_catalog
+from wildsift.evaluate.boxes import Scene, average_precisions, curve, pair
+from wildsift.evaluate.overlap import centres
 from wildsift.formats.annotations.dataset import write_annotations
 from wildsift.formats.annotations.shapes import Annotated
 from wildsift.media.header import content_hash
@@ -32,10 +34,13 @@ from wildsift.survey.detector.crops import Crops
 from wildsift.survey.detector.search import SurveyDetector
 from wildsift.survey.evaluate import evaluate_survey
 from wildsift.survey.frames import image_sizes
+from wildsift.survey.geo.detections import Survey
 from wildsift.survey.labels.labelled import join_labels
 from wildsift.survey.train import SurveyTraining, train_survey
 
 RADIUS_PX = 30  # Half the side of a usual seal's box.
+# The parts of the elephant frames that were not scored while the method was being chosen.
+RESERVED_FROM_X = {"0bdf": 0, "dfdf": 0, "8b1a": 4000}
 
 
 def seals(aerial: Path, out: Path, train: str, test: str, negatives: Path | None = None) -> None:
@@ -97,7 +102,7 @@ def elephants(aerial: Path, out: Path) -> None:
     """Leave each frame out in turn, from points."""
     frames = aerial / "elephants"
     images = join_labels(frames, image_sizes(frames), aerial / "elephants.csv").images
-    totals = np.zeros(3, int)
+    totals, reserved = np.zeros(3, int), []
     for left_out in images:
         with TemporaryDirectory(dir=out) as name:
             folder = Path(name)
@@ -108,6 +113,13 @@ def elephants(aerial: Path, out: Path) -> None:
             (folder / "test" / left_out.file).write_bytes((frames / left_out.file).read_bytes())
             detect_survey(folder / "test", folder / "model", folder / "project")
             result = evaluate_survey(aerial / "elephants.csv", folder / "project")
+            with open_catalog(folder / "project") as catalog:
+                (frame,) = Survey(catalog).frames()
+        least_x = RESERVED_FROM_X.get(left_out.file[:4], np.inf)
+        found_there, true_there = (
+            each[centres(each.xyxy_px)[:, 0] >= least_x] for each in (frame.boxes, left_out.boxes)
+        )
+        reserved.append(Scene(found_there, true_there))
         found = result.scores.overall
         counts = found.true_positives, found.animals, found.detections
         totals += counts
@@ -118,6 +130,8 @@ def elephants(aerial: Path, out: Path) -> None:
         f"F1 {2 * hits / (animals + detections):.2f}, recall {hits / animals:.2f}, "
         f"{(detections - hits) / len(images):.1f} false alarms a frame"
     )
+    there = curve(pair(reserved, result.radius_px))
+    print(f"Where no choice was tried: F1 {there.f1[0]:.2f}, recall {there.recall[0]:.2f}")
 
 
 def herd(aerial: Path, out: Path) -> None:

@@ -22,6 +22,7 @@ from wildsift.learn.patches import features
 from wildsift.models import any_name, embedder, imagenet, sifters, weightless
 from wildsift.models.conversion import convert_without_weights
 from wildsift.models.feature_networks import LOCATING_NETWORK, RECOGNISER
+from wildsift.models.patch_describer import PatchDescriber
 from wildsift.survey.detector import chip_filter, search
 from wildsift.survey.detector.card import Architecture, DetectorCard
 from wildsift.survey.detector.networks import CentreNetwork
@@ -54,6 +55,8 @@ def designs(class_count: int = 3) -> Iterator[Design]:
         yield Design(cutting.graph_name, trunk, cutting.item_shape)
     chips = chip_filter.ChipNetwork()
     yield Design(chips.graph_name, chips.module, ANY_SIZE)
+    describer = PatchDescriber()
+    yield Design(describer.graph_name, describer.module, describer.item_shape)
     card = DetectorCard(Architecture.CENTRES, list(map(str, range(class_count))), 1, 32, 32)
     yield Design(search.GRAPH_NAME, partial(CentreNetwork, card, pretrained=False), ANY_SIZE)
 

@@ -76,6 +76,15 @@ def checked(catalog: Catalog, content_hash: str | None = None) -> dict[str, set[
     return found
 
 
+def touched(catalog: Catalog) -> set[str]:
+    """The contents that have a checked chip, or an animal that a person marked."""
+    rows = catalog.execute(
+        """SELECT content_hash FROM checked_chips UNION
+           SELECT content_hash FROM labels WHERE x_min IS NOT NULL AND retracted_at IS NULL"""
+    )
+    return {row[0] for row in rows}
+
+
 def check(catalog: Catalog, change: int, content_hash: str, chip: int) -> None:
     query = "INSERT OR IGNORE INTO checked_chips VALUES (?, ?, ?)"
     catalog.execute(query, (content_hash, chip, change))

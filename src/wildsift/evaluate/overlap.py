@@ -23,9 +23,9 @@ def is_point(xyxy: Floats) -> NDArray[np.bool_]:
     return np.all(sides(xyxy) == 0, axis=1)
 
 
-def squares_around_points(boxes: Boxes, side_px: float) -> Boxes:
-    """The same boxes, with each point grown into a square."""
-    growth = np.array([-1, -1, 1, 1], np.float32) * np.float32(side_px / 2)
+def squares_around_points(boxes: Boxes, side_px: float | Floats) -> Boxes:
+    """The same boxes, with each point grown into a square. A column gives each its own side."""
+    growth = np.array([-1, -1, 1, 1], np.float32) * np.asarray(side_px / 2, np.float32)
     grown = boxes.xyxy_px + growth * is_point(boxes.xyxy_px)[:, None]
     return Boxes(grown, boxes.labels, boxes.scores)
 

@@ -14,6 +14,7 @@ FINETUNING = "mobilenetv3_large_100.ra_in1k"  # every run needs its weights anyw
 FROM_SCRATCH = "resnet10t"
 PATCHES = "mobilenetv2_100.ra_in1k"
 SURVEY_CHIPS = "mobilenetv3_large_100.ra_in1k"
+SURVEY_PATCHES = EMBEDDINGS  # so that one download serves both
 # The `centres` architecture is built around this one, so another needs a new architecture.
 SURVEY_CENTRES = "mobilenetv4_conv_small.e2400_r224_in1k"
 

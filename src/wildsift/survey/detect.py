@@ -150,7 +150,7 @@ def _search(
     waiting = [row for row in surveys.photos(catalog) if row["id"] not in done]
     if not waiting:
         return
-    detector = workers.each(partial(SurveyDetector, model, chips))
+    detector = workers.each(partial(SurveyDetector, model, chips, keeps_features=True))
     tasks = (partial(_search_file, detector, images / row["path"]) for row in waiting)
     sizes = [(row["width_px"], row["height_px"]) for row in waiting if row["width_px"]]
     results = workers.run(tasks, frames_at_once(sizes, card_of(model).scale), together=1)

@@ -61,7 +61,7 @@ def evaluate_survey(
     sizes = {file: frame.size_wh for file, frame in every.items()}
     labelled = join_labels(survey.root, sizes, truth, unlisted_empty=unlisted_empty)
     images = labelled.images
-    if radius_px is None and (point_classes(images) or any(card.from_points for card in cards)):
+    if radius_px is None and (point_classes(images) or any(card.finds_centres for card in cards)):
         radius_px = max(card.animal_px for card in cards)
     as_trained = partial(
         _trained_name, cards=cards, own_names={class_key(name): name for name in survey.groups}

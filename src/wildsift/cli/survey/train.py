@@ -7,10 +7,7 @@ import typer
 
 from wildsift.cli.console import progress_bar
 from wildsift.cli.survey.options import (
-    AnimalPx,
     ClassFile,
-    Images,
-    Labels,
     ModelOut,
     Option,
     Recall,
@@ -18,7 +15,7 @@ from wildsift.cli.survey.options import (
     UnlistedEmpty,
     warn_of,
 )
-from wildsift.survey.detector.card import CHIP_RECALL, POINT_ANIMAL_PX, Architecture, SurveyUnit
+from wildsift.survey.detector.card import CHIP_RECALL, Architecture, SurveyUnit
 
 if TYPE_CHECKING:
     from wildsift.survey.detector.chip_filter import ChipCard
@@ -28,9 +25,14 @@ app = typer.Typer()
 
 @app.command()
 def train(
-    images: Images,
-    labels: Labels,
     out: ModelOut,
+    images: Annotated[
+        Path | None, typer.Argument(metavar="[IMAGES]", help="A folder of frames or chips.")
+    ] = None,
+    labels: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="COCO, YOLO, VOC, CVAT, Label Studio or CSV annotations."),
+    ] = None,
     classes: ClassFile = None,
     group: Annotated[str | None, Option(metavar="NAME", help="Learn only this group.")] = None,
     negatives: Annotated[
@@ -38,23 +40,27 @@ def train(
     ] = None,
     unlisted_empty: UnlistedEmpty = False,
     architecture: Annotated[
-        Architecture, Option(help="faster-rcnn is AIAIA's reference, and wants a GPU.")
-    ] = Architecture.CENTRES,
+        Architecture | None,
+        Option(help="faster-rcnn wants a GPU. [default: patches under 100 animals, else centres]"),
+    ] = None,
     validate_by: Annotated[
         SurveyUnit | None,
         Option(help="What to hold out. [default: flights, if they can be spared]"),
     ] = None,
-    animal_px: AnimalPx = POINT_ANIMAL_PX,
+    animal_px: Annotated[
+        float | None,
+        Option(min=4, max=1000, help="The length of an animal marked by a point. [default: 48]"),
+    ] = None,
     steps: Steps = None,
     chip_recall: Recall = CHIP_RECALL,
     corrections: Annotated[
-        Path | None, Option(metavar="PROJECT", help="Also learn the chips checked in its review.")
+        Path | None, Option(metavar="PROJECT", help="Learn what was checked in its review.")
     ] = None,
     tight: Annotated[
         bool, Option("--tight", help="From outlines, draw boxes with no margin.")
     ] = False,
 ) -> None:
-    """Train a detector, and its chip filter, from boxes or points.
+    """Train a detector from boxes or points, from a review's corrections, or from both.
 
     Example: wildsift survey train frames --labels boxes.json --out herds.model
     """

@@ -22,6 +22,7 @@ class SurveyUnit(StrEnum):
 class Architecture(StrEnum):
     CENTRES = "centres"
     FASTER_RCNN = "faster-rcnn"
+    PATCHES = "patches"  # A linear head on a frozen network, for few labels.
 
 
 @dataclass(frozen=True)
@@ -41,3 +42,8 @@ class DetectorCard:
     becomes: dict[str, str] = field(default_factory=dict)  # The class file's renames and drops.
     validation: dict[str, Any] = field(default_factory=dict)
     trained_on: list[str] = field(default_factory=list)  # The start of each frame's content hash.
+
+    @property
+    def finds_centres(self) -> bool:
+        """Whether its boxes say only where the animals are, and not how large each one is."""
+        return self.from_points or self.architecture == Architecture.PATCHES

@@ -20,12 +20,13 @@ from wildsift.media.geotiff import is_mosaic
 from wildsift.media.stills import Still
 from wildsift.models.device import device
 from wildsift.models.engine import Recipe, load_engine
+from wildsift.models.patch_describer import PatchDescriber, patch_engine
 from wildsift.models.saved import SavedModel
 from wildsift.models.weightless import Weightless
 from wildsift.parallel import core_count
 from wildsift.records import Boxes, Floats, Pixels
 from wildsift.survey import mosaics
-from wildsift.survey.detector import heatmap, tiling
+from wildsift.survey.detector import heatmap, patch_features, patch_head, tiling
 from wildsift.survey.detector.card import DETECTOR_KIND, MIN_SCORE, Architecture, DetectorCard
 from wildsift.survey.detector.chip_filter import ChipFilter
 from wildsift.survey.frames import decode_at, scale_of, scaled
@@ -72,6 +73,8 @@ def plan_tiles(
 
 
 def _plan(size_wh: tuple[int, int], card: DetectorCard, tile_px: int) -> list[tiling.FrameTile]:
+    if card.architecture == Architecture.PATCHES:
+        return patch_features.blocks(size_wh)
     overlap_px = tiling.overlap_for(card.largest_px * card.scale)
     return tiling.plan(size_wh, max(tile_px, 3 * overlap_px), overlap_px)
 
@@ -102,7 +105,10 @@ def _look(tile_pixels: Pixels, find: Find, card: DetectorCard) -> Boxes:
 def _joined(
     tiles: list[tiling.FrameTile], found: list[Boxes], size_wh: tuple[int, ...], card: DetectorCard
 ) -> Boxes:
-    boxes = overlap.clipped(tiling.join(tiles, found), size_wh)
+    boxes = tiling.join(tiles, found)
+    if card.architecture == Architecture.PATCHES:
+        boxes = patch_head.each_once(boxes)
+    boxes = overlap.clipped(boxes, size_wh)
     boxes = boxes[overlap.areas(boxes.xyxy_px) > 0]
     return overlap.clipped(overlap.widened(boxes, card.widening), size_wh)
 
@@ -133,11 +139,17 @@ class SurveyDetector:
     """A saved detector, ready to run. Threads may share one.
 
     With a `chip_filter`, tiles that touch no chip passed by the filter are skipped. A
-    `thorough` centre detector looks four times, for fewer false alarms at a lower threshold.
+    `thorough` centre detector looks four times, for fewer false alarms at a lower threshold. A
+    patch detector that `keeps_features` shares them with review and training, in the cache.
     """
 
     def __init__(
-        self, model: SavedModel, chip_filter: ChipFilter | None = None, *, thorough: bool = False
+        self,
+        model: SavedModel,
+        chip_filter: ChipFilter | None = None,
+        *,
+        thorough: bool = False,
+        keeps_features: bool = False,
     ) -> None:
         self.card = card_of(model)
         self.chip_filter = chip_filter
@@ -157,6 +169,13 @@ class SurveyDetector:
 
             draw = partial(heatmap.in_four_turns, upright) if thorough else upright
             self._find = lambda tile: heatmap.decode(draw(tile), MIN_SCORE)
+            self._tile_threads = ThreadPoolExecutor(core_count() + 1)
+        elif self.card.architecture == Architecture.PATCHES:
+            describer = PatchDescriber(**model.card["inputs"]["patches"])
+            patch_engine(describer)
+            describe = patch_features.described if keeps_features else patch_features.describe
+            head = patch_head.PatchHead(**self._weights)
+            self._find = lambda tile: head.find(describe(tile, describer), MIN_SCORE)
             self._tile_threads = ThreadPoolExecutor(core_count() + 1)
         else:
             TRAIN.require("A Faster R-CNN detector")

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -49,23 +49,48 @@ def folds(files: Sequence[str], count: int, unit: SurveyUnit) -> NDArray[np.intp
 
 
 def hold_out(
-    files: Sequence[str], labels: Sequence[Sequence[str]], unit: SurveyUnit | None = None
+    files: Sequence[str],
+    labels: Sequence[Sequence[str]],
+    unit: SurveyUnit | None = None,
+    corrected: Sequence[bool] | None = None,
 ) -> tuple[NDArray[np.bool_], SurveyUnit]:
     """The images to validate on, given each one's labels: whole flights if they can be spared.
 
-    At least half of every class stays in training, unless flights are insisted on. Nothing is held
-    out when no split leaves animals on both sides.
+    At least half of every class stays in training, unless flights are insisted on. So do the
+    `corrected` images and their frames, unless no others can be spared. Nothing is held out when
+    no split leaves animals on both sides.
     """
+    frames = np.array(source_frames(files))
+    learnt = np.isin(frames, frames[np.flatnonzero(corrected or [])])
+    held, held_by = _held_out(files, labels, unit, learnt)
+    if learnt.any() and not held.any():
+        return _held_out(files, labels, unit, np.zeros(len(files), bool))
+    return held, held_by
+
+
+def _held_out(
+    files: Sequence[str],
+    labels: Sequence[Sequence[str]],
+    unit: SurveyUnit | None,
+    learnt: NDArray[np.bool_],
+) -> tuple[NDArray[np.bool_], SurveyUnit]:
     if unit != SurveyUnit.FRAME:
         flights = np.unique([flight(file) for file in files], return_inverse=True)[1]
-        held = _choose(flights, labels, insist=unit == SurveyUnit.FLIGHT)
+        held = _choose(flights, labels, flights[learnt], insist=unit == SurveyUnit.FLIGHT)
         if held.any() or unit == SurveyUnit.FLIGHT:
             return held, SurveyUnit.FLIGHT
-    return _choose(_runs(files, RUNS), labels, insist=False), SurveyUnit.FRAME
+    runs = np.full(len(files), -1)
+    if not learnt.all():
+        runs[~learnt] = _runs(list(compress(files, ~learnt)), RUNS)
+    return _choose(runs, labels, runs[learnt], insist=False), SurveyUnit.FRAME
 
 
 def _choose(
-    groups: NDArray[np.intp], labels: Sequence[Sequence[str]], *, insist: bool
+    groups: NDArray[np.intp],
+    labels: Sequence[Sequence[str]],
+    barred: NDArray[np.intp],
+    *,
+    insist: bool,
 ) -> NDArray[np.bool_]:
     by_group = groupby(np.argsort(groups, kind="stable"), lambda row: int(groups[row]))
     counts = {
@@ -74,7 +99,7 @@ def _choose(
     total = sum(counts.values(), Counter[str]())
     wanted = HELD_OUT_SHARE * total.total()
     held, chosen = Counter[str](), []
-    order = np.random.default_rng(0).permutation(len(counts)).tolist()
+    order = np.random.default_rng(0).permutation(np.setdiff1d(groups, barred)).tolist()
     # Groups that overshoot by much are a last resort, smallest first.
     order.sort(key=lambda group: max(counts[group].total(), 1.5 * wanted))
     for group in order:

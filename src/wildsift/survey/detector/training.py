@@ -20,6 +20,7 @@ from wildsift.survey.detector.card import HASH_CHARACTERS, MIN_SCORE, Architectu
 from wildsift.survey.detector.crops import Crops, Cutout, Site, sites_at
 from wildsift.survey.detector.examples import LabelledImage, Loaded, each_loaded
 from wildsift.survey.detector.fitting import fit
+from wildsift.survey.detector.held_out import held_out_figures
 from wildsift.survey.detector.search import Find, SurveyDetector, pack, plan_tiles, search
 from wildsift.survey.frames import frames_at_once
 
@@ -143,7 +144,9 @@ def _read(
         raise SourceError("Every image with animals to learn from is damaged; copy them again.")
     held_out_chips = _some(list(occupied_chips.values()), 3 * _BUDGET.held_out_chips // 4)
     held_out_chips += _some(list(empty_chips.values()), _BUDGET.held_out_chips // 4)
-    return _TrainingSet(crops, held_out_chips, trained_on=hashes, damaged=damaged)
+    return _TrainingSet(
+        crops, held_out_chips, trained_on=list(dict.fromkeys(hashes)), damaged=damaged
+    )
 
 
 def _working_pixels(examples: Sequence[LabelledImage], card: DetectorCard) -> float:
@@ -194,7 +197,7 @@ def _calibrated(
     They hold the false alarms that chips do not.
     """
     threads = frames_at_once((example.size_wh for example in examples), card.scale)
-    sightings = ordered_map(lambda each: detector.detect(each.path.read_bytes()), examples, threads)
+    sightings = ordered_map(lambda each: detector.detect_file(each.path), examples, threads)
     scenes, sizes_wh = [], []
     for done, (example, sighting) in enumerate(zip(examples, sightings, strict=True), 1):
         if not sighting.problem:
@@ -207,12 +210,5 @@ def _calibrated(
         scenes = evaluation.widened(scenes, sizes_wh, card.widening)
     curve = evaluation.curve(evaluation.pair(scenes, radius_px))
     threshold = curve.best_confidence() if (curve.f1 > 0).any() else card.threshold
-    at = np.searchsorted(curve.confidence, threshold)
-    figures = {
-        "images": len(scenes),
-        "animals": sum(len(scene.truth) for scene in scenes),
-        "ap50": evaluation.mean_ap50(scenes, radius_px),
-        "precision": float(np.nan_to_num(curve.precision[at])),
-        "recall": float(np.nan_to_num(curve.recall[at])),
-    }
+    figures = held_out_figures(scenes, threshold, radius_px)
     return replace(card, threshold=max(threshold, MIN_SCORE), validation=card.validation | figures)

@@ -1,132 +1,177 @@
-"""Join the boxes checked in review with a survey's annotations, for training."""
+"""Join what people marked and checked in review with a survey's annotations, for training."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import product
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from sqlite3 import Row
 
 import numpy as np
 
-from wildsift.atomic import replacing
 from wildsift.catalog import chips, files, pictures, surveys
-from wildsift.catalog.database import open_catalog
-from wildsift.errors import ProjectError
+from wildsift.catalog.database import Catalog, open_catalog
+from wildsift.errors import ProjectError, SourceError
+from wildsift.evaluate import overlap
 from wildsift.formats.annotations.shapes import Annotated, Shape, class_names
 from wildsift.intake.edits import holds_picture
 from wildsift.media.header import read_header
-from wildsift.media.identity import hashes_of, read_hashes
-from wildsift.media.stills import decode_still
+from wildsift.media.identity import read_hashes
 from wildsift.names import class_key
 from wildsift.progress import counted
-from wildsift.survey.frames import encode_chip
-from wildsift.survey.labels.checking import chip_number, chip_window, drawn_boxes
+from wildsift.records import Floats
+from wildsift.survey.detector.card import DetectorCard
+from wildsift.survey.detector.examples import REVIEW_ORIGIN, LabelledImage
+from wildsift.survey.labels.checks import Checks, marked_length_px
 from wildsift.survey.labels.labelled import Labelled
 
-CHIPS_FOLDER = "checked-chips"
+# A drag of a few pixels is a click that slipped. The editor no longer stores one as a box.
+SLIP_PX = 6
 
 
-def with_corrections(labelled: Labelled, project: Path) -> Labelled:
-    """`labelled`, with a person's boxes in place of its own in every checked chip.
+@dataclass(frozen=True)
+class _Reviewed:
+    """Only within `known_xyxy` are a frame's shapes all its animals; None stands for all of it."""
 
-    Frames are recognised by their content. The checked chips of other frames are cut out into the
-    project and added, since nobody has said what the rest of those frames holds.
+    content_hash: str
+    known_xyxy: Floats | None
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """Annotations with the review's laid over them. Other frames are named by their whole path.
+
+    `animal_px` is the length that review took for an animal marked by a point. `unchecked` has
+    the project's frames of which nothing is known.
     """
-    spellings = {class_key(name): name for name in class_names(labelled.images)}
-    frames = {}
+
+    labelled: Labelled
+    reviewed: dict[str, _Reviewed]
+    unchecked: list[LabelledImage]
+    animal_px: float
+    cards: list[DetectorCard]
+
+    def marked(self, examples: Sequence[LabelledImage]) -> list[LabelledImage]:
+        """The examples made from `labelled`, each told what review knows of it."""
+        return [
+            replace(example, is_corrected=True, **vars(self.reviewed[example.file]))
+            if example.file in self.reviewed
+            else example
+            for example in examples
+        ]
+
+
+def with_corrections(labelled: Labelled | None, project: Path) -> Corrected:
+    """A person's animals replace the annotations in every checked chip, and join them elsewhere.
+
+    Frames are recognised by their content. Of one that is not annotated, only the checked chips
+    and the marked animals are known.
+    """
     with open_catalog(project) as catalog:
-        checked = chips.checked(catalog)
         root = files.root(catalog) or Path()
-        for row in surveys.photos(catalog):
-            if row["content_hash"] in checked:
-                drawn = [
-                    Shape(spellings.setdefault(class_key(box.label), box.label), box.xyxy_px)
-                    for box in drawn_boxes(catalog, row)
-                ]
-                frames[row["content_hash"]] = row, drawn
-    if not frames:
-        raise ProjectError(f"{project} has no checked chips; check some with `wildsift review`.")
-    keys = _picture_keys(labelled, project, [row for row, _ in frames.values()])
-    images, unread = [], []
-    annotated = set()
+        labelled = labelled or Labelled(root, [], "", [])
+        cards = [DetectorCard(**card) for card in surveys.active(catalog).values()]
+        # The annotations' spelling of a class comes last, so it is the one that stays.
+        names = [*chips.marked_classes(catalog), *(name for c in cards for name in c.classes)]
+        spellings = {class_key(name): name for name in [*names, *class_names(labelled.images)]}
+        rows = [row for row in surveys.photos(catalog) if row["width_px"] and not row["problem"]]
+        touched = chips.touched(catalog)
+        frames = {
+            row["content_hash"]: (row, Checks.of(catalog, row, spellings))
+            for row in surveys.photos(catalog)
+            if row["content_hash"] in touched
+        }
+        if not frames:
+            raise ProjectError(
+                f"{project} has no checked chips; check some with `wildsift review`."
+            )
+        keys = _picture_keys(catalog, labelled, [row for row, _ in frames.values()])
+
+    images, reviewed, unread = [], {}, []
     for image in labelled.images:
         if (content := keys.get(image.file, "")) in frames:
-            row, drawn = frames[content]
-            kept = [shape for shape in image.shapes if not _is_in(row, checked[content], shape)]
-            drawn = [shape for shape in drawn if _is_in(row, checked[content], shape)]
-            image = replace(image, shapes=kept + drawn)
-            annotated.add(content)
+            image = _overlaid(image, frames[content][1])
+            reviewed[image.file] = _Reviewed(content, None)
         images.append(image)
-    for content, (row, drawn) in frames.items():
-        if content not in annotated:
-            cut = list(_cut(root, row, checked[content], drawn, project.resolve()))
-            images += cut
-            if not cut:
-                unread.append(row["path"])
-    notes = [
-        f"Chips checked in review: {sum(len(checked[content]) for content in frames):,}.",
-        *counted(unread, "Checked frames that are damaged or have changed, left out"),
+    for content in [each for each in frames if each not in keys.values()]:
+        row, checks = frames[content]
+        if not _is_unchanged(project, root, row):
+            unread.append(row["path"])
+            continue
+        file = (root / row["path"]).as_posix()
+        images.append(Annotated(file, (row["width_px"], row["height_px"]), _shapes(checks)))
+        reviewed[file] = _Reviewed(content, checks.known_xyxy)
+
+    marked = overlap.joined([checks.boxes for _, checks in frames.values()])
+    chip_count = sum(len(checks.chips) for _, checks in frames.values())
+    slips = [
+        row["path"]
+        for row, checks in frames.values()
+        for _ in range(len(checks.boxes) - len(_shapes(checks)))
     ]
-    return replace(labelled, images=images, notes=labelled.notes + notes)
+    notes = [
+        f"Chips checked in review: {chip_count:,}. Animals marked or accepted: {len(marked):,}.",
+        *counted(unread, "Checked frames that have changed, left out"),
+        *counted(slips, f"Boxes of under {SLIP_PX} pixels, left out as slips of the mouse"),
+    ]
+    return Corrected(
+        labelled=replace(labelled, images=images, notes=labelled.notes + notes),
+        reviewed=reviewed,
+        unchecked=[_unchecked(root, row) for row in rows if row["content_hash"] not in frames],
+        animal_px=marked_length_px(marked, cards),
+        cards=cards,
+    )
 
 
-def _picture_keys(labelled: Labelled, project: Path, rows: list[Row]) -> dict[str, str]:
+def _shapes(checks: Checks) -> list[Shape]:
+    boxes = checks.boxes
+    longest_px = overlap.sides(boxes.xyxy_px).max(1)
+    boxes = boxes[(longest_px == 0) | (longest_px >= SLIP_PX)]
+    rows = zip(boxes.labels.tolist(), boxes.xyxy_px.tolist(), strict=True)
+    return [Shape(label, tuple(xyxy), origin=REVIEW_ORIGIN) for label, xyxy in rows]
+
+
+def _overlaid(image: Annotated, checks: Checks) -> Annotated:
+    def is_checked(crowd: Shape) -> bool:
+        left, top, right, bottom = crowd.xyxy
+        corners = [(x, y, x, y) for x, y in product((left, right), (top, bottom))]
+        return bool(checks.grid.holds(checks.chips, np.array(corners, np.float32)).all())
+
+    answered = checks.is_answered(image.boxes.xyxy_px)
+    singles = [shape for shape, gone in zip(image.singles, answered, strict=True) if not gone]
+    crowds = [shape for shape in image.shapes if shape.crowd and not is_checked(shape)]
+    return replace(image, shapes=singles + crowds + _shapes(checks))
+
+
+def _unchecked(root: Path, row: Row) -> LabelledImage:
+    path, nothing = root / row["path"], overlap.joined([])
+    size_wh = row["width_px"], row["height_px"]
+    return LabelledImage(path, path.as_posix(), size_wh, nothing, nothing, nothing.xyxy_px)
+
+
+def _is_unchanged(project: Path, root: Path, row: Row) -> bool:
+    path = root / row["path"]
+    try:
+        is_same = holds_picture(project, path, row["content_hash"], read_hashes(path))
+    except OSError as error:
+        raise SourceError(
+            f"{path} was checked in review, but cannot be read; plug its drive in, or if the "
+            "frames have moved, give their new folder to `wildsift survey start`."
+        ) from error
+    return is_same and row["orientation"] in (None, read_header(path).orientation)
+
+
+def _picture_keys(catalog: Catalog, labelled: Labelled, rows: list[Row]) -> dict[str, str]:
     """Which picture each annotated file holds, for those that may be one of `rows`, unturned."""
     sizes = {row["size_bytes"] for row in rows}
     heads = {(row["image_head_hash"], row["orientation"]) for row in rows}
     keys = {}
-    with open_catalog(project) as catalog:
-        for image in labelled.images:
-            path = labelled.root / image.file
-            header = read_header(path)
-            if (
-                path.stat().st_size in sizes
-                or (header.image_head_hash, header.orientation) in heads
-            ):
-                file = pictures.Description.of(image.file, header)
-                key = pictures.original_of(catalog, read_hashes(path), file)
-                picture = pictures.get(catalog, key)
-                if picture and not file.is_turned_from(picture.last_seen):
-                    keys[image.file] = picture.key
+    for image in labelled.images:
+        path = labelled.root / image.file
+        header = read_header(path)
+        if path.stat().st_size in sizes or (header.image_head_hash, header.orientation) in heads:
+            file = pictures.Description.of(image.file, header)
+            key = pictures.original_of(catalog, read_hashes(path), file)
+            picture = pictures.get(catalog, key)
+            if picture and not file.is_turned_from(picture.last_seen):
+                keys[image.file] = picture.key
     return keys
-
-
-def _is_in(file: Row, numbers: set[int], shape: Shape) -> bool:
-    """Whether those chips hold a box's centre, or the whole of a crowd."""
-    if not shape.crowd:
-        return chip_number(file, shape.xyxy) in numbers
-    left, top, right, bottom = shape.xyxy
-    corners = product((left, right), (top, bottom))
-    return all(chip_number(file, (x, y, x, y)) in numbers for x, y in corners)
-
-
-def _cut(
-    root: Path, file: Row, numbers: set[int], drawn: list[Shape], project: Path
-) -> Iterator[Annotated]:
-    """Save a frame's checked chips in the project; none if the frame is damaged or has changed.
-
-    Animals that reach in from other chips are hidden, as crowds are.
-    """
-    data = (root / file["path"]).read_bytes()
-    still = decode_still(data)
-    if still.pixels is None or still.problem:
-        return
-    if not holds_picture(project, root / file["path"], file["content_hash"], hashes_of(data)):
-        return
-    if file["orientation"] not in (None, read_header(root / file["path"]).orientation):
-        return
-    folder = project / CHIPS_FOLDER
-    for number in sorted(numbers):
-        own = [shape for shape in drawn if chip_number(file, shape.xyxy) == number]
-        left, top, right, bottom = chip_window(file, number)
-        stem = PurePosixPath(file["path"]).with_suffix("")
-        path = folder / f"{stem}-{file['content_hash'][:8]}_{left}_{top}.jpg"
-        with replacing(path) as scratch:
-            scratch.write_bytes(encode_chip(still.pixels[top:bottom, left:right]))
-        size_wh = right - left, bottom - top
-        shapes = []
-        for shape in drawn:
-            moved = np.subtract(shape.xyxy, (left, top, left, top)).clip(0, size_wh * 2)
-            if shape in own or (moved[2:] > moved[:2]).all():
-                shapes.append(Shape(shape.label, tuple(moved.tolist()), crowd=shape not in own))
-        yield Annotated(path.as_posix(), size_wh, shapes)
