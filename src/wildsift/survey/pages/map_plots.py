@@ -44,8 +44,9 @@ def animals(atlas: SurveyMap, group_of: Mapping[str, str]) -> Figure:
     axes.add_collection(PathCollection(outlines, facecolors="none", ec="0.75", lw=0.3, zorder=1.5))
     is_bare = shapely.area(seen.footprints_m) == 0
     if len(bare_m := shapely.get_coordinates(seen.footprints_m[is_bare])):
+        x, y = bare_m.T
         label = "frame, ground unknown"
-        keys.append(axes.scatter(*bare_m.T, s=14, c=_EDGE, marker="+", lw=0.7, label=label))
+        keys.append(axes.scatter(x, y, s=14, c=_EDGE, marker="+", lw=0.7, label=label))
     size = np.clip(36 * (200 / max(len(seen.boxes), 1)) ** 0.5, 5, 36)
     for number, ((name, group), colour) in enumerate(zip(group_of.items(), cycle(_COLOURS))):
         markers = _MARKERS.get(group, "d")
