@@ -92,7 +92,7 @@ def audit_survey(
     trains = folds > 1 and sum(len(example.boxes) for example in examples) >= MIN_ANIMALS
     if trains:
         TRAIN.require("The search for missing labels, which --folds 0 leaves out,")
-    with ingested(images, project, progress, may_be_part=False) as catalog:
+    with ingested(images, project, progress, may_be_part=False, mosaics=True) as catalog:
         found = {}
         if trains:
             found = _out_of_fold(catalog, examples, card, folds, steps, progress)

@@ -14,12 +14,11 @@ from wildsift.formats.annotations.dataset import check_output, write_annotations
 from wildsift.formats.annotations.shapes import Annotated
 from wildsift.formats.classes import read_classes
 from wildsift.formats.tables import write_csv
-from wildsift.media.stills import decode_still
 from wildsift.models.saved import load_model
 from wildsift.parallel import ordered_map
 from wildsift.progress import Progress, counted, silent
 from wildsift.survey.detector.chip_filter import ChipFilter, feature_engine
-from wildsift.survey.frames import encode_chip, frames_at_once, image_sizes
+from wildsift.survey.frames import encode_chip, frames_at_once, image_sizes, read_frame
 from wildsift.survey.geo.detections import Survey
 from wildsift.survey.labels.labelled import join_labels, renamed
 
@@ -88,7 +87,7 @@ def select_chips(
 
     def work(file: str) -> tuple[list[_SavedChip], int, str | None]:
         """The chips saved from one frame, the number scored, and what is wrong with the frame."""
-        still = decode_still((images / file).read_bytes())
+        still = read_frame(images / file)
         if still.pixels is None:
             return [], 0, still.problem
         chips = chip_filter.score_frame(still)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from wildsift.evaluate.overlap import joined
-from wildsift.media.stills import decode_still
 from wildsift.models.saved import SavedModel
 from wildsift.records import Verdict
 from wildsift.survey.detector.chip_filter import ChipFilter
 from wildsift.survey.detector.search import Sighting, SurveyDetector
+from wildsift.survey.frames import decode_at
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def chip_finder(model: SavedModel) -> Finder:
     assert chips is not None
 
     def search(data: bytes) -> Sighting:
-        still = decode_still(data)
+        still = decode_at(data, 1)
         if still.pixels is None or still.problem:
             return Sighting(joined([]), still.problem)
         return Sighting(chips.score_frame(still))

@@ -13,7 +13,6 @@ from wildsift.evaluate import audit, overlap
 from wildsift.evaluate import boxes as evaluation
 from wildsift.evaluate.audit import Fault, Kind
 from wildsift.formats.annotations.shapes import Annotated, Shape
-from wildsift.media.stills import decode_still
 from wildsift.parallel import ordered_map
 from wildsift.progress import Progress
 from wildsift.records import Boxes
@@ -21,7 +20,7 @@ from wildsift.survey.detector import splits
 from wildsift.survey.detector.card import DetectorCard, SurveyUnit
 from wildsift.survey.detector.examples import LabelledImage, point_classes
 from wildsift.survey.detector.search import SurveyDetector, pack
-from wildsift.survey.frames import frames_at_once
+from wildsift.survey.frames import frames_at_once, read_frame
 
 PX_TO_NETWORK = 48.0  # Half as close again as a survey's detector: fewer rocks pass for animals.
 
@@ -64,8 +63,8 @@ def out_of_fold(
             progress(f"{stage}, fold {number + 1}", done, total)
 
         trained = train_detector(card, training, [], steps or default_steps(animal_count), tell)
-        detect = SurveyDetector(pack(card, trained.weights), thorough=True).detect
-        sightings = ordered_map(detect, (each.path.read_bytes() for each in unseen), threads)
+        detect = SurveyDetector(pack(card, trained.weights), thorough=True).detect_file
+        sightings = ordered_map(detect, (each.path for each in unseen), threads)
         for done, (example, sighting) in enumerate(zip(unseen, sightings, strict=True), 1):
             tell("Searching", done, len(unseen))
             yield example.file, sighting.boxes
@@ -157,7 +156,7 @@ def blur_findings(
     """The blurry images, and the names of the damaged ones."""
 
     def measure(image: Annotated) -> float | None:
-        still = decode_still((root / image.file).read_bytes())
+        still = read_frame(root / image.file)
         if still.pixels is None or still.problem:
             return None
         return audit.sharpness(cv2.cvtColor(still.pixels, cv2.COLOR_RGB2GRAY))
