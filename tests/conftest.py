@@ -69,3 +69,25 @@ def study(tmp_path):
     from tests.study import Study
 
     return Study.make(tmp_path)
+
+
+@pytest.fixture
+def colour_patches(monkeypatch, tmp_path):
+    """Describe a survey's patches by their colour, in place of the network. Lists its calls."""
+    import numpy as np
+
+    from wildsift.models import patch_describer
+
+    calls, mixing = [], np.random.default_rng(0).normal(size=(3, patch_describer.WIDTH))
+
+    def engine(squares):
+        calls.append(len(squares))
+        colours = squares.reshape(-1, 16, 14, 16, 14, 3).mean((2, 4)).reshape(-1, 256, 3)
+        return (3 * np.sin((colours - 100) / 60 @ mixing + mixing[0]).astype(np.float32),)
+
+    monkeypatch.setenv("WILDSIFT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("wildsift.survey.detector.patch_features.FREE_BYTES", 0)
+    monkeypatch.setattr(patch_describer, "load_engine", lambda recipe: engine)
+    patch_describer.patch_engine.cache_clear()
+    yield calls
+    patch_describer.patch_engine.cache_clear()

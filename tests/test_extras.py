@@ -19,7 +19,7 @@ def no_pytorch(monkeypatch):
     [
         ("train card --out model --method finetune", "train"),
         ("train card --out model --method patches", "train"),
-        ("survey train card --labels boxes.csv --out model", "train"),
+        ("survey train card --labels boxes.csv --out model --architecture centres", "train"),
         ("survey audit card --labels boxes.csv", "train"),
         ("run card --model convnext_tiny", "train"),
         ("compare card --truth boxes.csv --find lynx --models Inc_v4", "train"),

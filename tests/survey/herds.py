@@ -73,3 +73,13 @@ def flights(folder, frames_a_flight=4):
         pixels[:, :320], truth[file] = herd(number, (320, 320), filled=0.7)
         save(pixels, folder / file)
     return truth
+
+
+def scattered(path, points_xy, size_wh=(1200, 600), label="cow", radius_px=22, **where):
+    """Save a frame with round animals at those points, and return the points as boxes."""
+    pixels, _ = herd(len(path.name) + len(points_xy), size_wh, filled=0)
+    labels = [label] * len(points_xy) if isinstance(label, str) else label
+    for point, name in zip(points_xy, labels, strict=True):
+        cv2.circle(pixels, point, radius_px, COLOURS[name], -1)
+    save(pixels, path, **where)
+    return boxes([point * 2 for point in points_xy], labels)

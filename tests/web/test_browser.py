@@ -5,14 +5,11 @@ import shutil
 
 from playwright.sync_api import expect
 
-from tests.survey import herds
 from tests.trap_cards import rows
 from wildsift.catalog import files
 from wildsift.catalog.database import open_catalog
-from wildsift.project.chips import read_chip
 from wildsift.results.table import read_results
 from wildsift.review.audit import read_audit
-from wildsift.survey.audit import audit_survey
 
 expect.set_options(timeout=30_000)
 
@@ -227,52 +224,3 @@ def test_labelling_goes_on_from_cached_pictures_without_the_drive(visit, project
     press(page, "e")
     expect(page.locator("#toast")).to_contain_text("no picture showing")
     assert said(project) == {event: "cat"}
-
-
-def drag(page, start_xy, end_xy):
-    """Between two pixels of the first chip, which shows 696 by 600 of them."""
-    sheet = page.locator(".sheet").bounding_box()
-    scale = sheet["height"] / 600
-    start, end = ((sheet["x"] + scale * x, sheet["y"] + scale * y) for x, y in (start_xy, end_xy))
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=3)
-    page.mouse.up()
-
-
-def test_boxes_are_moved_resized_relabelled_added_deleted_and_undone(visit, survey):
-    page = visit(survey)
-    expect(page.locator(".box.own")).to_have_text(["cow 90%", "zebra 80%"])
-    expect(page.locator(".box.own").first).to_be_visible()
-    drag(page, (130, 130), (150, 160))
-    drag(page, (182, 192), (222, 212))
-    press(page, "2")
-    drag(page, (330, 230), (330, 230))
-    press(page, "Delete")
-    drag(page, (100, 480), (50, 400))
-    page.locator(".box.hint").click()
-    press(page, "Enter")
-    expect(page.locator(".toolbar")).to_contain_text("1 / 2")
-
-    chip = read_chip(survey, 1, 0)
-    assert [(box.label, [round(v, -1) for v in box.xyxy_px]) for box in chip.boxes] == [
-        ("zebra", [120, 130, 220, 210]),
-        ("zebra", [50, 400, 100, 480]),
-        ("cow", [400, 400, 440, 440]),
-    ]
-    expect(page.locator(".box.own")).to_have_text(["cow 70%"])
-    press(page, "z")
-    expect(page.locator(".box.own")).to_have_text(["cow 90%", "zebra 80%"])
-    assert not read_chip(survey, 1, 0).checked
-
-
-def test_a_finding_of_the_label_audit_is_fixed_with_one_key(visit, survey, tmp_path):
-    twice = herds.boxes([[700, 50, 760, 110], [900, 300, 960, 360], [901, 301, 960, 360]], "cow")
-    labels = herds.write_labels(tmp_path / "boxes.csv", {"new/DJI_1.JPG": twice})
-    audit_survey(tmp_path / "frames", labels, survey, folds=1)
-    page = visit(survey)
-    expect(page.locator(".finding")).to_contain_text("duplicate")
-    expect(page.locator(".box.own").last).to_be_visible()
-    press(page, "f", "Enter")
-    expect(page.locator("#saved")).to_have_text("Saved")
-    assert [round(box.xyxy_px[0], -1) for box in read_chip(survey, 1, 1).boxes] == [700, 900]

@@ -1,7 +1,9 @@
 """Queries for correcting a survey's boxes chip by chip."""
 
+import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from wildsift.catalog import models, predictions, settings
 from wildsift.catalog.database import Catalog
@@ -27,14 +29,17 @@ def annotations(catalog: Catalog) -> int | None:
     return settings.SURVEY_ANNOTATIONS.get(catalog)
 
 
-def class_names(catalog: Catalog) -> list[str]:
-    """The classes of the audited annotations and of people's boxes."""
-    rows = catalog.execute(
-        """SELECT label FROM boxes WHERE model_id = ? UNION
-           SELECT name FROM labels WHERE x_min IS NOT NULL AND retracted_at IS NULL""",
-        (annotations(catalog),),
-    )
-    return [row[0] for row in rows]
+def class_counts(catalog: Catalog, cards: Mapping[int, dict[str, Any]]) -> list[sqlite3.Row]:
+    """Each class and its count: in those models' detections, the audit's and people's boxes."""
+    least = {model: card["threshold"] for model, card in cards.items()}
+    return catalog.execute(
+        """SELECT label, count(*) FROM (
+               SELECT label FROM json_each(?) JOIN boxes ON model_id = CAST(key AS INTEGER)
+               WHERE score >= value UNION ALL
+               SELECT name FROM labels WHERE x_min IS NOT NULL AND retracted_at IS NULL
+           ) GROUP BY label""",
+        (json.dumps({annotations(catalog) or 0: 0, **least}),),
+    ).fetchall()
 
 
 def marked_classes(catalog: Catalog) -> list[str]:

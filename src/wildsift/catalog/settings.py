@@ -104,6 +104,14 @@ class StoredSensitive(TypedDict):
     grid_degrees: float | None
 
 
+class WrittenSurvey(TypedDict):
+    """Keys of the detections and of the corrections, and the notes that the search left."""
+
+    detections: str
+    corrections: str
+    notes: list[str]
+
+
 LAYOUT = Setting[StoredLayout]("layout", {})
 """The user's say in how files are grouped."""
 
@@ -171,6 +179,14 @@ SURVEY_MODELS = Setting[list[tuple[int, dict[str, Any]]]]("survey_models", [])
 
 SURVEY_SAMPLE = Setting[tuple[str, list[int]]]("survey_sample", ("", []))
 """A key of the chips that a random sample was drawn from, and its places among them."""
+
+SURVEY_OUTPUTS = Setting[WrittenSurvey](
+    "survey_outputs", {"detections": "", "corrections": "", "notes": []}
+)
+"""What the survey's tables were last written from."""
+
+SURVEY_STARTED = Setting[bool]("survey_started", False)
+"""Whether the folder was opened as a survey, to be labelled before there is any detector."""
 
 SURVEY_ANNOTATIONS = Setting[int | None]("survey_annotations", None)
 """The model that holds the annotations of the last label audit."""

@@ -45,7 +45,6 @@ from wildsift.run.job import RunSummary as RunSummary
 from wildsift.run.job import run as run
 from wildsift.survey.audit import SurveyAudit as SurveyAudit
 from wildsift.survey.audit import audit_survey as audit_survey
-from wildsift.survey.detect import Detected as Detected
 from wildsift.survey.detect import detect_survey as detect_survey
 from wildsift.survey.estimate.job import SurveyEstimate as SurveyEstimate
 from wildsift.survey.estimate.job import estimate_survey as estimate_survey
@@ -56,6 +55,8 @@ from wildsift.survey.export import export_survey as export_survey
 from wildsift.survey.export import select_chips as select_chips
 from wildsift.survey.map import Mapped as Mapped
 from wildsift.survey.map import map_survey as map_survey
+from wildsift.survey.outputs import Detected as Detected
+from wildsift.survey.start import start_survey as start_survey
 from wildsift.survey.train import SurveyTraining as SurveyTraining
 from wildsift.survey.train import TrainedSurvey as TrainedSurvey
 from wildsift.survey.train import train_chips as train_chips

@@ -1,25 +1,66 @@
 """Check a survey's boxes chip by chip: the detector's, and those that the label audit doubts."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from wildsift.catalog import chips, surveys
 from wildsift.catalog.database import open_catalog
+from wildsift.survey import outputs
 from wildsift.survey.estimate import sample
 from wildsift.survey.geo.detections import Survey
 from wildsift.survey.labels import checking
-from wildsift.survey.labels.checking import Box, Chip, Listed, Selection, StaleChipError
+from wildsift.survey.labels.checking import (
+    Box,
+    Chip,
+    Frame,
+    Listed,
+    Proposed,
+    Selection,
+    StaleChipError,
+)
+from wildsift.survey.proposals import Proposer
 
 __all__ = [
     "Box",
     "Chip",
+    "Frame",
     "Listed",
+    "Overview",
+    "Proposer",
     "Selection",
     "StaleChipError",
+    "add_animal",
     "list_chips",
     "read_chip",
+    "read_frame",
     "save_chip",
     "survey_classes",
+    "survey_overview",
+    "write_corrections",
 ]
+
+
+@dataclass(frozen=True)
+class Overview:
+    """`frames` has each one's file id and path. With `marks_points`, a click marks an animal."""
+
+    frames: list[tuple[int, str]]
+    classes: list[str]
+    marks_points: bool
+    has_detections: bool
+    has_findings: bool
+
+
+def survey_overview(project: Path) -> Overview:
+    with open_catalog(project) as catalog:
+        return Overview(
+            frames=[(row["id"], row["path"]) for row in surveys.photos(catalog) if row["width_px"]],
+            classes=checking.classes(catalog) or [],
+            marks_points=checking.marks_points(catalog),
+            has_detections=bool(surveys.active(catalog)),
+            has_findings=bool(chips.findings(catalog)),
+        )
 
 
 def survey_classes(project: Path) -> list[str] | None:
@@ -29,7 +70,7 @@ def survey_classes(project: Path) -> list[str] | None:
 
 
 def list_chips(project: Path, selection: Selection) -> list[Listed]:
-    """The chips with detections, frame by frame; with only weak ones; or with findings.
+    """The chips with detections, frame by frame; with only weak ones; with findings; and so on.
 
     Frames with the strongest detections, and the worst findings, come first. `sample` is
     the random sample that corrects `estimate_survey`.
@@ -40,18 +81,51 @@ def list_chips(project: Path, selection: Selection) -> list[Listed]:
         return checking.selected(catalog, selection)
 
 
-def read_chip(project: Path, file_id: int, number: int) -> Chip:
-    """A person's boxes once it is checked, else the audited annotations, else the detections."""
+def read_chip(
+    project: Path,
+    file_id: int,
+    number: int,
+    audited: bool = False,
+    proposed: Proposed | None = None,
+) -> Chip:
+    """A person's boxes, and until it is checked the detections too.
+
+    In their place it can have the `audited` annotations, or what `Proposer.boxes` has `proposed`.
+    """
     with open_catalog(project) as catalog:
-        return checking.shown(catalog, file_id, number)
+        return checking.shown(catalog, file_id, number, audited, proposed)
+
+
+def read_frame(project: Path, file_id: int, proposed: Proposed | None = None) -> Frame:
+    with open_catalog(project) as catalog:
+        return checking.whole(catalog, file_id, proposed)
 
 
 def save_chip(
-    project: Path, file_id: int, number: int, boxes: Sequence[Box], stamp: str, tab: str = ""
+    project: Path,
+    file_id: int,
+    number: int,
+    boxes: Sequence[Box],
+    stamp: str,
+    tab: str = "",
+    removed: Sequence[Box] = (),
 ) -> Chip:
     """Say that `boxes` are all the animals of a chip. `stamp` is that of the chip as shown.
 
-    Raises `StaleChipError` if the chip has changed since.
+    Boxes past its edge are kept too, and those of its `nearby` that are `removed` are deleted.
+    Raises `StaleChipError` if someone has changed the chip since.
     """
     with open_catalog(project) as catalog:
-        return checking.check(catalog, file_id, number, boxes, stamp, tab)
+        return checking.check(catalog, file_id, number, boxes, stamp, tab, removed)
+
+
+def add_animal(project: Path, file_id: int, box: Box, tab: str = "") -> int:
+    """Mark one animal without checking its chip, and return the number of that change."""
+    with open_catalog(project) as catalog:
+        return checking.add_animal(catalog, file_id, box, tab)
+
+
+def write_corrections(project: Path) -> list[str]:
+    """Bring `detections.csv`, `counts.csv` and the report up to date, and return notes."""
+    with open_catalog(project) as catalog:
+        return outputs.refresh_outputs(catalog)

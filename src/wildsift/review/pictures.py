@@ -14,6 +14,7 @@ from wildsift.catalog.thumbnails import Thumbnails, frame_key
 from wildsift.errors import SourceError
 from wildsift.formats.traps.detections import Confidence
 from wildsift.intake.edits import holds_picture
+from wildsift.media.geotiff import is_mosaic
 from wildsift.media.identity import hashes_of, read_hashes
 from wildsift.media.stills import decode_still
 from wildsift.media.thumbnail import thumbnail
@@ -21,14 +22,16 @@ from wildsift.media.videos import sample_frame
 from wildsift.records import Pixels
 from wildsift.review.clips import Piece, read_piece
 from wildsift.sift.regions import Region, crop
-from wildsift.survey.frames import encode_chip
-from wildsift.survey.labels.checking import chip_window
+from wildsift.survey.detector.windows import WindowReader
+from wildsift.survey.frames import encode_chip, read_frame
+from wildsift.survey.labels.chip_grid import ChipGrid, Window
 
 View = Literal["crop", "whole", "full"]
 
 CROP_PX = 400  # a tile on a dense screen
 WHOLE_PX = 1024
 FULL_PX = 4096  # what every tablet can hold as one picture
+OVERVIEW_PX = 2048  # of an aerial frame, whose chips give the detail
 MARGIN_SHARE = 0.12  # beyond what a model sees: a head that kept still is outside the region
 _DECODED_WH = (1000, 560)  # half of a 3 MP frame, which leaves the smallest crop 230 px
 
@@ -83,13 +86,45 @@ class Pictures:
         """A chip of an aerial frame with its margin, at full resolution."""
         with open_catalog(self._project) as catalog:
             root, row = files.root(catalog) or Path(), _known(events.file_frame(catalog, file_id))
-        left, top, right, bottom = chip_window(row, number, margin=True)
+        left, top, right, bottom = window = ChipGrid.of(row).window(number, margin=True)
         key, name = row["content_hash"] or row["head_hash"], f"chip {left} {top} {right} {bottom}"
         if not (jpeg := self._cache.get(key, name)):
             with self._survey_turn:
-                pixels = self._survey_frame(self._project, root, row["path"], row["content_hash"])
-            self._cache.put(key, name, jpeg := encode_chip(pixels[top:bottom, left:right]))
+                pixels = self._survey_pixels(root, row, window)
+            self._cache.put(key, name, jpeg := encode_chip(pixels))
         return Picture(jpeg)
+
+    def overview(self, file_id: int) -> Picture:
+        """All of an aerial frame or orthomosaic, small."""
+        with open_catalog(self._project) as catalog:
+            root, row = files.root(catalog) or Path(), _known(events.file_frame(catalog, file_id))
+        key = row["content_hash"] or row["head_hash"]
+        if not (jpeg := self._cache.get(key, "overview")):
+            with self._survey_turn:
+                pixels = self._survey_pixels(root, row, None)
+            self._cache.put(key, "overview", jpeg := thumbnail(pixels, OVERVIEW_PX))
+        return Picture(jpeg)
+
+    def _survey_pixels(self, root: Path, row: Row, window: Window | None) -> Pixels:
+        """A window at full resolution, or else the whole at no less than `OVERVIEW_PX`."""
+        path = root / row["path"]
+        try:
+            if is_mosaic(path):
+                if path.stat().st_size != row["size_bytes"]:  # hashing it would take minutes
+                    raise _changed(row["path"])
+                if window:
+                    return WindowReader().read(path, window)
+                still = read_frame(
+                    path, min(OVERVIEW_PX / max(row["width_px"], row["height_px"]), 1)
+                )
+                if still.pixels is None:
+                    raise SourceError(f"{row['path']} is damaged: {still.problem}.")
+                return still.pixels
+        except OSError as error:
+            raise _unreadable(row["path"]) from error
+        pixels = self._survey_frame(self._project, root, row["path"], row["content_hash"])
+        left, top, right, bottom = window or (0, 0, None, None)
+        return pixels[top:bottom, left:right]
 
     def video(self, file_id: int, start_seconds: float) -> Piece:
         """The piece of a video that starts at `start_seconds`, for playing."""

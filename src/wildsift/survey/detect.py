@@ -1,21 +1,17 @@
 """Search a folder of aerial frames, and write what was found."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from datetime import datetime
 from functools import partial
-from heapq import nlargest
 from pathlib import Path
-
-import numpy as np
 
 from wildsift.catalog import files, predictions, surveys
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.models import model_id
 from wildsift.errors import ModelError, SourceError
 from wildsift.formats.flight_log import read_flight_log
-from wildsift.formats.tables import write_csv
 from wildsift.intake.ingest import ingested
 from wildsift.media.geotiff import is_mosaic
 from wildsift.media.identity import Hashes, hashes_of, read_hashes
@@ -24,39 +20,13 @@ from wildsift.media.scan import why_unreadable
 from wildsift.models.saved import SavedModel, load_model
 from wildsift.parallel import Workers
 from wildsift.progress import Progress, counted, silent
-from wildsift.records import Prediction, Status
+from wildsift.records import Prediction
 from wildsift.survey import mosaics
 from wildsift.survey.detector.chip_filter import ChipFilter
 from wildsift.survey.detector.search import Sighting, SurveyDetector, card_of
 from wildsift.survey.frames import frames_at_once
-from wildsift.survey.geo.detections import Survey
-from wildsift.survey.geo.ground import Placing
-from wildsift.survey.pages.detections import CROPS_A_CLASS, write_detection_report
+from wildsift.survey.outputs import Detected, set_aside_outdated, write_detections
 from wildsift.workers import workers_at
-
-DETECTIONS_FILE, COUNTS_FILE, REPORT_FILE = "detections.csv", "counts.csv", "report.html"
-_COLUMNS = [
-    "file",
-    "label",
-    "score",
-    "x_min",
-    "y_min",
-    "x_max",
-    "y_max",
-    "latitude",
-    "longitude",
-    "position",
-]
-
-
-@dataclass(frozen=True)
-class Detected:
-    """`counts` is by class, over all frames: an animal in two overlapping frames is in it twice."""
-
-    frames: int
-    counts: dict[str, int]
-    damaged: dict[str, str]
-    notes: list[str]
 
 
 def detect_survey(
@@ -108,10 +78,13 @@ def detect_survey(
                     card
                 )
             surveys.set_active(catalog, cards)
+        moved = set_aside_outdated(catalog)
         for stored_id, model, chips in zip(cards, saved, filters, strict=True):
             _search(catalog, images.resolve(), stored_id, model, chips, workers, progress)
         notes += mosaics.store_georeferences(catalog, images)
-        return write_detections(catalog, project, notes)
+        moved += set_aside_outdated(catalog)
+        found = write_detections(catalog, project, notes)
+    return replace(found, notes=found.notes + moved)
 
 
 def _chosen_filter(model: SavedModel, choice: bool | Path | None) -> ChipFilter | None:
@@ -183,66 +156,3 @@ def _search_file(
     except OSError as error:
         return error
     return detector().detect(data), hashes_of(data), read_pose(data)
-
-
-def _detection_rows(survey: Survey) -> Iterator[list[object]]:
-    for frame in survey.frames():
-        boxes = frame.boxes
-        for label, score, xyxy, lon_lat, how in zip(
-            boxes.labels,
-            boxes.scores.tolist(),
-            boxes.xyxy_px.tolist(),
-            *frame.places(),
-            strict=True,
-        ):
-            where = [None] * 3 if how == Placing.UNKNOWN else [*lon_lat[::-1].round(7), str(how)]
-            yield [frame.file, str(label), round(score, 4), *(round(v, 1) for v in xyxy), *where]
-
-
-def write_detections(catalog: Catalog, project: Path, notes: Sequence[str] = ()) -> Detected:
-    """Write the tables and the report from what the catalog holds."""
-    survey = Survey(catalog)
-    classes = list(survey.groups)
-    write_csv(project / DETECTIONS_FILE, _COLUMNS, _detection_rows(survey))
-
-    by_frame, damaged = {}, {}
-    shown: dict[str, list[tuple[float, str, int]]] = {name: [] for name in classes}
-    random = np.random.default_rng(0)
-    for frame in survey.frames():
-        labels = frame.boxes.labels.tolist()
-        by_frame[frame.file] = [labels.count(name) for name in classes]
-        if frame.problem:
-            damaged[frame.file] = frame.problem
-        for row, name in enumerate(labels):
-            shown[name] = nlargest(
-                CROPS_A_CLASS, [*shown[name], (random.random(), frame.file, row)]
-            )
-    passed_over = surveys.passed_over(catalog)
-    copies = [path for path, is_video in passed_over if not is_video]
-    rows: list[list[object]] = [
-        [file, Status.DAMAGED if file in damaged else Status.OK, damaged.get(file)]
-        # A damaged frame in which nothing was found is not known to be empty.
-        + ([None] if file in damaged and not any(counts) else [sum(counts), *counts])
-        for file, counts in by_frame.items()
-    ]
-    rows += [[file, Status.DUPLICATE] for file in copies]
-    header = ["file", "status", "problem", "total", *classes]
-    write_csv(
-        project / COUNTS_FILE, header, (row + [None] * (len(header) - len(row)) for row in rows)
-    )
-
-    unreadable = [
-        f"{each.path} ({each.reason})" for each in files.skipped(catalog) if each.unreadable
-    ]
-    notes = [
-        *counted([f"{k} ({v})" for k, v in damaged.items()], "Damaged frames, not fully searched"),
-        *counted(unreadable, "Unreadable files and folders, not searched"),
-        *counted(copies, "Copies of other frames, not counted"),
-        *counted([path for path, is_video in passed_over if is_video], "Videos, not searched"),
-        *notes,
-    ]
-    totals = np.array([*by_frame.values()], int).reshape(-1, len(classes)).sum(0).tolist()
-    counts = dict(zip(classes, totals, strict=True))
-    sample = {(file, row) for chosen in shown.values() for _, file, row in chosen}
-    write_detection_report(project / REPORT_FILE, survey, counts, by_frame, damaged, sample, notes)
-    return Detected(len(by_frame), counts, damaged, notes)

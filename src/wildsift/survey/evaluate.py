@@ -15,6 +15,7 @@ from wildsift.survey.detector.card import HASH_CHARACTERS, DetectorCard
 from wildsift.survey.detector.examples import point_classes
 from wildsift.survey.geo.detections import Survey
 from wildsift.survey.labels.labelled import join_labels
+from wildsift.survey.outputs import refresh_outputs
 from wildsift.survey.pages.evaluation import write_evaluation_report
 from wildsift.survey.scores import Scores, relabelled, score
 
@@ -54,6 +55,7 @@ def evaluate_survey(
     merges = read_classes(classes)
     with open_catalog(project) as catalog:
         survey = Survey(catalog)
+        refresh_outputs(catalog)
         # The model is judged, so what a reviewer has corrected is left as it was detected.
         every = {frame.file: replace(frame, boxes=frame.detected) for frame in survey.frames(0)}
         reported = {frame.file: frame.detected for frame in survey.frames(confidence)}

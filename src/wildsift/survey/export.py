@@ -1,6 +1,5 @@
 """Hand a survey to annotation tools: detections, converted labels and preselected chips."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from wildsift.catalog.database import open_catalog
 from wildsift.errors import ModelError, SourceError
 from wildsift.evaluate.overlap import centres
 from wildsift.formats.annotations.dataset import check_output, write_annotations
-from wildsift.formats.annotations.shapes import Annotated
+from wildsift.formats.annotations.shapes import Annotated, Shape
 from wildsift.formats.classes import read_classes
 from wildsift.formats.tables import write_csv
 from wildsift.models.saved import load_model
@@ -19,7 +18,7 @@ from wildsift.parallel import ordered_map
 from wildsift.progress import Progress, counted, silent
 from wildsift.survey.detector.chip_filter import ChipFilter, feature_engine
 from wildsift.survey.frames import encode_chip, frames_at_once, image_sizes, read_frame
-from wildsift.survey.geo.detections import Survey
+from wildsift.survey.geo.detections import Survey, SurveyFrame
 from wildsift.survey.labels.labelled import join_labels, renamed
 
 CHIPS_FILE = "chips.csv"
@@ -35,25 +34,48 @@ class _SavedChip(NamedTuple):
 def export_survey(
     project: Path, out: Path, format_name: str = "cvat", *, confidence: float | None = None
 ) -> list[str]:
-    """Write the detections as pre-annotations, and return notes on what was left out."""
+    """Write the survey's animals as annotations, and return notes on them.
+
+    Those that a person checked have no score, which formats take to mean drawn by hand.
+    """
     check_output(out, format_name)
-    images, left_out = [], []
+    images, left_out, partial, checked = [], [], [], 0
     with open_catalog(project) as catalog:
-        survey = Survey(catalog)
+        survey = Survey(catalog, needs_detections=False)
         pointed = [
             name for card in survey.cards.values() if card.from_points for name in card.classes
         ]
         for frame in survey.frames(confidence):
-            boxes = frame.boxes
             # Written with no shapes, a damaged frame would pass for an empty one.
-            if frame.size_wh is None or (frame.problem and not len(boxes)):
+            if frame.size_wh is None or (frame.problem and not len(frame.boxes)):
                 left_out.append(frame.file)
                 continue
-            points = np.tile(centres(boxes.xyxy_px), 2)
-            xyxy_px = np.where(np.isin(boxes.labels, pointed)[:, None], points, boxes.xyxy_px)
-            images.append(Annotated.of(frame.file, frame.size_wh, replace(boxes, xyxy_px=xyxy_px)))
+            if frame.problem:
+                partial.append(frame.file)
+            checked += int(frame.checked.sum())
+            images.append(Annotated(frame.file, frame.size_wh, _shapes(frame, pointed)))
     write_annotations(images, out, format_name)
-    return counted(left_out, "Frames not fully searched, left out")
+    total = sum(len(image.shapes) for image in images)
+    note = f"{checked:,} of the {total:,} animals were checked in review, and have no score."
+    return [
+        *([note] if checked else []),
+        *counted(left_out, "Frames not fully searched, left out"),
+        *counted(partial, "Frames not fully searched, which may hold more animals"),
+    ]
+
+
+def _shapes(frame: SurveyFrame, pointed: list[str]) -> list[Shape]:
+    """A detection of a `pointed` class is a point. What a person drew stays as she drew it."""
+    boxes = frame.boxes
+    is_point = np.isin(boxes.labels, pointed) & ~frame.checked
+    xyxy_px = np.where(is_point[:, None], np.tile(centres(boxes.xyxy_px), 2), boxes.xyxy_px)
+    rows = zip(
+        boxes.labels.tolist(), xyxy_px.tolist(), boxes.scores.tolist(), frame.checked, strict=True
+    )
+    return [
+        Shape(label, tuple(xyxy), score=None if is_checked else score)
+        for label, xyxy, score, is_checked in rows
+    ]
 
 
 def convert_annotations(

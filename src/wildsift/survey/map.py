@@ -12,12 +12,13 @@ from wildsift.formats.classes import HUMAN_ACTIVITY, LIVESTOCK, WILDLIFE, read_c
 from wildsift.formats.geojson import Feature, write_geojson
 from wildsift.names import class_key
 from wildsift.progress import counted
-from wildsift.survey.detect import apply_flight_log, write_detections
+from wildsift.survey.detect import apply_flight_log
 from wildsift.survey.geo.detections import Survey, SurveyFrame
 from wildsift.survey.geo.ground import Placing
 from wildsift.survey.geo.mapping import M2_A_KM2, SurveyMap, build_map
 from wildsift.survey.geo.sightings import Sightings
 from wildsift.survey.labels.checks import CHECKED_SCORE
+from wildsift.survey.outputs import refresh_outputs
 from wildsift.survey.pages.map import write_map_report
 from wildsift.survey.scores import renamed_boxes
 
@@ -52,7 +53,7 @@ def map_survey(
         survey = Survey(catalog)
         if flight_log:
             notes += apply_flight_log(catalog, flight_log, clock_offset_seconds)
-            write_detections(catalog, project)
+        refresh_outputs(catalog)
         frames = [
             replace(frame, boxes=renamed_boxes(frame.boxes, merging.name))
             for frame in survey.frames()

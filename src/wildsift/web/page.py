@@ -6,8 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Header, Query, Response
-from fastapi import Path as InPath
+from fastapi import APIRouter, Body, Query, Response
 from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -30,14 +29,12 @@ from wildsift.review.labels import MAX_EVENTS_A_CHANGE, Labelling, save_labellin
 from wildsift.review.pictures import Picture, Pictures, View
 from wildsift.review.resting import DAYS, flag_resting, remove_flag
 from wildsift.web import hosting
+from wildsift.web.parameters import Id, Tab, Text
+from wildsift.web.survey import survey_routes, write_corrections
 
 MAX_REQUEST_BYTES = 16_000_000  # the names of 300,000 events that were passed over
 MAX_PAGE_EVENTS = 200
 MAX_VIDEO_SECONDS = 86_400
-
-Id = Annotated[int, InPath(ge=0, lt=2**62)]
-Tab = Annotated[str, Header(alias="x-tab", max_length=64)]
-Text = Annotated[str, Body(embed=True)]
 
 
 def review(
@@ -57,7 +54,7 @@ def review(
 
 @contextmanager
 def review_app(project: Path | str, learn: bool = True) -> Iterator[ASGIApp]:
-    """The page and its API. Leaving the block brings `results.csv` up to date."""
+    """The page and its API. Leaving the block brings the project's tables up to date."""
     project = Path(project).resolve()
     with ExitStack() as stack:
         # SQLite folds its log into the catalog whenever the last connection closes, which is slow.
@@ -67,7 +64,7 @@ def review_app(project: Path | str, learn: bool = True) -> Iterator[ASGIApp]:
         if not (has_events or is_survey):
             raise ProjectError(
                 f"{project} has nothing to review yet; let `wildsift run`, `survey detect` or "
-                "`survey audit` finish first."
+                "`survey audit` finish first, or open aerial frames with `survey start`."
             )
         app = hosting.new_app("wildsift review", MAX_REQUEST_BYTES, openapi_url=None)
         pictures = stack.enter_context(closing(Pictures(project)))
@@ -78,7 +75,9 @@ def review_app(project: Path | str, learn: bool = True) -> Iterator[ASGIApp]:
             app.include_router(_event_routes(browser, learner), prefix="/api")
             app.include_router(_change_routes(browser), prefix="/api")
         if is_survey:
-            app.include_router(_chip_routes(project), prefix="/api")
+            stack.callback(write_corrections, project)
+            proposer = stack.enter_context(closing(chips.Proposer(project, learn)))
+            app.include_router(survey_routes(project, proposer), prefix="/api")
 
         @app.get("/api/project")
         def about() -> dict[str, Any]:
@@ -123,6 +122,10 @@ def _picture_routes(pictures: Pictures) -> APIRouter:
         file_id: Id, start_seconds: Annotated[float, Query(ge=0, le=MAX_VIDEO_SECONDS)] = 0
     ) -> Piece:
         return pictures.video(file_id, start_seconds)
+
+    @routes.get("/{file_id}/overview")
+    def overview(file_id: Id) -> Response:
+        return respond(lambda: pictures.overview(file_id))
 
     @routes.get("/{file_id}/{number}/chip")
     def chip(file_id: Id, number: Id) -> Response:
@@ -265,25 +268,3 @@ def _plain_audit(audit: Audit | None) -> dict[str, Any] | None:
         "events": [(each.event, each.missed) for each in audit.events],
         "misses": misses and vars(misses) | {"rate": misses.rate, "interval": misses.rate_interval},
     }
-
-
-def _chip_routes(project: Path) -> APIRouter:
-    routes = APIRouter()
-
-    @routes.get("/chips")
-    def listed(selection: chips.Selection) -> dict[str, list[chips.Listed] | list[str] | None]:
-        found = chips.list_chips(project, selection)
-        return {"chips": found, "classes": chips.survey_classes(project)}
-
-    @routes.get("/chips/{file_id}/{number}")
-    def chip(file_id: Id, number: Id) -> chips.Chip:
-        return chips.read_chip(project, file_id, number)
-
-    @routes.post("/chips/{file_id}/{number}")
-    def save(file_id: Id, number: Id, boxes: list[chips.Box], stamp: Text, tab: Tab) -> chips.Chip:
-        try:
-            return chips.save_chip(project, file_id, number, boxes, stamp, tab)
-        except chips.StaleChipError as error:
-            raise HTTPException(409, str(error)) from None
-
-    return routes

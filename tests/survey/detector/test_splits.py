@@ -57,3 +57,12 @@ def test_a_chip_filter_is_trusted_only_when_unseen_flights_keep_its_recall(
     card = fit_chip_filter(Chips(features.astype(np.float32), occupied, files, 256, 256), 0.98).card
     assert card.trusted == trusted
     assert (card.recall < 0.9) == odd_flight
+
+
+def test_corrections_are_learnt_while_other_labels_can_be_held_out():
+    files = [f"old/{n:03}.jpg" for n in range(60)] + [f"new/{n:03}.jpg" for n in range(12)]
+    labels, corrected = [["seal"]] * 72, [False] * 60 + [True] * 12
+    assert splits.hold_out(files, labels)[0].tolist() == corrected
+    held, _ = splits.hold_out(files, labels, corrected=corrected)
+    assert held[:60].any() and not held[60:].any()
+    assert splits.hold_out(files, labels, corrected=[True] * 72)[0].any()

@@ -59,7 +59,8 @@ def detect(
 
     Example: wildsift survey detect flight-3 --model herds.model
     """
-    from wildsift.survey.detect import DETECTIONS_FILE, REPORT_FILE, detect_survey
+    from wildsift.survey.detect import detect_survey
+    from wildsift.survey.outputs import DETECTIONS_FILE, REPORT_FILE
 
     with progress_bar() as progress:
         found = detect_survey(

@@ -66,7 +66,7 @@ class BlockReader:
     def known_key(self, block: Block) -> str | None:
         """The key of a block's features if they are on disk. This decodes nothing."""
         with suppress(OSError, ValueError):
-            key = patch_features.path_of(self._name(block)).read_text("ascii")
+            key = patch_features.path_of(self.name_of(block)).read_text("ascii")
             if key.isalnum() and patch_features.path_of(key).exists():
                 return key
         return None
@@ -78,7 +78,7 @@ class BlockReader:
         pixels = self._windows.read(block.path, block.tile.window, block.scale)
         features = patch_features.described(pixels, self._describer, self._mapper)
         key = patch_features.key_of(pixels, self._describer)
-        patch_features.keep(self._name(block), key.encode())
+        patch_features.keep(self.name_of(block), key.encode())
         return key, features
 
     def turned_views(
@@ -100,7 +100,8 @@ class BlockReader:
         features = patch_features.described(np.vstack(views), self._describer, self._mapper)
         return features[patches[:, 1] + np.arange(count) * (SIDE_PX // PATCH_PX), patches[:, 0]]
 
-    def _name(self, block: Block) -> str:
+    def name_of(self, block: Block) -> str:
+        """The file of the cache that holds the key of a block's features."""
         facts = block.path.stat()
         file = str(block.path.absolute()), facts.st_size, facts.st_mtime_ns
         place = block.scale, block.tile.window

@@ -18,6 +18,7 @@ from wildsift.survey.estimate.summary import Counts, Estimate, Stratified, doubt
 from wildsift.survey.estimate.transects import Flown, read_strata, transects
 from wildsift.survey.geo.detections import Survey, SurveyFrame
 from wildsift.survey.geo.sightings import Sightings, locate
+from wildsift.survey.outputs import refresh_outputs
 
 ESTIMATE_FILE, UNITS_FILE, TRANSECTS_FILE = "estimate.csv", "transects.csv", "transects.geojson"
 ALL = "all"
@@ -64,6 +65,7 @@ def estimate_survey(
         )
     with open_catalog(project) as catalog:
         survey = Survey(catalog)
+        refresh_outputs(catalog)
         frames = list(survey.frames())
         correction, sampled_chips, sample_notes = read_correction(catalog, survey, frames)
     usable, notes = _with_known_ground(frames)

@@ -75,21 +75,21 @@ class Survey:
     `groups` has the models' classes, and then those that only a reviewer has named.
     """
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, *, needs_detections: bool = True) -> None:
         self._catalog = catalog
         self.cards = {
             model: DetectorCard(**card) for model, card in surveys.active(catalog).items()
         }
-        if not self.cards:
+        if not self.cards and (needs_detections or not chips.touched(catalog)):
             raise ProjectError("The project has no detections; run `wildsift survey detect` first.")
         self.root = files.root(catalog) or Path()
         self.groups: dict[str, str] = {}
         for card in self.cards.values():
-            self.groups.update(card.groups)
+            self.groups |= {name: Classes().group(name) for name in card.classes} | card.groups
         self._spellings = {class_key(name): name for name in self.groups}
         for name in chips.marked_classes(catalog):
             if self._spellings.setdefault(class_key(name), name) not in self.groups:
-                self.groups[name] = Classes({}).group(name)
+                self.groups[name] = Classes().group(name)
 
     def frames(self, confidence: float | None = None) -> Iterator[SurveyFrame]:
         """Every photo but copies, with its present animals. Every output asks this for them.
@@ -98,7 +98,7 @@ class Survey:
         reach `confidence`, or else their model's threshold.
         """
         for row in surveys.photos(self._catalog):
-            parts, searched = [], True
+            parts, searched = [], bool(self.cards)
             for model, card in self.cards.items():
                 boxes = surveys.boxes(self._catalog, model, row["id"])
                 least = card.threshold if confidence is None else confidence
@@ -108,6 +108,7 @@ class Survey:
                     parts.append(boxes[boxes.scores >= np.float32(least)])
             detected = overlap.joined(parts)
             checks = Checks.of(self._catalog, row, self._spellings)
+            searched |= checks.known_xyxy is None and bool(checks.chips)
             unanswered = below_checked(checks.unanswered(detected))
             yield SurveyFrame(
                 file=row["path"],

@@ -1,28 +1,34 @@
 """A survey's frames as chips for a person to check, and what is stored when one is checked."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from math import isfinite
 from sqlite3 import Row
 from typing import Literal, cast
 
+import numpy as np
 import xxhash
 
-from wildsift.catalog import changes, chips, events, labels, surveys
+from wildsift.catalog import changes, chips, events, labels, settings, surveys
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.labels import Mark
 from wildsift.errors import WildsiftError
+from wildsift.evaluate import overlap
 from wildsift.intake.ingest import ensure_hashed
-from wildsift.names import check_name
+from wildsift.names import check_name, class_key
 from wildsift.records import Boxes
+from wildsift.survey.labels.checks import Checks, is_marked
 from wildsift.survey.labels.chip_grid import ChipGrid, Window
 
 HINT_SHARE = 0.5  # of the threshold: weaker detections down to this are shown as hints
 MAX_BOXES_A_CHIP = 2000
 
 Xyxy = tuple[float, float, float, float]
-Selection = Literal["detections", "weak", "findings", "sample"]
+Selection = Literal["detections", "weak", "findings", "sample", "checked", "all"]
+Proposed = Callable[[int], tuple[Boxes, Boxes]]
+"""For a frame's file id, the animals that are proposed in place of its detections, and hints."""
 _Place = tuple[int, int, str]
 """A frame's file id, the number of one of its chips, and the frame's content hash."""
 
@@ -59,7 +65,11 @@ class Listed:
 
 @dataclass(frozen=True)
 class Chip:
-    """A box belongs to the chip whose `core_px` holds its centre; `neighbours` belong to others."""
+    """A box belongs to the chip whose `core_px` holds its centre.
+
+    Of those in view that belong to others, people's are `nearby` and the rest are `neighbours`.
+    `change` is the one that has just saved the chip.
+    """
 
     file_id: int
     number: int
@@ -73,70 +83,181 @@ class Chip:
     neighbours: list[Box]
     findings: list[ChipFinding]
     stamp: str
+    nearby: list[Box]
+    change: int | None = None
 
 
-def chip_number(file: Row, xyxy_px: Sequence[float]) -> int:
-    return ChipGrid.of(file).number(xyxy_px)
+@dataclass(frozen=True)
+class Frame:
+    """A whole frame with its present animals. Each chip has a core, and a window around that."""
 
-
-def chip_window(file: Row, number: int, margin: bool = False) -> Window:
-    return ChipGrid.of(file).window(number, margin)
+    file_id: int
+    file: str
+    head_hash: str
+    size_wh: tuple[int, int]
+    cores_px: list[Window]
+    windows_px: list[Window]
+    checked_chips: list[int]
+    boxes: list[Box]
+    hints: list[Box]
 
 
 def classes(catalog: Catalog) -> list[str] | None:
-    cards = surveys.active(catalog).values()
-    if not cards and chips.annotations(catalog) is None:
+    """The commonest first. None if the project is not a survey."""
+    cards = surveys.active(catalog)
+    if not (cards or chips.annotations(catalog) or settings.SURVEY_STARTED.get(catalog)):
         return None
-    known = [name for card in cards for name in card["classes"]]
-    return list(dict.fromkeys(known + chips.class_names(catalog)))
+    known = [name for card in cards.values() for name in card["classes"]]
+    counts, spellings = Counter[str](), {}
+    for name, count in [*((name, 0) for name in known), *chips.class_counts(catalog, cards)]:
+        counts[spellings.setdefault(class_key(name), name)] += count
+    return [name for name, _ in counts.most_common()]
+
+
+def marks_points(catalog: Catalog) -> bool:
+    """Whether the survey's animals are marked by a click, rather than by drawing a box."""
+    cards = surveys.active(catalog).values()
+    if cards:
+        return all(card["from_points"] for card in cards)
+    return chips.annotations(catalog) is None
 
 
 def selected(catalog: Catalog, selection: Selection) -> list[Listed]:
+    checked = chips.checked(catalog)
     if selection == "findings":
         rows = chips.findings(catalog)
         places = [(row["file_id"], _place(row), row["content_hash"]) for row in rows]
+    elif selection in ("all", "checked"):
+        places = [
+            (row["id"], number, row["content_hash"])
+            for row in surveys.photos(catalog)
+            for number in range(len(ChipGrid.of(row)))
+            if selection == "all" or number in checked.get(row["content_hash"], ())
+        ]
     else:
         places = _detected(catalog, weak=selection == "weak")
-    checked = chips.checked(catalog)
     return [
         Listed(file_id, number, number in checked.get(content, ()))
         for file_id, number, content in dict.fromkeys(places)
     ]
 
 
-def shown(catalog: Catalog, file_id: int, number: int) -> Chip:
-    return _chip(catalog, _file(catalog, file_id), number)
+def shown(
+    catalog: Catalog,
+    file_id: int,
+    number: int,
+    audited: bool = False,
+    proposed: Proposed | None = None,
+) -> Chip:
+    file = _file(catalog, file_id)
+    checks = _checks(catalog, file)
+    grid, window = checks.grid, checks.grid.window(number, margin=True)
+    guesses, hints = _guesses(catalog, file, checks, audited, proposed)
+    marked = _boxes(checks.boxes, scored=False)
+
+    def own(boxes: list[Box]) -> list[Box]:
+        return [box for box in boxes if grid.number(box.xyxy_px) == number]
+
+    def others(boxes: list[Box]) -> list[Box]:
+        return [
+            box for box in boxes if _overlaps(box, window) and grid.number(box.xyxy_px) != number
+        ]
+
+    return Chip(
+        file_id=file_id,
+        number=number,
+        file=file["path"],
+        head_hash=file["head_hash"],
+        core_px=grid.window(number),
+        window_px=window,
+        checked=number in checks.chips,
+        boxes=own(guesses) + own(marked),
+        hints=own(hints),
+        neighbours=others(guesses),
+        nearby=others(marked),
+        findings=[
+            _finding(row) for row in chips.findings(catalog, file_id) if _place(row) == number
+        ],
+        stamp=_stamp(checks, number),
+    )
+
+
+def whole(catalog: Catalog, file_id: int, proposed: Proposed | None = None) -> Frame:
+    file = _file(catalog, file_id)
+    checks = _checks(catalog, file)
+    guesses, hints = _guesses(catalog, file, checks, False, proposed)
+    grid = checks.grid
+    return Frame(
+        file_id=file_id,
+        file=file["path"],
+        head_hash=file["head_hash"],
+        size_wh=(grid.width_px, grid.height_px),
+        cores_px=[grid.window(number) for number in range(len(grid))],
+        windows_px=[grid.window(number, margin=True) for number in range(len(grid))],
+        checked_chips=sorted(checks.chips),
+        boxes=guesses + _boxes(checks.boxes, scored=False),
+        hints=hints if proposed else [],
+    )
 
 
 def check(
-    catalog: Catalog, file_id: int, number: int, boxes: Sequence[Box], stamp: str, tab: str
+    catalog: Catalog,
+    file_id: int,
+    number: int,
+    boxes: Sequence[Box],
+    stamp: str,
+    tab: str,
+    removed: Sequence[Box] = (),
 ) -> Chip:
-    """Store `boxes` as all the animals of a chip, in one transaction."""
+    """Store `boxes` as all the animals of a chip, and take `removed` from the chips around it."""
     if len(boxes) > MAX_BOXES_A_CHIP:
         raise WildsiftError(f"A chip takes at most {MAX_BOXES_A_CHIP:,} boxes; delete some.")
-    file = _file(catalog, file_id)
-    ensure_hashed(catalog, [] if file["content_hash"] else [(file_id, file["path"])])
-    file = _file(catalog, file_id)  # Again, now that it has its hash.
-    content = file["content_hash"]
+    file = _hashed_file(catalog, file_id)
+    content, grid = file["content_hash"], ChipGrid.of(file)
+    grid.window(number)  # Which refuses a chip that the frame does not have.
     marks = [_mark(file, box) for box in boxes]
+    gone = {_corners(_mark(file, box)) for box in removed}
     with catalog:
         change = changes.add(catalog, tab, f"a chip of {file['path']}")
-        if _chip(catalog, file, number).stamp != stamp:
+        if _stamp(_checks(catalog, file), number) != stamp:
             raise StaleChipError("This chip was changed in another tab; check it again.")
         others = [
             mark
             for mark in labels.standing(catalog, [content])[content].values()
-            if mark.x_min is None or chip_number(file, _box(mark).xyxy_px) != number
+            if mark.x_min is None
+            or (grid.number(_corners(mark)) != number and _corners(mark) not in gone)
         ]
         changes.set_marks(catalog, change, {content: others + marks})
         chips.check(catalog, change, content, number)
-    return _chip(catalog, file, number)
+    return replace(shown(catalog, file_id, number), change=change)
 
 
-def drawn_boxes(catalog: Catalog, file: Row) -> list[Box]:
-    """The boxes that people have drawn or accepted on a frame."""
-    marks = labels.standing(catalog, [file["content_hash"]])[file["content_hash"]]
-    return [_box(mark) for mark in marks.values() if mark.x_min is not None]
+def add_animal(catalog: Catalog, file_id: int, box: Box, tab: str) -> int:
+    """Store one animal, which says nothing of the rest of its chip. Returns the change."""
+    file = _hashed_file(catalog, file_id)
+    content, mark = file["content_hash"], _mark(file, box)
+    with catalog:
+        change = changes.add(catalog, tab, f"an animal in {file['path']}")
+        standing = labels.standing(catalog, [content])[content].values()
+        changes.set_marks(catalog, change, {content: [*standing, mark]})
+    return change
+
+
+def _hashed_file(catalog: Catalog, file_id: int) -> Row:
+    file = _file(catalog, file_id)
+    ensure_hashed(catalog, [] if file["content_hash"] else [(file_id, file["path"])])
+    return _file(catalog, file_id)
+
+
+def _checks(catalog: Catalog, file: Row) -> Checks:
+    names = [name for card in surveys.active(catalog).values() for name in card["classes"]]
+    return Checks.of(catalog, file, {class_key(name): name for name in names})
+
+
+def _stamp(checks: Checks, number: int) -> str:
+    """Of what people have said of a chip. What a model guesses there may change meanwhile."""
+    own = _boxes(checks.boxes[checks.grid.holds([number], checks.boxes.xyxy_px)])
+    return xxhash.xxh3_64_hexdigest(repr((number in checks.chips, sorted(map(repr, own)))).encode())
 
 
 def _file(catalog: Catalog, file_id: int) -> Row:
@@ -146,8 +267,8 @@ def _file(catalog: Catalog, file_id: int) -> Row:
     return file
 
 
-def _box(mark: Mark) -> Box:
-    return Box(mark.name, cast(Xyxy, (mark.x_min, mark.y_min, mark.x_max, mark.y_max)))
+def _corners(mark: Mark) -> Xyxy:
+    return cast(Xyxy, (mark.x_min, mark.y_min, mark.x_max, mark.y_max))
 
 
 def _mark(file: Row, box: Box) -> Mark:
@@ -165,7 +286,10 @@ def _mark(file: Row, box: Box) -> Mark:
 
 def _boxes(found: Boxes, scored: bool = True) -> list[Box]:
     rows = zip(found.labels.tolist(), found.xyxy_px.tolist(), found.scores.tolist(), strict=True)
-    return [Box(label, tuple(xyxy), score if scored else None) for label, xyxy, score in rows]
+    return [
+        Box(label, cast(Xyxy, tuple(round(v, 1) for v in xyxy)), score if scored else None)
+        for label, xyxy, score in rows
+    ]
 
 
 def _finding(row: Row) -> ChipFinding:
@@ -179,7 +303,7 @@ def _place(row: Row) -> int:
     """The chip of a finding. One about the whole frame, such as blur, is put in the middle."""
     finding = _finding(row)
     boxes = [box.xyxy_px for box in finding.labels[-1:] + finding.proposed]
-    return chip_number(row, boxes[0] if boxes else (0, 0, row["width_px"], row["height_px"]))
+    return ChipGrid.of(row).number(boxes[0] if boxes else (0, 0, row["width_px"], row["height_px"]))
 
 
 def _detected(catalog: Catalog, weak: bool) -> list[_Place]:
@@ -191,7 +315,7 @@ def _detected(catalog: Catalog, weak: bool) -> list[_Place]:
     for model, card in surveys.active(catalog).items():
         for row in chips.detections(catalog, model, HINT_SHARE * card["threshold"]):
             xyxy_px = row[-4:]
-            place = row["id"], chip_number(row, xyxy_px), row["content_hash"]
+            place = row["id"], ChipGrid.of(row).number(xyxy_px), row["content_hash"]
             strengths[place] = max(strengths.get(place, 0), row["score"] / card["threshold"])
     chosen = {place: strength for place, strength in strengths.items() if (strength < 1) == weak}
     best_in_file: dict[int, float] = {}
@@ -200,42 +324,47 @@ def _detected(catalog: Catalog, weak: bool) -> list[_Place]:
     return sorted(chosen, key=lambda place: (-best_in_file[place[0]], place))
 
 
-def _chip(catalog: Catalog, file: Row, number: int) -> Chip:
-    detected, hints = [], []
+def _guesses(
+    catalog: Catalog, file: Row, checks: Checks, audited: bool, proposed: Proposed | None
+) -> tuple[list[Box], list[Box]]:
+    """The boxes that stand until a person says otherwise, and hints of others that she may take.
+
+    Where there are both audited annotations and detections, one kind stands and the other hints.
+    """
+    strong, weak = proposed(file["id"]) if proposed else _detections(catalog, file)
+    annotated = surveys.boxes(catalog, chips.annotations(catalog) or 0, file["id"])
+    has_guesses = bool(proposed or surveys.active(catalog))
+    cards = surveys.active(catalog).values()
+    pointed = [name for card in cards if card["from_points"] for name in card["classes"]]
+
+    def guessed(boxes: Boxes) -> list[Box]:
+        boxes = checks.unanswered(boxes)
+        is_point = np.isin(boxes.labels, pointed) | bool(proposed and marks_points(catalog))
+        points = np.tile(overlap.centres(boxes.xyxy_px), 2)
+        return _boxes(replace(boxes, xyxy_px=np.where(is_point[:, None], points, boxes.xyxy_px)))
+
+    if annotated is None:
+        return guessed(strong), guessed(weak)
+    annotated = checks.unanswered(annotated)
+    if audited or not has_guesses:
+        unlabelled = strong[~is_marked(strong.xyxy_px, annotated.xyxy_px)]
+        return _boxes(annotated, scored=False), guessed(unlabelled)
+    missed = annotated[~is_marked(annotated.xyxy_px, strong.xyxy_px)]
+    weak = weak[~is_marked(weak.xyxy_px, missed.xyxy_px)]
+    return guessed(strong), guessed(weak) + _boxes(missed, scored=False)
+
+
+def _detections(catalog: Catalog, file: Row) -> tuple[Boxes, Boxes]:
+    strong, weak = [], []
     for model, card in surveys.active(catalog).items():
         if found := surveys.boxes(catalog, model, file["id"]):
-            strengths = found.scores / card["threshold"]
-            detected += _boxes(found[strengths >= 1])
-            hints += _boxes(found[(strengths < 1) & (strengths >= HINT_SHARE)])
-    annotated = surveys.boxes(catalog, chips.annotations(catalog) or 0, file["id"])
-    proposed = detected if annotated is None else _boxes(annotated, scored=False)
-    content = file["content_hash"] or ""
-    checked = chips.checked(catalog, content).get(content, set())
-    boxes = [box for box in proposed if chip_number(file, box.xyxy_px) not in checked]
-    boxes += drawn_boxes(catalog, file)
-    own = [box for box in boxes if chip_number(file, box.xyxy_px) == number]
-    window = chip_window(file, number, margin=True)
-    in_view = [box for box in boxes if _overlaps(box, window)]
-    done = number in checked
-    return Chip(
-        file_id=file["id"],
-        number=number,
-        file=file["path"],
-        head_hash=file["head_hash"],
-        core_px=chip_window(file, number),
-        window_px=window,
-        checked=done,
-        boxes=own,
-        hints=[] if done else [box for box in hints if chip_number(file, box.xyxy_px) == number],
-        neighbours=[box for box in in_view if chip_number(file, box.xyxy_px) != number],
-        findings=[
-            _finding(row) for row in chips.findings(catalog, file["id"]) if _place(row) == number
-        ],
-        stamp=xxhash.xxh3_64_hexdigest(repr((done, sorted(map(repr, own)))).encode()),
-    )
+            counts = found.scores >= np.float32(card["threshold"])
+            strong.append(found[counts])
+            weak.append(found[~counts & (found.scores >= HINT_SHARE * card["threshold"])])
+    return overlap.joined(strong), overlap.joined(weak)
 
 
 def _overlaps(box: Box, window: Window) -> bool:
     x_min, y_min, x_max, y_max = box.xyxy_px
     left, top, right, bottom = window
-    return x_min < right and x_max > left and y_min < bottom and y_max > top
+    return x_min <= right and x_max >= left and y_min <= bottom and y_max >= top

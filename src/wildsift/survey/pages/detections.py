@@ -23,13 +23,14 @@ def write_detection_report(
     notes: Sequence[str],
 ) -> None:
     """`sample` names the detections to show, by file and row."""
-    chosen = []
+    chosen, checked_count = [], 0
     for frame in survey.frames():
         boxes = frame.boxes
+        checked_count += int(frame.checked.sum())
         for row, (label, score) in enumerate(zip(boxes.labels, boxes.scores, strict=True)):
             if frame.size_wh and (frame.file, row) in sample:
                 drawn = {DETECTION_RGB: boxes.xyxy_px[[row]]}
-                caption = f"{label} {score:.2f}"
+                caption = f"{label}, checked" if frame.checked[row] else f"{label} {score:.2f}"
                 picture = GalleryPicture(
                     frame.file, frame.size_wh, boxes.xyxy_px[row], caption, drawn
                 )
@@ -47,10 +48,14 @@ def write_detection_report(
         path,
         survey=survey,
         counts=counts,
+        thresholds={
+            name: each.threshold for each in survey.cards.values() for name in each.classes
+        },
         frames_with=dict(zip(counts, (table > 0).sum(0).tolist(), strict=True)),
         frame_count=len(by_frame),
         occupied_count=len(occupied),
         fullest=occupied[:FRAMES_LISTED],
+        checked_count=checked_count,
         damaged=damaged,
         galleries=galleries,
         notes=notes,

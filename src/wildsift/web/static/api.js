@@ -25,6 +25,8 @@ export function call(path, body) {
   return answered(`/api/${path}`, options);
 }
 
+const NOT_YET = "Edited, not saved yet";
+
 let last = Promise.resolve();
 let waiting = 0;
 
@@ -55,6 +57,13 @@ export function save(change) {
     }
   });
   return last;
+}
+
+/** Say whether the page holds edits that it has yet to save. A failure stays on show. */
+export function holding(edits) {
+  const { className, textContent } = byId("saved");
+  if (edits && className !== "fault") show(NOT_YET, "soft");
+  else if (!edits && textContent === NOT_YET) show("", "");
 }
 
 /** The server answers again after it did not. */

@@ -4,59 +4,99 @@ import { chance, clamp, fill, h, place } from "./dom.js";
 import { Stage } from "./stage.js";
 
 const CORNERS = { nw: [0, 1], ne: [2, 1], sw: [0, 3], se: [2, 3] };
-const DRAG_PX = 4; // on the screen: less than this is a click
+// On the screen. A shorter drag is a click that slipped, and a thinner box is no animal.
+export const DRAG_PX = 8;
+const THINNEST_PX = 5;
 
-const isPoint = ([left, top, right, bottom]) => left === right && top === bottom;
-const tidy = ([x0, y0, x1, y1]) => [
+export const isPoint = ([left, top, right, bottom]) => left === right && top === bottom;
+export const tidy = ([x0, y0, x1, y1]) => [
   ...[Math.min(x0, x1), Math.min(y0, y1)],
   ...[Math.max(x0, x1), Math.max(y0, y1)],
 ];
 export const sameBox = (a, b) =>
   a.label === b.label && a.xyxy_px.every((value, at) => Math.abs(value - b.xyxy_px[at]) < 0.2);
+export const without = (boxes, others) =>
+  boxes.filter((box) => !others.some((other) => sameBox(box, other)));
+export const distance = (start, end) =>
+  Math.hypot(end.clientX - start.clientX, end.clientY - start.clientY);
+
+/** Whether a box is too thin to be meant, at so many of the screen's pixels to the frame's. */
+export const isSliver = ([x0, y0, x1, y1], magnified) =>
+  Math.min(x1 - x0, y1 - y0) * magnified < THINNEST_PX;
+
+/** A box of the frame as shares of a window of it. */
+export const sharesOf = (xyxy, [left, top, right, bottom]) =>
+  xyxy.map((v, at) => (at % 2 ? (v - top) / (bottom - top) : (v - left) / (right - left)));
+
+/** The element for a box, in a picture of `window`. Its class's place in `classes` colours it. */
+export function boxElement(kind, box, window, classes) {
+  const score = box.score ? ` ${chance(box.score)}` : "";
+  const element = h(`div.box.${kind}`, h("span", box.label + score));
+  element.style.setProperty("--hue", 50 + 137 * Math.max(classes.indexOf(box.label), 0));
+  element.classList.toggle("point", isPoint(box.xyxy_px));
+  // Small boxes lie on top, so that they can be reached inside large ones.
+  const [x0, y0, x1, y1] = box.xyxy_px;
+  element.style.zIndex = Math.max(1, Math.round(2000 - (x1 - x0) - (y1 - y0)));
+  return place(element, sharesOf(box.xyxy_px, window));
+}
 
 export class BoxEditor {
   stage = new Stage((event) => event.button !== 0 || event.shiftKey);
   chip = null;
+  /** The chip's boxes, and those that people have drawn past its edge. */
   boxes = [];
-  /** The boxes before each unsaved edit. */
-  earlier = [];
   selected = -1;
 
-  /** `classes()` gives the names in the order of their keys. */
-  constructor(classes, edited) {
-    Object.assign(this, { classes, edited });
+  /**
+   * The `survey` has `species`, `newLabel` and `marksPoints`; it is told of each edit by
+   * `edited(boxes)`, and asked to `describe()` what is drawn.
+   */
+  constructor(survey) {
+    this.survey = survey;
     this.stage.element.classList.add("drawing");
     this.stage.element.addEventListener("pointerdown", (event) => this.press(event));
     this.stage.element.oncontextmenu = (event) => event.preventDefault();
   }
 
-  show(chip) {
-    Object.assign(this, { chip, boxes: chip?.boxes ?? [], earlier: [], selected: -1 });
-    this.stage.zoomTo(1);
+  show(chip, boxes = chip ? [...chip.boxes, ...chip.nearby] : []) {
+    Object.assign(this, { chip, boxes, taken: [], selected: -1 });
     this.draw();
   }
 
   edit(boxes, selected = this.selected) {
-    this.earlier.push(this.boxes);
+    if (!this.chip) return;
     Object.assign(this, { boxes, selected });
+    this.survey.edited(boxes);
     this.draw();
   }
 
-  undo() {
-    Object.assign(this, { boxes: this.earlier.pop(), selected: -1 });
-    this.draw();
+  /** Whether a box's centre is in the chip itself. */
+  owns({ xyxy_px: [x0, y0, x1, y1] }) {
+    const [left, top, right, bottom] = this.chip.core_px;
+    const [x, y] = [(x0 + x1) / 2, (y0 + y1) / 2];
+    return x >= left && x <= right && y >= top && y <= bottom;
+  }
+
+  /** Delete all but the animals that were marked in the chips around. */
+  clear() {
+    const isNearby = (box) => this.chip.nearby.some((other) => sameBox(box, other));
+    if (this.chip) this.edit(this.boxes.filter(isNearby), -1);
+  }
+
+  /** Make the corrections that the audit proposes. */
+  fix() {
+    let { boxes } = this;
+    for (const { labels, proposed } of this.chip.findings) {
+      const doubted = boxes.findLastIndex((box) => labels.length && sameBox(box, labels.at(-1)));
+      boxes = [...boxes.filter((_, at) => at !== doubted), ...without(proposed, boxes)];
+    }
+    this.edit(boxes, -1);
   }
 
   /** Change the selected box, which is then a person's and has no score. */
   alter(fields) {
     const box = this.boxes[this.selected];
     if (box) this.edit(this.boxes.with(this.selected, { ...box, score: null, ...fields(box) }));
-  }
-
-  relabel(label) {
-    this.label = label;
-    this.alter(() => ({ label }));
-    this.draw();
   }
 
   remove() {
@@ -79,12 +119,7 @@ export class BoxEditor {
   get hints() {
     const proposed = this.chip.findings.flatMap((finding) => finding.proposed);
     const all = [...this.chip.hints, ...(this.chip.checked ? [] : proposed)];
-    const taken = [this.boxes, ...this.earlier].flat();
-    return all.filter((hint) => !taken.some((box) => sameBox(box, hint)));
-  }
-
-  get newLabel() {
-    return this.label ?? this.classes().find(Boolean) ?? "animal";
+    return without(all, [...this.boxes, ...this.taken]);
   }
 
   pixel(event) {
@@ -94,51 +129,52 @@ export class BoxEditor {
   }
 
   press(start) {
-    if (!this.chip || start.button !== 0 || start.shiftKey) return;
+    const { chip, stage, survey } = this;
+    if (!chip || stage.sheet.hidden || start.button !== 0 || start.shiftKey) return;
     const { corner } = start.target.dataset;
     const { box, hint } = start.target.closest(".box")?.dataset ?? {};
-    if (hint) return this.edit([...this.boxes, this.hints[hint]], this.boxes.length);
+    if (hint) {
+      const taken = this.hints[hint];
+      this.taken.push(taken);
+      return this.edit([...this.boxes, taken], this.boxes.length);
+    }
+    if (!box && !stage.shares(start).every((share) => share >= 0 && share <= 1)) return;
+    if (!box && !survey.newLabel) return survey.askClass();
     const [before, from] = [this.boxes, this.pixel(start)];
-    const held = before[box] ?? { label: this.newLabel, xyxy_px: [...from, ...from] };
+    const held = before[box] ?? { label: survey.newLabel, xyxy_px: [...from, ...from] };
     const moving = corner ? CORNERS[corner] : box ? [0, 1, 2, 3] : CORNERS.se;
     const at = box ? Number(box) : before.length;
     this.selected = box ? at : -1;
     const moved = (event) => {
-      const distance = Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY);
-      if (this.boxes === before && distance < DRAG_PX) return;
-      if (this.boxes === before) this.earlier.push(before);
+      if (this.chip !== chip || (this.boxes === before && distance(start, event) < DRAG_PX)) return;
       const to = this.pixel(event);
       const shifted = (v, side) => (moving.includes(side) ? v + to[side % 2] - from[side % 2] : v);
       const dragged = { label: held.label, xyxy_px: tidy(held.xyxy_px.map(shifted)) };
       Object.assign(this, { boxes: before.toSpliced(at, 1, dragged), selected: at });
       this.draw();
     };
-    // Where the annotations are points, a click on the ground adds one.
-    const points = before.length && before.every(({ xyxy_px }) => isPoint(xyxy_px));
-    const ended = () => !box && points && this.boxes === before && this.edit([...before, held], at);
-    this.stage.drag(start, moved, ended);
+    const ended = () => {
+      if (this.chip !== chip) return;
+      const magnified = stage.sheet.clientWidth / (chip.window_px[2] - chip.window_px[0]);
+      const isMove = box && !corner;
+      if (this.boxes !== before && (isMove || !isSliver(this.boxes[at].xyxy_px, magnified)))
+        return this.edit(this.boxes);
+      Object.assign(this, { boxes: before, selected: box ? at : -1 });
+      const amongPoints = before.length && before.every(({ xyxy_px }) => isPoint(xyxy_px));
+      if (!box && (survey.marksPoints || amongPoints)) this.edit([...before, held], at);
+      else this.draw();
+    };
+    stage.drag(start, moved, ended);
     return this.draw();
   }
 
   draw() {
     const { chip } = this;
     if (!chip) return fill(this.stage.overlay);
-    const [left, top, right, bottom] = chip.window_px;
-    const shares = (xyxy) =>
-      xyxy.map((v, at) => (at % 2 ? (v - top) / (bottom - top) : (v - left) / (right - left)));
     const doubted = chip.checked ? [] : chip.findings.flatMap((finding) => finding.labels);
     const drawn = (kind, box, data = {}) => {
-      const score = box.score ? ` ${chance(box.score)}` : "";
-      const element = place(
-        h(`div.box.${kind}`, h("span", box.label + score)),
-        shares(box.xyxy_px),
-      );
-      element.style.setProperty("--hue", 50 + 137 * Math.max(this.classes().indexOf(box.label), 0));
-      element.classList.toggle("point", isPoint(box.xyxy_px));
+      const element = boxElement(kind, box, chip.window_px, this.survey.species.keyed);
       element.classList.toggle("doubted", kind === "own" && doubted.some((d) => sameBox(d, box)));
-      // Small boxes lie on top, so that they can be reached inside large ones.
-      const [x0, y0, x1, y1] = box.xyxy_px;
-      element.style.zIndex = Math.max(1, Math.round(2000 - (x1 - x0) - (y1 - y0)));
       Object.assign(element.dataset, data);
       return element;
     };
@@ -152,11 +188,11 @@ export class BoxEditor {
     this.stage.overlay.classList.toggle("crowded", own.length > 12);
     fill(
       this.stage.overlay,
-      place(h("div.core"), shares(chip.core_px)),
+      place(h("div.core"), sharesOf(chip.core_px, chip.window_px)),
       chip.neighbours.map((box) => drawn("neighbour", box)),
       this.hints.map((box, at) => drawn("hint", box, { hint: at })),
       own,
     );
-    return this.edited();
+    return this.survey.describe();
   }
 }

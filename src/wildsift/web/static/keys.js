@@ -12,6 +12,7 @@ const SYMBOLS = {
   Enter: "↵",
   Escape: "Esc",
   "Shift+S": "⇧S",
+  "Shift+Z": "⇧Z",
 };
 const PRESSED = "button, a, summary";
 const EDITED = "input, select, textarea";

@@ -140,7 +140,7 @@ addEventListener("cursor", ({ detail: grid }) => {
   view.remember?.();
 });
 addEventListener("pagehide", () => view.remember?.());
-addEventListener("beforeunload", (event) => view.editor?.earlier.length && event.preventDefault());
+addEventListener("beforeunload", (event) => view.draft && event.preventDefault());
 // Another tab may have labelled what this one shows.
 addEventListener("focus", () =>
   settled()

@@ -12,7 +12,10 @@ export class Stage {
   note = h("p.note");
   element = h("div.stage", this.sheet, this.note);
   zoom = 1;
+  maxZoom = MAX_ZOOM;
   centre = [0.5, 0.5];
+  /** Called when the picture has been moved or zoomed. */
+  moved = () => {};
 
   /** `pans(event)` says whether a press starts a drag of the picture. */
   constructor(pans = () => true) {
@@ -62,7 +65,7 @@ export class Stage {
 
   /** Zoom so that the point `still` stays where it is. */
   zoomBy(factor, still = this.centre) {
-    const zoom = clamp(this.zoom * factor, 1, MAX_ZOOM);
+    const zoom = clamp(this.zoom * factor, 1, this.maxZoom);
     this.zoomTo(
       zoom,
       still.map((at, axis) => at + ((this.centre[axis] - at) * this.zoom) / zoom),
@@ -70,7 +73,7 @@ export class Stage {
   }
 
   zoomTo(zoom, centre = [0.5, 0.5]) {
-    Object.assign(this, { zoom: clamp(zoom, 1, MAX_ZOOM), centre });
+    Object.assign(this, { zoom: clamp(zoom, 1, this.maxZoom), centre });
     this.layOut();
   }
 
@@ -84,6 +87,7 @@ export class Stage {
     this.centre = this.centre.map((at, axis) => clamp(at, edges[axis], 1 - edges[axis]));
     const [left, top] = size.map((side, axis) => `${room[axis] / 2 - side * this.centre[axis]}px`);
     Object.assign(this.sheet.style, { left, top, width: `${size[0]}px`, height: `${size[1]}px` });
+    this.moved();
   }
 
   commands(focus = () => this.centre) {

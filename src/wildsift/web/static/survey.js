@@ -1,216 +1,391 @@
-// Checking a survey's chips: those with detections, or those that the label audit doubts.
+// Checking a survey: chip by chip, or looking over whole frames.
 
-import { call, preload, remembered, save } from "./api.js";
-import { BoxEditor, sameBox } from "./boxes.js";
+import { call, holding, preload, Refusal, remembered, save } from "./api.js";
+import { BoxEditor, without } from "./boxes.js";
 import { sayUndone } from "./changes.js";
 import { askName } from "./dialogs.js";
-import { clamp, fill, h, thousands, toast } from "./dom.js";
+import { clamp, fill, h, toast } from "./dom.js";
 import { Menu } from "./fields.js";
 import { Species } from "./species.js";
+import { commands, describe, proposing, selections } from "./survey-controls.js";
+import { chipUrl, WholeFrame } from "./survey-frame.js";
+import { samePlace, Steps } from "./survey-steps.js";
 
-const SELECTIONS = [
-  ["detections", "With detections"],
-  ["weak", "With only weak detections"],
-  ["findings", "Label audit findings"],
-];
-const HOW =
-  "Drag on the ground to add a box, and click a dashed one to take it. Accepting says that the bright square holds no other animal.";
+const POLL_MS = 1500;
+const CHANGED_ELSEWHERE =
+  "this chip was changed in another tab. Those boxes are shown now, and yours are dashed. Redo puts yours in their place.";
 
 const path = ({ file_id, number }) => `chips/${file_id}/${number}`;
-const pictureUrl = (chip) => `/pictures/${chip.file_id}/${chip.number}/chip?${chip.head_hash}`;
 
 export class Survey {
   title = "Boxes";
-  menu = new Menu("Chips", async (selection) => (await this.leave()) && this.list(selection));
+  menu = new Menu("Chips", (selection) => this.choose(selection));
   progress = h("div.rest");
   toolbar = h("div.toolbar", this.menu.element, this.progress);
   caption = h("div.details");
   species = new Species("classes");
-  editor = new BoxEditor(
-    () => this.species.keyed,
-    () => this.describe(),
-  );
+  editor = new BoxEditor(this);
+  whole = new WholeFrame(this);
   element = h("div.column", this.toolbar, this.editor.stage.element, this.caption);
   store = remembered("survey");
-  /** Where each chip that this page saved is, so that an undo can go back to it. */
-  saved = [];
+  steps = new Steps();
+  chips = [];
+  at = 0;
+  frameAt = 0;
+  isWhole = false;
+  turns = Promise.resolve();
+  waiting = 0;
 
-  open() {
-    return this.list();
+  constructor() {
+    setInterval(() => this.poll().catch(() => {}), POLL_MS); // the page's own poll says what is wrong
   }
 
-  async list(chosen) {
-    const before = this.store.get();
-    let { chips, classes } = { chips: [] };
-    for (const selection of chosen || before
-      ? [chosen ?? before.selection]
-      : ["findings", "detections"]) {
-      if (!chips.length)
-        ({ chips, classes } = await call(`chips?selection=${(this.selection = selection)}`));
+  get draft() {
+    return this.steps.draft;
+  }
+
+  get marksPoints() {
+    return this.overview?.marks_points;
+  }
+
+  get newLabel() {
+    return this.chosenLabel ?? this.species.all[0];
+  }
+
+  /** Whatever asks the server takes its turn, so that quick keys act in the order of pressing. */
+  inTurn(act) {
+    this.waiting += 1;
+    const done = this.turns.then(act).finally(() => (this.waiting -= 1));
+    this.turns = done.catch(() => {});
+    return done;
+  }
+
+  open() {
+    return this.inTurn(async () => {
+      this.overview = await call("survey");
+      this.species.update(this.overview.classes);
+      const offered = selections(this.overview).map(([name]) => name);
+      const before = this.store.get() ?? {};
+      const place = this.draft?.place ?? before.place;
+      this.chosenLabel = before.chosenLabel;
+      if (offered.includes(before.selection)) await this.list(before.selection);
+      else await this.listFirst(offered);
+      const isKnown = (file_id) => this.overview.frames.some(([id]) => id === file_id);
+      if (this.draft && !isKnown(place.file_id)) this.steps.dropDraft();
+      const isBare = this.selection === "proposals" && !this.overview.classes.length;
+      if (!this.draft && (before.isWhole ?? isBare)) return this.loadFrame(before.frameAt ?? 0);
+      return place && isKnown(place.file_id) ? this.goTo(place) : this.loadFirst();
+    });
+  }
+
+  /** The first selection with something left to check. */
+  async listFirst(offered) {
+    const useful = ["findings", "detections"].filter((name) => offered.includes(name));
+    for (const selection of useful) {
+      await this.list(selection);
+      if (this.chips.some(({ checked }) => !checked)) return;
     }
-    this.chips = chips;
-    this.species.update(classes);
-    dispatchEvent(new Event("commands"));
-    await this.load(before && !chosen ? before.at : chips.findIndex(({ checked }) => !checked));
+    if (!useful.length) await this.list(this.marksPoints ? "proposals" : "all");
+  }
+
+  async list(selection) {
+    const isProposed = selection === "proposals";
+    this.chips = isProposed ? [] : (await call(`chips?selection=${selection}`)).chips;
+    Object.assign(this, { selection, at: -1 });
+  }
+
+  choose(selection) {
+    return this.inTurn(async () => {
+      if (!(await this.saveDraft())) return this.describe();
+      await this.list(selection);
+      return this.loadFirst();
+    });
+  }
+
+  async loadFirst() {
+    if (this.selection === "proposals" && (await this.propose()))
+      return this.load(this.chips.length - 1);
+    return this.load(this.chips.findIndex(({ checked }) => !checked));
+  }
+
+  /** Add the best chip that has not been shown yet to the list. Gives whether there is one. */
+  async propose() {
+    this.proposals = await call("proposals");
+    const next = this.proposals.chips.find((each) => !this.chips.some((c) => samePlace(c, each)));
+    return next && this.chips.push(next);
+  }
+
+  async poll() {
+    const isIdle = () => this.selection === "proposals" && !this.waiting;
+    if (!isIdle() || !this.element.isConnected || document.hidden) return;
+    this.proposals = await call("proposals");
+    const frame = this.isWhole && (await this.readFrame());
+    if (!isIdle()) return;
+    if (frame && frame.file_id === this.whole.frame?.file_id) this.whole.show(frame);
+    if (!this.isWhole && !this.chips[this.at]) await this.inTurn(() => this.loadFirst());
+    this.describe();
+  }
+
+  /** Show a chip, which joins the list if it is not in it. */
+  goTo({ file_id, number }) {
+    const place = { file_id, number };
+    const at = this.chips.findIndex((each) => samePlace(each, place));
+    if (at >= 0) return this.load(at);
+    this.chips.splice(this.at + 1, 0, place);
+    return this.load(this.at + 1);
   }
 
   async load(at) {
-    this.at = clamp(at, 0, this.chips.length - 1);
-    this.store.set({ selection: this.selection, at: this.at });
-    const [listed, next] = this.chips.slice(this.at, this.at + 2);
-    const { stage } = this.editor;
-    this.editor.show(null);
-    const chip = listed && (await call(path(listed)));
-    if (listed !== this.chips[this.at]) return;
-    stage.sheet.hidden = true;
-    fill(stage.note, !chip && "There is no such chip. Choose another selection above.");
-    if (chip) {
-      listed.checked = chip.checked;
-      stage.picture.src = pictureUrl(chip);
+    const { editor } = this;
+    const { stage } = editor;
+    const listed = this.chips[clamp(at, 0, this.chips.length - 1)];
+    const chip = listed && (await call(`${path(listed)}?selection=${this.selection}`));
+    this.at = this.chips.indexOf(listed);
+    this.setWhole(false);
+    if (!chip) {
+      stage.sheet.hidden = true;
+      stage.picture.removeAttribute("src");
+      const why = this.selection === "proposals" && proposing(this.proposals);
+      fill(stage.note, why || "There is no such chip. Choose another selection above.");
+    } else if (
+      stage.picture.getAttribute("src") !== chipUrl(chip, chip.number) ||
+      stage.sheet.hidden
+    ) {
+      stage.sheet.hidden = true;
+      fill(stage.note);
+      stage.picture.src = chipUrl(chip, chip.number);
+      stage.zoomTo(1);
     }
-    this.editor.show(chip ?? null);
+    if (chip) listed.checked = chip.checked;
+    const { boxes, stamp, nearby } = (samePlace(this.draft?.place, chip) && this.draft) || {};
+    editor.show(boxes ? { ...chip, stamp, nearby } : (chip ?? null), boxes);
     this.describe();
-    if (next) call(path(next)).then((chip) => preload(pictureUrl(chip)));
+    const next = this.chips[this.at + 1];
+    if (next)
+      call(path(next)).then(
+        (chip) => preload(chipUrl(chip, chip.number)),
+        () => {},
+      );
+  }
+
+  readFrame() {
+    return call(`frames/${this.overview.frames[this.frameAt][0]}?selection=${this.selection}`);
+  }
+
+  async loadFrame(at) {
+    this.frameAt = clamp(at, 0, this.overview.frames.length - 1);
+    const frame = await this.readFrame();
+    this.setWhole(true);
+    this.whole.show(frame);
+    this.describe();
+  }
+
+  loadFrameOf({ file_id }) {
+    return this.loadFrame(this.overview.frames.findIndex(([id]) => id === file_id));
+  }
+
+  setWhole(isWhole) {
+    const { stage } = isWhole ? this.whole : this.editor;
+    this.isWhole = isWhole;
+    if (stage.element !== this.element.children[1])
+      this.element.children[1].replaceWith(stage.element);
+    dispatchEvent(new Event("commands"));
+  }
+
+  showWhole() {
+    return this.inTurn(async () => {
+      if (!(await this.saveDraft())) return;
+      const { chip } = this.editor;
+      await (chip ? this.loadFrameOf(chip) : this.loadFrame(this.frameAt));
+      if (chip) this.whole.centreOn(chip.core_px);
+    });
+  }
+
+  showChips() {
+    const isFresh = this.selection === "proposals" || this.at < 0;
+    return this.inTurn(() => (isFresh ? this.loadFirst() : this.load(this.at)));
+  }
+
+  openChip(number) {
+    const { file_id } = this.whole.frame;
+    return this.inTurn(() => this.goTo({ file_id, number }));
+  }
+
+  step(by) {
+    return this.inTurn(() =>
+      this.isWhole ? this.loadFrame(this.frameAt + by) : this.stepChips(by),
+    );
+  }
+
+  async stepChips(by) {
+    if (!(await this.saveDraft())) return;
+    const isProposed = this.selection === "proposals";
+    if (isProposed && by > 0 && !this.chips[this.at + by]) await this.propose();
+    if (this.chips[this.at + by]) await this.load(this.at + by);
+    else if (by > 0)
+      toast(isProposed ? "There is no other proposal yet." : "That was the last chip.");
   }
 
   /** Edits are never dropped: leaving a chip that has some accepts it. */
-  async leave() {
-    return !this.editor.earlier.length || this.accept();
+  leave() {
+    return this.inTurn(() => this.saveDraft());
   }
 
-  async accept() {
-    const { chip, boxes, stage } = this.editor;
-    if (!chip || stage.sheet.hidden) return false;
-    const [listed, { selection, at }] = [this.chips[this.at], this];
-    this.editor.chip = null;
-    let fresh = null;
+  async saveDraft() {
+    return !this.draft || this.accept();
+  }
+
+  /** A chip that was not on the screen when the key was pressed is not accepted by it. */
+  acceptAndGoOn() {
+    const { chip, stage } = this.editor;
+    if (this.waiting || !chip || stage.sheet.hidden) return null;
+    return this.inTurn(async () => (await this.accept()) && this.stepChips(1));
+  }
+
+  edited(boxes) {
+    const { file_id, number, stamp, nearby } = this.editor.chip;
+    const place = { file_id, number };
+    this.steps.add({ kind: "edit", selection: this.selection, place, stamp, nearby, boxes });
+  }
+
+  /** Save the chip on show. `record` takes the step that this makes. */
+  async accept(record = (step) => this.steps.add(step)) {
+    const { editor, selection } = this;
+    const { chip, boxes } = editor;
+    const place = { file_id: chip.file_id, number: chip.number };
+    const [added, removed] = [without(boxes, chip.nearby), without(chip.nearby, boxes)];
+    editor.chip = null; // so that nothing is edited meanwhile
     const fine = await save(async () => {
-      fresh = await call(path(chip), { boxes, stamp: chip.stamp });
-      listed.checked = true;
-      this.saved.push({ selection, at });
+      try {
+        const fresh = await call(path(chip), { boxes: added, removed, stamp: chip.stamp });
+        record({ kind: "save", selection, place, boxes, stamp: chip.stamp, change: fresh.change });
+        this.chips[this.at].checked = true;
+        editor.show(fresh);
+      } catch (error) {
+        editor.chip = chip;
+        if (error instanceof Refusal && (await this.showOthers(chip, boxes)))
+          throw new Error(CHANGED_ELSEWHERE);
+        throw error;
+      }
     });
-    this.failed = !fine;
-    if (fine) this.editor.show(fresh);
-    else {
-      // The edits stay on the screen, and accepting again replaces what the other tab saved.
-      this.editor.chip = { ...chip, stamp: (await call(path(chip)).catch(() => chip)).stamp };
-    }
+    this.describe();
     return fine;
   }
 
-  async step(by) {
-    if (!(await this.leave())) return;
-    if (this.chips[this.at + by]) await this.load(this.at + by);
-    else if (by > 0) toast("That was the last chip.");
+  /** If another tab has saved the chip, show its boxes, and keep `ours` for a redo. */
+  async showOthers(chip, ours) {
+    const theirs = await call(`${path(chip)}?selection=${this.selection}`);
+    if (theirs.stamp === chip.stamp) return false;
+    const { file_id, number, stamp } = theirs;
+    const { selection } = this;
+    const place = { file_id, number };
+    this.steps.dropDraft({
+      kind: "edit",
+      selection,
+      place,
+      stamp,
+      nearby: chip.nearby,
+      boxes: ours,
+    });
+    this.chips[this.at].checked = theirs.checked;
+    this.editor.show({ ...theirs, hints: ours });
+    return true;
   }
 
-  async undo() {
-    if (this.editor.earlier.length) return this.editor.undo();
-    if (this.failed) {
-      this.failed = false;
-      return toast("Nothing was undone: that had saved nothing.");
+  /** Save one animal of the whole frame. */
+  async mark(xyxy_px) {
+    const place = { file_id: this.whole.frame.file_id };
+    if (!this.newLabel) await this.askClass();
+    if (!this.newLabel) return null;
+    const step = {
+      kind: "mark",
+      selection: this.selection,
+      place,
+      box: { label: this.newLabel, xyxy_px },
+    };
+    return this.inTurn(() => this.saveMark(step, (change) => this.steps.add({ ...step, change })));
+  }
+
+  async saveMark({ place, box }, record) {
+    if (await save(async () => record((await call(`frames/${place.file_id}`, { box })).change)))
+      await this.loadFrameOf(place);
+  }
+
+  /** Bring the place of a step onto the screen. */
+  async visit({ kind, selection, place, box }) {
+    if (selection !== this.selection) await this.list(selection);
+    if (kind !== "mark") return this.goTo(place);
+    await this.loadFrameOf(place);
+    return this.whole.centreOn(box.xyxy_px);
+  }
+
+  undo() {
+    return this.inTurn(async () => {
+      const step = this.steps.past.at(-1);
+      if (!step) return toast("Nothing to undo.");
+      if (step.kind === "edit") this.steps.back();
+      else if (!(await save(() => this.takeBack(step)))) return null;
+      return this.visit(step);
+    });
+  }
+
+  async takeBack({ change }) {
+    const forget = () => {
+      this.steps.back();
+      this.steps.dropDraft();
+    };
+    const undone = await call("undo", { change }).catch((error) => {
+      if (error instanceof Refusal) forget(); // or it would stand before the older ones for ever
+      throw error;
+    });
+    if (!undone.files_left) {
+      this.steps.back();
+      return sayUndone(undone);
     }
-    if (!(await save(async () => sayUndone(await call("undo", {}))))) return null;
-    const { selection, at } = this.saved.pop() ?? this;
-    this.store.set({ selection, at });
-    return this.open();
+    forget();
+    return toast("That was not undone, because its frame has been changed elsewhere since.");
   }
 
-  /** Make the corrections that the audit proposes. */
-  fix() {
-    let { boxes } = this.editor;
-    for (const { labels, proposed } of this.editor.chip?.findings ?? []) {
-      const doubted = boxes.findLastIndex((box) => labels.length && sameBox(box, labels.at(-1)));
-      const absent = proposed.filter((each) => !boxes.some((box) => sameBox(box, each)));
-      boxes = [...boxes.filter((_, at) => at !== doubted), ...absent];
-    }
-    this.editor.edit(boxes, -1);
+  redo() {
+    return this.inTurn(async () => {
+      const step = this.steps.future.at(-1);
+      if (!step) return toast("Nothing to redo.");
+      if (step.kind === "edit") this.steps.forward();
+      await this.visit(step);
+      if (step.kind === "mark")
+        await this.saveMark(step, (change) => this.steps.forward({ change }));
+      if (step.kind !== "save") return null;
+      this.editor.show({ ...this.editor.chip, stamp: step.stamp }, step.boxes);
+      return this.accept((again) => this.steps.forward(again));
+    });
   }
 
-  get fixable() {
-    const { chip, earlier } = this.editor;
-    return (
-      chip &&
-      !chip.checked &&
-      !earlier.length &&
-      chip.findings.some((f) => f.labels.length + f.proposed.length)
+  /** Relabel the selected box. With none selected, choose the class of new ones. */
+  label(name) {
+    if (!this.isWhole && this.editor.selected >= 0) this.editor.alter(() => ({ label: name }));
+    else this.chosenLabel = name;
+    this.describe();
+  }
+
+  async askClass() {
+    const name = await askName(
+      "Class",
+      this.species.all.map((name) => ({ name })),
     );
+    if (!name) return;
+    this.species.add(name);
+    this.label(name);
+    dispatchEvent(new Event("commands"));
   }
 
   describe() {
-    const { chip, boxes, earlier, newLabel } = this.editor;
-    const done = this.chips.filter(({ checked }) => checked).length;
-    const state = earlier.length
-      ? h("span.badge", "edited")
-      : chip?.checked && h("span.label", "checked");
-    this.menu.set(this.selection, SELECTIONS);
-    fill(
-      this.progress,
-      h(
-        "div.figure",
-        h("b", `${thousands(done)} / ${thousands(this.chips.length)}`),
-        h("span", "checked"),
-      ),
-      h("button.quiet.push", { onclick: () => this.step(-1) }, "‹ Previous"),
-      chip && h("span.soft", `Chip ${thousands(this.at + 1)}`),
-      h("button.quiet", { onclick: () => this.step(1) }, "Next ›"),
-    );
-    const findings = chip?.findings.map(({ kind, detail }) =>
-      h("p.finding", h("b", `${kind}: `), detail),
-    );
-    const boxCount = boxes.length === 1 ? "1 box" : `${boxes.length} boxes`;
-    fill(
-      this.caption,
-      chip && h("p", h("b", chip.file), ` · ${boxCount} · new boxes are ${newLabel} `, state),
-      findings?.length ? findings : h("p", HOW),
-    );
+    const { selection, isWhole, frameAt, chosenLabel } = this;
+    this.store.set({ selection, place: this.chips[this.at], isWhole, frameAt, chosenLabel });
+    holding(this.draft);
+    describe(this);
   }
 
   commands() {
-    const { editor } = this;
-    const other = async () => {
-      const name = await askName(
-        "Class",
-        this.species.all.map((name) => ({ name })),
-      );
-      if (!name) return;
-      this.species.add(name);
-      editor.relabel(name);
-      dispatchEvent(new Event("commands"));
-    };
-    const arrow = ({ key, shiftKey }) => {
-      const [x, y] = {
-        ArrowLeft: [-1, 0],
-        ArrowRight: [1, 0],
-        ArrowUp: [0, -1],
-        ArrowDown: [0, 1],
-      }[key];
-      return editor.selected < 0 ? this.step(x + y) : editor.nudge(2 * x, 2 * y, shiftKey);
-    };
-    const accept = async () => (await this.accept()) && this.step(1);
-    const fix = () => (this.fixable ? this.fix() : toast("There is no proposed fix to make here."));
-    const none = () => editor.chip && editor.edit([], -1);
-    const arrows = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"];
-    const place = "actions";
-    return [
-      { keys: ["Enter", "A"], text: "Accept chip", place: "species", run: accept },
-      ...this.species.commands((name) => editor.relabel(name)),
-      { keys: ["S"], text: "Other class…", place: "species", run: other },
-      { keys: ["Backspace", "Delete"], text: "Delete box", place, run: () => editor.remove() },
-      { keys: ["E"], text: "Delete all", place, run: none },
-      { keys: ["F"], text: "Make the fix", place, run: fix },
-      { keys: ["Z", "Ctrl+Z"], text: "Undo", place, run: () => this.undo() },
-      {
-        keys: ["Space"],
-        text: "Next box",
-        place,
-        run: (event) => editor.cycle(event.shiftKey ? -1 : 1),
-      },
-      ...editor.stage.commands(),
-      { keys: arrows, text: "Move the box, or with Shift resize it", repeats: true, run: arrow },
-      { keys: ["N", "PageDown"], text: "Next chip", run: () => this.step(1) },
-      { keys: ["P", "PageUp"], text: "Previous chip", run: () => this.step(-1) },
-      { keys: ["Escape"], text: "Select no box", run: () => editor.draw((editor.selected = -1)) },
-    ];
+    return commands(this);
   }
 }
