@@ -5,6 +5,7 @@ python benchmarks/survey_accuracy.py AERIAL OUT negatives maiden survey
 python benchmarks/survey_accuracy.py AERIAL OUT margin survey maiden
 python benchmarks/survey_accuracy.py AERIAL OUT elephants
 python benchmarks/survey_accuracy.py AERIAL OUT herd
+python benchmarks/survey_accuracy.py AERIAL OUT few maiden survey 60
 
 AERIAL holds `seals`, `gps`, `elephants` and `elephants.csv`. Models and projects go in OUT.
 """
@@ -29,7 +30,7 @@ from wildsift.media.header import content_hash
 from wildsift.models.saved import load_model
 from wildsift.survey.detect import detect_survey
 from wildsift.survey.detector import training
-from wildsift.survey.detector.card import HASH_CHARACTERS
+from wildsift.survey.detector.card import HASH_CHARACTERS, Architecture
 from wildsift.survey.detector.crops import Crops
 from wildsift.survey.detector.search import SurveyDetector
 from wildsift.survey.evaluate import evaluate_survey
@@ -134,6 +135,33 @@ def elephants(aerial: Path, out: Path) -> None:
     print(f"Where no choice was tried: F1 {there.f1[0]:.2f}, recall {there.recall[0]:.2f}")
 
 
+def few(aerial: Path, out: Path, train: str, test: str, count: str = "60") -> None:
+    """Both architectures from about `count` seals of one flight, on a third of the other's chips."""
+    images, labels = aerial / "seals/images", aerial / "seals/labels"
+    chips = join_labels(images / train, image_sizes(images / train), labels).images
+    chips = [chips[row] for row in np.random.default_rng(0).permutation(len(chips))]
+    chips = chips[
+        : np.searchsorted(np.cumsum([len(each.shapes) for each in chips]), int(count)) + 1
+    ]
+    with TemporaryDirectory(dir=out) as name:
+        folder = Path(name)
+        write_annotations(chips, folder / "few.json", "coco")
+        (folder / "test").mkdir()
+        for path in sorted((images / test).iterdir())[::3]:
+            (folder / "test" / path.name).write_bytes(path.read_bytes())
+        for architecture in Architecture.PATCHES, Architecture.CENTRES:
+            options = SurveyTraining(architecture=architecture)
+            train_survey(images / train, folder / "few.json", folder / "model", options)
+            detect_survey(folder / "test", folder / "model", folder / "seals")
+            found = evaluate_survey(labels, folder / "seals", radius_px=RADIUS_PX).scores.overall
+            beach = detect_survey(aerial / "gps", folder / "model", folder / "beach").counts
+            print(
+                f"{architecture}: AP {found.ap50:.2f}, precision {found.precision:.2f}, recall "
+                f"{found.recall:.2f}; {sum(beach.values())} false alarms on the beach",
+                flush=True,
+            )
+
+
 def herd(aerial: Path, out: Path) -> None:
     """Cut the fullest frame down the middle of its herd; learn from the left, test on the right."""
     frames = aerial / "elephants"
@@ -165,6 +193,7 @@ if __name__ == "__main__":
         "margin": margin,
         "elephants": elephants,
         "herd": herd,
+        "few": few,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("aerial", type=Path)

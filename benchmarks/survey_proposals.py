@@ -12,6 +12,7 @@ import shutil
 import time
 from contextlib import closing
 from pathlib import Path
+from statistics import mode
 from tempfile import TemporaryDirectory
 
 import cv2
@@ -44,8 +45,11 @@ def points_of(aerial: Path, project: Path) -> Points:
 
 
 def click(project: Path, points: Points, seed: int) -> list[int]:
-    """Mark three animals at random, and return their frames."""
+    """Mark three animals at random, and return their frames. An odd `seed` avoids the herd."""
     animals = [(file_id, box) for (file_id, _), boxes in points.items() for box in boxes]
+    if seed % 2:
+        herd = mode(file_id for file_id, _ in animals)
+        animals = [(file_id, box) for file_id, box in animals if file_id != herd]
     chosen = [animals[row] for row in np.random.default_rng(seed).permutation(len(animals))[:3]]
     for file_id, box in chosen:
         chips.add_animal(project, file_id, box)

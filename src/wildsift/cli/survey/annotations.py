@@ -106,7 +106,7 @@ def export(
     project: ProjectOption = DEFAULT_PROJECT,
     confidence: Confidence = None,
 ) -> None:
-    """Write the detections as pre-annotations.
+    """Write the detections, as corrected in review, as annotations.
 
     Example: wildsift survey export --format cvat --out flight-3.xml
     """

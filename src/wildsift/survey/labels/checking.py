@@ -99,7 +99,6 @@ class Frame:
     windows_px: list[Window]
     checked_chips: list[int]
     boxes: list[Box]
-    hints: list[Box]
 
 
 def classes(catalog: Catalog) -> list[str] | None:
@@ -185,7 +184,7 @@ def shown(
 def whole(catalog: Catalog, file_id: int, proposed: Proposed | None = None) -> Frame:
     file = _file(catalog, file_id)
     checks = _checks(catalog, file)
-    guesses, hints = _guesses(catalog, file, checks, False, proposed)
+    guesses, _ = _guesses(catalog, file, checks, False, proposed)
     grid = checks.grid
     return Frame(
         file_id=file_id,
@@ -196,7 +195,6 @@ def whole(catalog: Catalog, file_id: int, proposed: Proposed | None = None) -> F
         windows_px=[grid.window(number, margin=True) for number in range(len(grid))],
         checked_chips=sorted(checks.chips),
         boxes=guesses + _boxes(checks.boxes, scored=False),
-        hints=hints if proposed else [],
     )
 
 

@@ -7,6 +7,7 @@ import { Stage } from "./stage.js";
 const MOST_DETAILS = 40; // chips in view; with more, each is too small to add anything
 const MOST_MAGNIFIED = 4; // of the screen's pixels to the frame's
 const LEAST_TO_MARK = 0.3; // any smaller, and a click would miss the animal
+const DOUBLE_CLICK_MS = 400; // its second half would mark an animal twice, or bare ground
 
 export const chipUrl = ({ file_id, head_hash }, number) =>
   `/pictures/${file_id}/${number}/chip?${head_hash}`;
@@ -69,15 +70,11 @@ export class WholeFrame {
       stage.maxZoom = Math.max((MOST_MAGNIFIED * Math.max(...frame.size_wh)) / 600, 1);
       stage.zoomTo(1);
     }
-    const drawn = (kind) => (box) => boxElement(kind, box, this.window, this.survey.species.keyed);
+    const drawn = (box) =>
+      boxElement(box.score ? "hint" : "own", box, this.window, this.survey.species.keyed);
     const checked = (number) =>
       place(h("div.checked-chip"), sharesOf(frame.cores_px[number], this.window));
-    fill(
-      stage.overlay,
-      frame.checked_chips.map(checked),
-      frame.hints.filter(({ score }) => score >= 0.25).map(drawn("hint")),
-      frame.boxes.map((box) => drawn(box.score ? "hint" : "own")(box)),
-    );
+    fill(stage.overlay, frame.checked_chips.map(checked), frame.boxes.map(drawn));
   }
 
   /** Bring a box of the frame into the middle of the view. */
@@ -117,7 +114,11 @@ export class WholeFrame {
     if (start.shiftKey) return this.drawBox(start, from);
     const isOnBox = start.target.closest(".box");
     const released = (end) => {
+      const { clicked } = this;
       if (distance(start, end) >= DRAG_PX) return;
+      this.clicked = end;
+      const isSoon = clicked && end.timeStamp - clicked.timeStamp < DOUBLE_CLICK_MS;
+      if (isSoon && distance(clicked, end) < DRAG_PX) return;
       if (isOnBox || !survey.marksPoints) survey.openChip(this.chipAt(from));
       else if (this.magnified < LEAST_TO_MARK) stage.zoomBy(0.7 / this.magnified, shares);
       else survey.mark([...from, ...from]);
