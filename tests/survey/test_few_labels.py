@@ -103,7 +103,7 @@ def test_proposals_follow_the_answers_and_the_size_that_was_drawn(tmp_path):
         assert proposer.proposals().chips == []
         chips.add_animal(project, 1, chips.Box("cow", (155, 155, 245, 245)))
         assert set(settled(proposer)[:2]) == {(1, 0), (2, 1)}
-        assert proposer.proposals().animal_px == 90
+        assert (proposer.proposals().animal_px, proposer.proposals().damaged) == (90, 1)
         zebra = chips.Box("zebra", (855, 255, 945, 345))
         chips.save_chip(project, 1, 1, [zebra], chips.read_chip(project, 1, 1).stamp)
         assert (1, 1) not in settled(proposer)

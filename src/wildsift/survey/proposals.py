@@ -50,7 +50,8 @@ PACE = Pace()
 class Proposals:
     """The unchecked `chips` that are likeliest to hold an animal, best first.
 
-    They are `current` once every answer has been learnt. Of the `frames`, so many are `described`.
+    They are `current` once every answer has been learnt. Of the `frames`, so many are `described`,
+    or have proved `damaged`.
     """
 
     chips: list[Listed]
@@ -59,6 +60,7 @@ class Proposals:
     animal_px: float
     frames: int
     described: int
+    damaged: int
     problem: str | None
 
 
@@ -136,6 +138,7 @@ class Proposer:
             animal_px=round(answers.animal_px),
             frames=len(self._photos),
             described=len({part.file_id for part in parts} - waiting),
+            damaged=len({part.file_id for part in parts if part.is_damaged}),
             problem=self._problem,
         )
 

@@ -107,7 +107,8 @@ def classes(catalog: Catalog) -> list[str] | None:
     if not (cards or chips.annotations(catalog) or settings.SURVEY_STARTED.get(catalog)):
         return None
     known = [name for card in cards.values() for name in card["classes"]]
-    counts, spellings = Counter[str](), {}
+    counts = Counter[str]()
+    spellings: dict[str, str] = {}
     for name, count in [*((name, 0) for name in known), *chips.class_counts(catalog, cards)]:
         counts[spellings.setdefault(class_key(name), name)] += count
     return [name for name, _ in counts.most_common()]

@@ -28,9 +28,10 @@ export function selections({ has_detections, has_findings }) {
 }
 
 /** What the proposals rest on, or why there are none. */
-export function proposing({ problem, animals, animal_px, described, frames, chips }) {
+export function proposing({ problem, animals, animal_px, described, damaged, frames, chips }) {
   if (problem) return problem;
-  const read = `${thousands(described)} of ${counted(frames, "frame")} read`;
+  const unreadable = damaged ? `, ${thousands(damaged)} damaged` : "";
+  const read = `${thousands(described - damaged)} of ${counted(frames, "frame")} read${unreadable}`;
   if (!animals) return `Mark a few animals in the whole frame, and others are proposed. ${read}.`;
   const learnt = `${counted(animals, "animal")} of about ${animal_px} px`;
   if (chips.length) return `Learnt from ${learnt}; ${read}.`;
