@@ -136,7 +136,7 @@ def elephants(aerial: Path, out: Path) -> None:
 
 
 def few(aerial: Path, out: Path, train: str, test: str, count: str = "60") -> None:
-    """Both architectures from about `count` seals of one flight, on a third of the other's chips."""
+    """Both architectures from `count` seals of one flight, on a third of the other's chips."""
     images, labels = aerial / "seals/images", aerial / "seals/labels"
     chips = join_labels(images / train, image_sizes(images / train), labels).images
     chips = [chips[row] for row in np.random.default_rng(0).permutation(len(chips))]

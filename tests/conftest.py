@@ -82,8 +82,9 @@ def colour_patches(monkeypatch, tmp_path):
 
     def engine(squares):
         calls.append(len(squares))
-        colours = squares.reshape(-1, 16, 14, 16, 14, 3).mean((2, 4)).reshape(-1, 256, 3)
-        return (3 * np.sin((colours - 100) / 60 @ mixing + mixing[0]).astype(np.float32),)
+        colours = squares.reshape(-1, 16, 14, 16, 14, 3).mean((2, 4))
+        features = 3 * np.sin((colours - 100) / 60 @ mixing + mixing[0]).astype(np.float32)
+        return (features.transpose(0, 3, 1, 2),)
 
     monkeypatch.setenv("WILDSIFT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("wildsift.survey.detector.patch_features.FREE_BYTES", 0)

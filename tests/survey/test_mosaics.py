@@ -1,4 +1,6 @@
 import csv
+import io
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -19,6 +21,8 @@ from wildsift.evaluate import overlap
 from wildsift.media import identity, mosaic, scan
 from wildsift.media.geotiff import mosaic_size
 from wildsift.models.saved import load_model
+from wildsift.project import SurveyTraining, chips, start_survey, train_survey
+from wildsift.review.pictures import Pictures
 from wildsift.survey import mosaics
 from wildsift.survey.detect import detect_survey
 from wildsift.survey.detector import search
@@ -254,3 +258,21 @@ def test_a_chip_filter_skips_nothing_unless_it_is_asked_for(tmp_path, monkeypatc
         assert [int(row["total"]) for row in rows(tmp_path / "p/counts.csv")] == [each, each]
     served = animal_finder(load_model(model)).search((tmp_path / "in/b.jpg").read_bytes())
     assert len(served.boxes) == len(truth)
+
+
+def test_a_mosaic_is_shown_clicked_and_learnt_like_a_photo(tmp_path, colour_patches):
+    herds.scattered(tmp_path / "a.png", [(200, 300), (900, 200)])
+    pixels = np.array(Image.open(tmp_path / "a.png"))
+    write_mosaic(tmp_path / "in/a.tif", np.uint16(pixels) * 16)
+    project = tmp_path / "p"
+    start_survey(tmp_path / "in", project)
+    with closing(Pictures(project)) as pictures:
+        whole, chip = (
+            Image.open(io.BytesIO(p.jpeg)) for p in (pictures.overview(1), pictures.chip(1, 1))
+        )
+    assert whole.size == (1200, 600)
+    assert np.abs(np.array(chip).astype(int) - pixels[:, 504:]).mean() < 3
+    chips.add_animal(project, 1, chips.Box("cow", (200, 300, 200, 300)))
+    train_survey(None, None, tmp_path / "m", SurveyTraining(corrections=project))
+    found = detect_survey(tmp_path / "in", tmp_path / "m", project)
+    assert (found.counts, found.checked) == ({"cow": 2}, 1)

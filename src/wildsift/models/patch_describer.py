@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from wildsift.models import roles
 from wildsift.models.batching import Engine
-from wildsift.models.embedder import Embedder
+from wildsift.models.embedder import weights_for_grid
 from wildsift.models.engine import Recipe, load_engine
 from wildsift.models.sifters import PROVEN_PRECISION
 from wildsift.models.weightless import Weightless
@@ -23,7 +23,7 @@ WIDTH = 384
 
 @dataclass(frozen=True)
 class PatchDescriber:
-    """A timm vision transformer, which gives `WIDTH` numbers for each patch of a square picture."""
+    """A timm vision transformer, which maps the patches of a square picture in `WIDTH` planes."""
 
     name: str = roles.SURVEY_PATCHES
     revision: str = roles.revision(roles.SURVEY_PATCHES)
@@ -37,17 +37,20 @@ class PatchDescriber:
         return f"{self.name}-patches-{SIDE_PX}"
 
     def module(self) -> "torch.nn.Module":
-        from wildsift.models.pixel_input import PatchTokens
+        from wildsift.models.embedder_network import PatchTokens
 
-        return PatchTokens(load_timm(self.name, self.revision, img_size=SIDE_PX, num_classes=0))
+        network = load_timm(self.name, self.revision, img_size=SIDE_PX, num_classes=0)
+        return PatchTokens(network, len(network.blocks))  # Earlier blocks find far fewer elephants.
 
 
 @functools.cache
 def patch_engine(describer: PatchDescriber) -> Engine:
     """Call this before starting threads, so that they do not each compile the network."""
-    weights = Embedder(describer.name, describer.revision, SIDE_PX, WIDTH)._weights
+    weights = functools.partial(
+        weights_for_grid, describer.name, describer.revision, SIDE_PX, SIDE_PX
+    )
     recipe = Recipe(
-        version_key(patch_describer=describer),
+        version_key(patch_maps=describer),
         describer.module,
         describer.item_shape,
         proven_precision=PROVEN_PRECISION,

@@ -67,7 +67,7 @@ def describe(
     def look(square: Pixels) -> Features:
         if square.min() == square.max():
             return np.zeros((side, side, WIDTH), np.int8)
-        tokens = engine(square[None])[0].reshape(side, side, WIDTH)
+        tokens = engine(square[None])[0][0].transpose(1, 2, 0)
         return np.round(tokens / FEATURE_STEP).clip(-127, 127).astype(np.int8)
 
     squares = [square for row in np.split(pixels, down) for square in np.split(row, across, 1)]
