@@ -18,7 +18,7 @@ from wildsift.survey.geo.detections import Survey, SurveyFrame
 from wildsift.survey.labels.checking import HINT_SHARE, Listed
 from wildsift.survey.labels.chip_grid import ChipGrid
 
-CHIPS_A_KIND = 60  # In one round, which takes a quarter of an hour to check.
+CHIPS_A_KIND = 60  # In one round, which a person can check at one sitting.
 LEAST_CHIPS_A_KIND = 10  # Fewer say too little of thousands.
 WHERE_TO_CHECK = 'in `wildsift review`, under "Random sample"'
 

@@ -13,6 +13,8 @@ const HOW_CHIP = {
 };
 const ACCEPTING =
   "and click a dashed one to take it. Accepting says that the bright square holds no other animal.";
+const SAMPLING =
+  "These chips were drawn at random, to correct the estimate. Check each in turn, and skip none.";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export function selections({ has_detections, has_findings }) {
@@ -81,6 +83,7 @@ export function describe(survey) {
     survey.caption,
     chip && h("p", h("b", chip.file), ` · ${count}`, adding, state, status),
     findings?.length ? findings : h("p", `${HOW_CHIP[marks]}, ${ACCEPTING}`),
+    survey.selection === "sample" && h("p", SAMPLING),
   );
 }
 
