@@ -179,7 +179,8 @@ def herd(aerial: Path, out: Path) -> None:
             own = replace(own, xyxy_px=own.xyxy_px - np.float32([left, 0, left, 0]))
             halves.append(Annotated.of(file, (right - left, height), own))
         write_annotations(halves, folder / "points.csv", "csv")
-        train_survey(folder / "left", folder / "points.csv", folder / "model")
+        options = SurveyTraining(architecture=Architecture.CENTRES)
+        train_survey(folder / "left", folder / "points.csv", folder / "model", options)
         detect_survey(folder / "right", folder / "model", folder / "project")
         found = evaluate_survey(folder / "points.csv", folder / "project").scores.overall
     counts = found.true_positives, found.animals, found.detections

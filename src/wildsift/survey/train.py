@@ -44,7 +44,7 @@ from wildsift.survey.labels.corrections import Corrected, with_corrections
 from wildsift.survey.labels.labelled import Labelled, join_labels, renamed
 
 FEW_HELD_OUT = 30  # With fewer animals, precision and recall are uncertain by over 0.1.
-FEW_ANIMALS = 100  # From fewer, a network learns their ground too, and fails on any other.
+FEW_ANIMALS = 100  # From 60 seals, a network raises dozens of false alarms on other ground.
 
 
 @dataclass(frozen=True)
