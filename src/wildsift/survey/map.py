@@ -150,7 +150,7 @@ def _cells(atlas: SurveyMap, group_of: Mapping[str, str]) -> Iterator[Feature]:
             **{name: int(by_cell[cell]) if surveyed else None for name, by_cell in counts.items()},
             "status": status,
             "surveyed_share": round(float(atlas.coverage[cell]), 4),
-            "wildlife_per_km2": _rounded(density[cell], 3),
-            "proximity_index": _rounded(atlas.index[cell], 4),
+            "wildlife_per_km2": _rounded(density.item(cell), 3),
+            "proximity_index": _rounded(atlas.index.item(cell), 4),
         }
         yield outlines[cell], properties
