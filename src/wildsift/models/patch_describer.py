@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wildsift.models import roles
 from wildsift.models.batching import Engine
@@ -39,7 +39,7 @@ class PatchDescriber:
     def module(self) -> "torch.nn.Module":
         from wildsift.models.embedder_network import PatchTokens
 
-        network = load_timm(self.name, self.revision, img_size=SIDE_PX, num_classes=0)
+        network: Any = load_timm(self.name, self.revision, img_size=SIDE_PX, num_classes=0)
         return PatchTokens(network, len(network.blocks))  # Earlier blocks find far fewer elephants.
 
 
