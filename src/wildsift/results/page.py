@@ -53,7 +53,7 @@ def write_run_page(
         empties=empties,
         pictures={result.file: url for result, url in zip(shown, pictures, strict=True)},
         regions={result.file: _region(catalog, model, result.frame_id) for result in shown},
-        guesses=event_counts.likenesses,
+        guesses=event_counts.guesses,
         deployments=files.deployments(catalog),
         skipped=skipped,
         skipped_reasons=Counter(entry.reason for entry in skipped),

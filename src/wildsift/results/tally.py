@@ -80,19 +80,19 @@ class Camera:
 
 @dataclass
 class EventCounts:
-    """`likenesses` are the labels of the occupied events that are still to review."""
+    """`guesses` are the labels of the occupied events that are still to review."""
 
     total: int = 0
     labelled: int = 0
     to_review: int = 0
-    likenesses: Counter[str] = field(default_factory=Counter)
+    guesses: Counter[str] = field(default_factory=Counter)
 
     def add(self, event: TalliedEvent) -> None:
         self.total += 1
         self.labelled += event.is_labelled
         self.to_review += event.is_to_review
         if event.is_to_review and event.verdict == Verdict.OCCUPIED and event.best.label:
-            self.likenesses[event.best.label] += 1
+            self.guesses[event.best.label] += 1
 
 
 @dataclass

@@ -11,7 +11,7 @@ from wildsift.survey import mosaics
 
 def start_survey(images: Path, project: Path, progress: Progress = silent) -> tuple[int, list[str]]:
     """List the frames in the project for review to show. Returns their number, and notes."""
-    with ingested(images, project, progress, mosaics=True) as catalog:
+    with ingested(images, project, progress, may_be_part=False, mosaics=True) as catalog:
         mosaics.prepare(catalog, images)
         photos = list(surveys.photos(catalog))
         unreadable = [row["path"] for row in photos if not row["width_px"]]
