@@ -25,6 +25,7 @@ from wildsift.records import Found
 PEERS = {
     "yolo": ("yolo.py", [], "YOLOv10n, random weights"),
     "yolo-tuned": ("yolo.py", ["--tuned"], "YOLOv10n, random weights, tuned"),
+    "speciesnet": ("yolo.py", ["--speciesnet"], "YOLOv10n, then EfficientNetV2-M"),
     "lite": ("megadetector_lite.py", [], "MegaDetectorLite"),
     "timm": ("timm_loop.py", [], "plain timm loop"),
 }

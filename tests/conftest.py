@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.remembered_engines import remember_answers
 from wildsift.extras import TRAIN
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -31,6 +32,13 @@ collect_ignore = [] if TRAIN.is_installed() else _TRAIN_ONLY
 def pytest_runtest_setup(item):
     if item.get_closest_marker("train") and not TRAIN.is_installed():
         pytest.skip("needs the train extra")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _remembered_engines():
+    with pytest.MonkeyPatch.context() as patch:
+        remember_answers(patch)
+        yield
 
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"

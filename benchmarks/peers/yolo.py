@@ -3,6 +3,8 @@
 Each file is decoded in full and letterboxed. As in Ultralytics' predictor with an exported
 network, files go one at a time into a square input, with all cores on the network. With
 --tuned, each core takes its own files, which overlaps decoding, and the input is 640 x 480.
+With --speciesnet, SpeciesNet's network, EfficientNetV2-M at 480 px with random weights, then sees
+one crop of each frame.
 Boxes are not post-processed, and PyTorch is imported only on the first run, for the export.
 """
 
@@ -23,6 +25,7 @@ import onnxruntime
 CACHE = Path(tempfile.gettempdir()) / "wildsift-peers"
 WIDTH_PX = 640
 PADDING_GREY = 114
+CROP_PX = 480
 
 
 def exported(height_px: int) -> Path:
@@ -46,6 +49,23 @@ def exported(height_px: int) -> Path:
         yolo.model.train()(torch.rand(2, 3, height_px, WIDTH_PX))
         yolo.model.pt_path = str(CACHE / "exporting.pt")
         Path(yolo.export(format="onnx", imgsz=(height_px, WIDTH_PX), device="cpu")).replace(path)
+    return path
+
+
+def exported_classifier() -> Path:
+    path = CACHE / f"efficientnetv2-m-{CROP_PX}.onnx"
+    if not path.exists():
+        import timm
+        import torch
+
+        network = timm.create_model("tf_efficientnetv2_m", num_classes=2498)
+        for module in network.modules():
+            if isinstance(module, torch.nn.BatchNorm2d):
+                module.momentum = 1.0
+        pixels = torch.rand(2, 3, CROP_PX, CROP_PX)
+        with torch.no_grad():
+            network.train()(pixels)
+        torch.onnx.export(network.eval(), pixels[:1], path, input_names=["images"])
     return path
 
 
@@ -76,6 +96,7 @@ def frames(path: Path) -> Iterator[np.ndarray]:
 def main() -> None:
     parser = harness.command_line(__doc__)
     parser.add_argument("--tuned", action="store_true")
+    parser.add_argument("--speciesnet", action="store_true")
     arguments = parser.parse_args()
     height_px, files_at_once = (480, harness.CORES) if arguments.tuned else (WIDTH_PX, 1)
 
@@ -85,9 +106,19 @@ def main() -> None:
     options.intra_op_num_threads = harness.CORES // files_at_once
     session = onnxruntime.InferenceSession(exported(height_px), options, ["CPUExecutionProvider"])
 
+    classifier = arguments.speciesnet and onnxruntime.InferenceSession(
+        exported_classifier(), options, ["CPUExecutionProvider"]
+    )
+
+    def score(bgr: np.ndarray) -> float:
+        if classifier:
+            crop = bgr[: bgr.shape[0] // 3, : bgr.shape[1] // 3]
+            batch = cv2.dnn.blobFromImage(crop, 1 / 255, (CROP_PX, CROP_PX), swapRB=True)
+            classifier.run(None, {"images": batch})
+        return float(session.run(None, {"images": letterbox(bgr, height_px)})[0][0, 4:].max())
+
     def top_score(path: Path) -> float:
-        batches = ({"images": letterbox(bgr, height_px)} for bgr in frames(path))
-        return max(float(session.run(None, batch)[0][0, 4:].max()) for batch in batches)
+        return max(map(score, frames(path)))
 
     with ThreadPoolExecutor(files_at_once) as pool:
         harness.run(arguments, lambda paths: pool.map(top_score, paths))

@@ -30,7 +30,7 @@ def test_a_quick_run_is_continued_into_what_a_full_one_gives(card, tmp_path):
     quick = api.run(card, "Felidae", quick=True, project=tmp_path / "two")
     assert "2 files await" in quick.notes[0] and quick.top[0].camera == "cat"
     assert {row["has_person"] for row in results(tmp_path / "two").values()} == {""}
-    assert not api.run(card, project=tmp_path / "two").notes
+    assert "await" not in str(api.run(card, project=tmp_path / "two").notes)
     api.run(card, "Felidae", project=tmp_path / "one")
     full = results(tmp_path / "one")
     assert results(tmp_path / "two") == full

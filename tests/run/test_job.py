@@ -285,7 +285,7 @@ def test_a_run_leaves_no_file_open_and_a_sound_catalog(practice, finished, tmp_p
         (["nowhere"], "nowhere"),
         (["hollow"], "holds no files"),
         (["litter"], "Thumbs.db"),
-        (["litter", "--find", "unicorn"], "wildsift train"),
+        (["litter", "--find", "lnyx"], "did you mean 'lynx'"),
         (["litter", "--clock", "+1y"], "names no camera"),
         (["litter", "--video-rate", "0"], "more than 0"),
     ],

@@ -57,9 +57,9 @@ def learnt_here(home):
         return settings.LEARNT_HERE.get(catalog)
 
 
-def train_walruses(out):
+def train_walruses(out, name="walrus"):
     sheet = rows(Path("labels.csv"))
-    labels = [Label(row["file"], row["label"].replace("seal", "walrus")) for row in sheet]
+    labels = [Label(row["file"], row["label"].replace("seal", name)) for row in sheet]
     return api.train("project", out, labels).model
 
 
@@ -100,11 +100,12 @@ def test_a_model_that_is_trained_again_is_followed(home):
 
 def test_names_that_a_new_model_lacks_are_dropped_unless_they_were_just_given(home):
     run(["lynx", "fox"])
-    with pytest.raises(ModelError, match="no class 'lynx'"):
-        run("lynx", model="seals.wildsift")
-    assert run().find == ["lynx", "fox"]
+    with pytest.raises(ModelError, match="no class 'saola'"):
+        run("saola", model="seals.wildsift")
+    assert run(model="seals.wildsift").find == ["lynx", "fox"]
+    run("morse", model=train_walruses("walruses.wildsift", "morse"))
     summary = run(model="seals.wildsift")
-    assert summary.find == [] and "cannot find lynx, fox" in summary.notes[0]
+    assert summary.find == [] and "cannot find morse" in summary.notes[0]
 
 
 @pytest.mark.parametrize("stage", ["Listing", "Sifting"])
@@ -181,7 +182,7 @@ def test_a_classifier_keeps_its_species_and_detector(tmp_path, monkeypatch):
     assert (summary.made_with, summary.files_read, label) == (expected, 0, "carnivore")
     assert again(species="none")[1] == "lynx"
     again(species=["fox"])
-    assert "--species does not fit" in again(model="none")[0].notes[0]
+    assert again(model="none")[0].made_with["Species"] == "fox"
     shutil.rmtree(tmp_path / "blobs")
     with pytest.raises(ModelError, match="--detector none"):
         again()

@@ -24,6 +24,7 @@ Row = tuple[str | None, float | None, float | None, int]
 @dataclass(frozen=True)
 class Pooling:
     second_species: float = 0.9  # two animals in one frame are both named if each is this sure
+    presence_power: float = 1.6  # over 1, since the occupied score is cautious
     next_burst: float = 0.5  # how far a burst with no crop shares in its event's animal
 
 
@@ -104,7 +105,7 @@ def _together(names: Sequence[Name]) -> Name:
 
 def presence(occupied_scores: Any) -> Any:
     """A frame shares in its burst's animal only as far as it seems to hold anything."""
-    return np.minimum(1.25 * occupied_scores, 1)
+    return 1 - (1 - occupied_scores) ** Pooling.presence_power
 
 
 def _row(frame: SeenFrame, name: Name | None, target: float, namer: Namer) -> Row:

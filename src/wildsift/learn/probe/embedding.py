@@ -162,7 +162,7 @@ class EmbeddingJudge(Judge):
     def embed(self, burst: Sequence[Look]) -> tuple[list[Prediction], Floats]:
         """Each frame's prediction without labels, and its row at the precision that is stored."""
         rows = np.zeros((len(burst), self.inputs.width), np.float32)
-        if self._examiner and not self._is_thumbnail(burst[0]):
+        if self._examiner and max(burst[0].pixels.shape) > self.inputs.pair.side_px:
             findings = glance(burst)
             self._examiner(burst, findings)
             judged = presence.predictions(burst, findings)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wildsift.learn.caution import unit_rows
 from wildsift.learn.dataset import Dataset
 from wildsift.learn.probe.embedding import Examined
 from wildsift.models.animal_names import meaning
@@ -32,6 +33,8 @@ class Trust:
     # The logit that an animal is one of those taught, from the default model's logit for them.
     slope: float = 0.75
     intercept: float = 2.3
+    likeness: float = 3.0  # added for a crop as near to a class's centre as its own examples are
+    likeness_span: float = 0.15  # and less so, to nothing at a cosine this much lower
     doubted_share: float = 0.05  # at most this share of the labelled frames may seem untaught
     # With more labels fewer species are missing: the odds grow by as many times as there are these.
     events_for_each_time: int = 40
@@ -47,28 +50,42 @@ class Hints(NamedTuple):
 
 @dataclass(frozen=True)
 class Knowledge:
-    """`lookalikes` has how far each untaught kind of animal is what the default model takes a
-    taught class for, by name. `leniency` is added to the logit of being taught."""
+    """What tells a taught animal from another, besides the default model's name for it.
+
+    `lookalikes` has how far each untaught kind of animal is what the default model takes a taught
+    class for, by name. `leniency` is added to the logit of being taught. `centres` has a row for
+    each class: its mean description, as a unit vector, and then its examples' usual cosine with it.
+    """
 
     classes: Sequence[str]
     lookalikes: Mapping[str, float]
-    leniency: float = 0.0
+    leniency: float
+    centres: Floats
 
     @classmethod
     def fit(cls, dataset: Dataset, examined: Examined) -> "Knowledge":
-        blank = cls(dataset.classes, {})
-        odds, rows = blank._odds(examined), _shows_an_animal(examined) & dataset.occupied
-        rest = odds[:, len(blank._animals) :]
+        rows = examined.descriptions.any(1) & dataset.occupied
+        rows &= ~np.any(list(_other_subjects(examined).values()), axis=0)
+        members = [rows & has for has in dataset.truth.T if (rows & has).any()]
+        units = unit_rows(examined.descriptions)
+        centres = np.zeros((len(members), 1 + units.shape[1]), np.float32)
+        for centre, own in zip(centres, members, strict=True):
+            centre[:-1] = unit_rows(units[own].mean(0))
+            centre[-1] = np.median(units[own] @ centre[:-1])
+        known = cls(dataset.classes, {}, 0, centres)
+
+        odds = known._odds(examined)
+        rest = odds[:, len(known._animals) :]
         # One odd frame in a class opens the door to nothing, and half of its frames do so fully.
-        usual = [rest[rows & has].mean(0) for has in dataset.truth.T if (rows & has).any()]
-        weights = np.minimum(2 * np.max([0 * rest[0], *usual], axis=0), 1) ** 2
-        names = (kind.name for kind in blank._choice.rest)
-        lookalikes = {name: round(w, 3) for name, w in zip(names, weights.tolist(), strict=True)}
-        lookalikes = {name: weight for name, weight in lookalikes.items() if weight}
-        logits = cls(dataset.classes, lookalikes)._logit_of_taught(odds)[rows]
+        usual = np.max([0 * rest[0], *(rest[own].mean(0) for own in members)], axis=0)
+        weights = (np.minimum(2 * usual, 1) ** 2).astype(float).round(3).tolist()
+        pairs = zip(known._choice.rest, weights, strict=True)
+        known = replace(known, lookalikes={kind.name: weight for kind, weight in pairs if weight})
+
+        logits = known._logit_of_taught(odds, examined)[rows]
         lowest = np.quantile(logits, Trust.doubted_share, method="higher") if rows.any() else 0
         times = np.clip(len(set(dataset.events)) / Trust.events_for_each_time, 1, Trust.most_times)
-        return cls(dataset.classes, lookalikes, float(max(np.log(times), -lowest)))
+        return replace(known, leniency=float(max(np.log(times), -lowest)))
 
     def __call__(self, examined: Examined) -> Hints:
         odds, has_crop = self._odds(examined), examined.descriptions.any(1)
@@ -76,7 +93,7 @@ class Knowledge:
         if self._animals:
             known = np.log(odds[:, : len(self._animals)] + np.exp(Trust.least_hint))
             logits[:, self._animals] = known - known.mean(1, keepdims=True)
-        taught = np.where(has_crop, sigmoid(self._logit_of_taught(odds)), 1)
+        taught = np.where(has_crop, sigmoid(self._logit_of_taught(odds, examined)), 1)
         for subject, shown in _other_subjects(examined).items():
             columns = [meaning(name).subject in _AKIN[subject] for name in self.classes]
             logits[np.ix_(shown, np.array(columns))] -= Trust.least_hint
@@ -107,11 +124,15 @@ class Knowledge:
         odds[~distinct.any(1)] = 1 / odds.shape[1]
         return odds[places]
 
-    def _logit_of_taught(self, odds: Floats) -> Floats:
+    def _logit_of_taught(self, odds: Floats, examined: Examined) -> Floats:
         weights = [self.lookalikes.get(kind.name, 0) for kind in self._choice.rest]
         counted = np.array([1] * len(self._animals) + weights, np.float32)
         share = np.clip(odds @ counted, 1e-4, 1 - 1e-4)
-        return Trust.slope * np.log(share / (1 - share)) + Trust.intercept + self.leniency
+        cosines = unit_rows(examined.descriptions) @ self.centres[:, :-1].T
+        short = (self.centres[:, -1] - cosines).min(1, initial=1)
+        likeness = Trust.likeness * np.clip(1 - short / Trust.likeness_span, 0, 1)
+        named = Trust.slope * np.log(share / (1 - share)) + Trust.intercept
+        return named + likeness + self.leniency
 
     @cached_property
     def _animals(self) -> list[int]:

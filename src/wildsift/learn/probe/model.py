@@ -38,13 +38,15 @@ WHOLE_FRAME, CHANGED_REGION = "whole frame", "changed region"
 class Probe:
     """The changed-region head takes frames in the card's `contexts`, and the other the rest.
 
-    A model without the class `empty` sets no verdicts, so it has no `guards`.
+    A model without the class `empty` sets no verdicts, so it has no `guards`. The probes of
+    0.1.0 have no `knowledge`.
     """
 
     card: Card
     heads: dict[str, LinearHead]
     guards: Familiarity | None
     inputs: ProbeInputs
+    knowledge: Knowledge | None
 
     @property
     def classes(self) -> list[str]:
@@ -70,7 +72,7 @@ class Probe:
         verdicts = np.take(list(Verdict), plain[:, LABEL_FREE_VERDICT].astype(int))
         label_free = verdicts, plain[:, LABEL_FREE_SCORE]
         named = self._namer.columns(probabilities, familiar, thresholds, *label_free)
-        if self._knowledge:
+        if self.knowledge:
             self._keep_what_was_known(named, embeddings, probabilities, is_untaught)
         return named, probabilities
 
@@ -78,7 +80,7 @@ class Probe:
         """Whether it was taught that name, or the default network knows it."""
         if target_columns(self.classes, [name], aliases, strict=False):
             return True
-        return self._knowledge is not None and not DefaultNamer([name]).lacking
+        return self.knowledge is not None and not DefaultNamer([name]).lacking
 
     def target_scores(self, embeddings: Floats, chances: Floats, find: Sequence[str]) -> Floats:
         """From the `chances` that `judge` gave, and from the default model for untaught names."""
@@ -96,9 +98,9 @@ class Probe:
         plain, count = self.inputs.plain(embeddings), len(embeddings)
         crops = plain[:, :0]
         hints = Hints(np.zeros((count, 1), np.float32), np.ones(count, np.float32))
-        if self._knowledge:
+        if self.knowledge:
             crops = described(self.inputs, embeddings)
-            hints = self._knowledge(self.inputs.examined(embeddings))
+            hints = self.knowledge(self.inputs.examined(embeddings))
         alone = np.hstack([crops, frame_alone(plain)])
         probabilities = self.heads[WHOLE_FRAME].probabilities(alone, hints.logits)
         if (rows := self._in_context(plain)).any():
@@ -109,7 +111,7 @@ class Probe:
         animals, shares = probabilities[:, is_taught], hints.taught
         best = shares * animals.max(1) / np.maximum(animals.sum(1), 1e-9)
         is_untaught = 1 - shares > best
-        if self._knowledge and not self.guards:  # it was not taught what an empty frame is
+        if self.knowledge and not self.guards:  # it was not taught what an empty frame is
             is_examined = self.inputs.examined(embeddings).is_examined > 0
             shares = shares * np.where(is_examined, presence(plain[:, LABEL_FREE_SCORE]), 1)
         probabilities[:, is_taught] *= shares[:, None]
@@ -119,7 +121,7 @@ class Probe:
         self, named: NamedFrames, embeddings: Floats, probabilities: Floats, is_untaught: Flags
     ) -> None:
         """The default model's names for what was not taught, its flags and its sure animals."""
-        assert self._knowledge is not None
+        assert self.knowledge is not None
         examined = self.inputs.examined(embeddings)
         scores = self.inputs.plain(embeddings)[:, LABEL_FREE_SCORE]
         is_plain = (examined.animal_share >= Examining.recognised) | (examined.has_person > 0)
@@ -133,7 +135,7 @@ class Probe:
             named.reason[row] = "the model sees nothing, but the default model is not sure"
         rows = is_untaught & (is_plain | (np.array(named.label) != EMPTY_LABEL))
         chances = np.maximum(1 - probabilities.sum(1), is_plain) * presence(scores)
-        names = self._knowledge.own_names(examined.of(rows))
+        names = self.knowledge.own_names(examined.of(rows))
         for row, name in zip(np.flatnonzero(rows), names, strict=True):
             named.label[row], named.label_score[row] = name.label, name.score * float(chances[row])
         for row in np.flatnonzero(examined.is_examined):
@@ -143,6 +145,8 @@ class Probe:
         tensors = self.guards.tensors() if self.guards else {}
         for name, head in self.heads.items():
             tensors |= {f"{name}.weights": head.weights, f"{name}.biases": head.biases}
+        if self.knowledge:
+            tensors["class centres"] = self.knowledge.centres
         return SavedModel(KIND, self.card, tensors)
 
     @classmethod
@@ -156,7 +160,11 @@ class Probe:
             for name in card["heads"]
         }
         guards = None if empty is None else Familiarity.from_tensors(tensors)
-        return cls(card, heads, guards, ProbeInputs.from_card(card["inputs"]))
+        inputs, knowledge = ProbeInputs.from_card(card["inputs"]), None
+        if inputs.examination:
+            centres = tensors["class centres"]
+            knowledge = Knowledge(card["classes"], **card["knowledge"], centres=centres)
+        return cls(card, heads, guards, inputs, knowledge)
 
     def _in_context(self, embeddings: Floats) -> Flags:
         return np.isin(embeddings[:, CONTEXT], self.card["contexts"])
@@ -164,13 +172,6 @@ class Probe:
     def _limit(self, head: str) -> float:
         threshold = self.card["heads"].get(head, {}).get("threshold")
         return threshold["score"] if threshold else 0.0
-
-    @cached_property
-    def _knowledge(self) -> Knowledge | None:
-        """The probes of 0.1.0 have none."""
-        return (
-            Knowledge(self.classes, **self.card["knowledge"]) if self.inputs.examination else None
-        )
 
     @cached_property
     def _namer(self) -> Namer:

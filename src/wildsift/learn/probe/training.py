@@ -81,7 +81,7 @@ def fit_probe(
     card["knowledge"] = {"lookalikes": knowledge.lookalikes, "leniency": knowledge.leniency}
     wholes = views(embeddings).whole
     guards = None if empty is None else Familiarity.fit(wholes, parts.folds, dataset.occupied)
-    return Probe(card, heads, guards, inputs), probabilities
+    return Probe(card, heads, guards, inputs, knowledge), probabilities
 
 
 def _contexts(dataset: Dataset, embeddings: Floats) -> list[int]:
