@@ -115,8 +115,9 @@ class NearlyStill:
 
     motion: float = 0.125  # sun flecks and plants in a breeze; a half-hidden squirrel has 0.13
     standout: float = 0.28
-    lasting_standout: float = 0.34
-    standout_beside_an_animal: float = 0.36  # its burst is kept in any case
+    lasting_standout: float = 0.31
+    lasting_standout_in_wind: float = 0.34  # what moves a little also stands out a little
+    standout_beside_an_animal: float = 0.335  # its burst is kept in any case
 
 
 def is_nearly_still(evidence: Evidence, beside_an_animal: bool = False, rule: Rule = RULE) -> bool:
@@ -130,5 +131,7 @@ def is_nearly_still(evidence: Evidence, beside_an_animal: bool = False, rule: Ru
     if beside_an_animal:
         looser = replace(rule, plain_vacated=NearlyStill.standout_beside_an_animal)
         return _doubt(replace(evidence, motion=0, vacated=True), looser) is None
-    looser = replace(rule, plain=NearlyStill.standout, plain_lasting=NearlyStill.lasting_standout)
+    is_windy = evidence.others_moved or evidence.motion >= rule.still
+    lasting = NearlyStill.lasting_standout_in_wind if is_windy else NearlyStill.lasting_standout
+    looser = replace(rule, plain=NearlyStill.standout, plain_lasting=lasting)
     return _doubt(replace(evidence, motion=0, others_moved=False, vacated=False), looser) is None
