@@ -64,6 +64,7 @@ def test_imagenets_names_and_ids_are_still_known():
     ("find", "species", "lacking"),
     [
         (["deer", "Amur leopard", "person"], [], []),
+        (["Eurasian brown bear"], ["brown hare", "mountain hare", "other", "human", "blank"], []),
         (["saola"], [], ["saola"]),
         (["Neofelis nebulosa"], [], ["Neofelis nebulosa"]),
         ([], ["chital", "tiger"], []),

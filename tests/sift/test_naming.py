@@ -27,6 +27,7 @@ def test_doubt_gives_a_broader_group():
 def test_a_list_gives_its_own_spelling_unless_the_animal_is_none_of_them():
     namer = Namer(species=JURA)
     assert named(namer, "roe deer").label == "Roe Deer"
+    assert named(Namer(species=["puma", "cougar", "fox"]), "puma").score > 0.9
     assert named(namer, "bobcat", clarity=0.6).label == "Lynx lynx"
     assert [named(namer, name).label for name in ("badger", "owl")] == ["animal", "bird"]
     assert named(namer, "fox", "wild boar").score < 0.9 < named(namer, "fox").score

@@ -10,7 +10,7 @@ from wildsift.models.animal_tree import Taxon, animal_tree, lookup_key
 from wildsift.names import Subject, are_near, check_name, class_key, subject
 
 _IRREGULAR = {"mice": "mouse", "geese": "goose", "oxen": "ox"}
-_VAGUE_WORDS = re.compile(r"\b(spp?|species|family|unknown|unidentified|other)\b\.?")
+_VAGUE_WORDS = re.compile(r"\b(spp?|species|family|unknown|unidentified|others?)\b\.?")
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ def meaning(name: str) -> Meaning:
         taxa = tuple(taxon for each in meanings for taxon in each.taxa)
         return Meaning(name, taxa=taxa, is_exact=all(each.is_exact for each in meanings))
     parts = [part.strip() for part in re.split(r"[(),]", _VAGUE_WORDS.sub("", words))]
+    if not any(parts):
+        return Meaning(name, Subject.UNKNOWN)
     if exact := [found for part in parts if (found := _exact(part))]:
         return _of_taxa(name, min(exact, key=lambda taxa: sum(len(t.classes) for t in taxa)))
     for part in parts:
@@ -77,11 +79,11 @@ def meaning(name: str) -> Meaning:
 def check_spelling(name: str) -> None:
     """Refuse what is probably a slip for a known name, rather than search for it in vain."""
     check_name(name)
-    if (meant := meaning(name)).taxa or meant.subject is not Subject.ANIMAL:
-        return
     key = lookup_key(name)
     if not any(map(str.isalpha, key)):
         raise ModelError(f"'{name}' is not the name of an animal; give a name such as lynx.")
+    if (meant := meaning(name)).taxa or meant.subject is not Subject.ANIMAL:
+        return
     for known in (taxon.name for taxon in animal_tree().taxa if taxon.offered):
         other = lookup_key(known)
         if are_near(name, known) or (key[0] == other[0] and sorted(key) == sorted(other)):

@@ -147,7 +147,12 @@ def _with_larger_network(plan: Plan, progress: Progress) -> Plan:
     if not names:
         return plan
     if not plan.quick:
-        any_name.fetch(progress, names)
+        try:
+            any_name.fetch(progress, names)
+        except ModelError as error:
+            raise ModelError(
+                f"A larger network is needed for {', '.join(names)}. {error}"
+            ) from error
     note = (
         f"The default network cannot tell {', '.join(names)} from other animals, so a larger and "
         f"slower one ({any_name.DOWNLOAD_SIZE}) helps in a full run. Check its names with care."

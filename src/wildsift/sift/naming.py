@@ -47,13 +47,20 @@ def lacking(names: Sequence[Meaning], is_a_list: bool) -> list[Meaning]:
         if is_a_list and len(name.kinds) == 1 and not any(name.kinds & o.kinds for o in others):
             return False
         is_shared = any(name.classes & other.classes for other in others)
-        return is_shared or not 0 < len(name.classes) <= Naming.close_relatives
+        is_a_species = len(name.taxa) == 1 and " " in name.taxa[0].scientific
+        return is_shared or not (is_a_species or 0 < len(name.classes) <= Naming.close_relatives)
 
     return list(filter(is_lacking, names))
 
 
 def _animals(names: Sequence[str]) -> list[Meaning]:
-    return [each for each in map(meaning, names) if each.subject is Subject.ANIMAL]
+    """Of two names for one animal, the first."""
+    animals: list[Meaning] = []
+    for each in map(meaning, names):
+        is_repeated = any(each.covers(other) and other.covers(each) for other in animals)
+        if each.subject is Subject.ANIMAL and not is_repeated:
+            animals.append(each)
+    return animals
 
 
 class Namer:
