@@ -68,6 +68,7 @@ def test_imagenets_names_and_ids_are_still_known():
         (["saola"], [], ["saola"]),
         (["Neofelis nebulosa"], [], ["Neofelis nebulosa"]),
         ([], ["chital", "tiger"], []),
+        ([], ["swamp wallaby", "eastern grey kangaroo", "lowland paca", "black agouti"], []),
         ([], ["chital", "sambar"], ["chital"]),
         ([], ["blue duiker", "bay duiker", "leopard"], ["blue duiker", "bay duiker"]),
     ],

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from wildsift.errors import ModelError
 from wildsift.models import imagenet
 from wildsift.models.animal_tree import Taxon, animal_tree, lookup_key
-from wildsift.names import Subject, are_near, check_name, class_key, subject
+from wildsift.names import Subject, are_near, check_name, class_key, class_name, subject
 
 _IRREGULAR = {"mice": "mouse", "geese": "goose", "oxen": "ox"}
 _VAGUE_WORDS = re.compile(r"\b(spp?|species|family|unknown|unidentified|others?)\b\.?")
@@ -58,7 +58,7 @@ def meaning(name: str) -> Meaning:
     words = class_key(name)
     if found := _exact(words):
         return _of_taxa(name, found)
-    if (kind := subject(name)) is not Subject.ANIMAL:
+    if (kind := subject(class_name(name))) is not Subject.ANIMAL:
         return Meaning(name, kind)
     if len(choices := re.split(r" ?/ ?| or ", words)) > 1:
         meanings = [meaning(choice) for choice in choices if choice]

@@ -20,10 +20,10 @@ from wildsift.records import Floats
 
 @dataclass(frozen=True)
 class Naming:
-    """Probabilities, chosen on half of the night cameras."""
+    """Probabilities, chosen on the night cameras so that nine names in ten are right."""
 
-    group: float = 0.6  # from here a group is named, and not the one above it
-    species: float = 0.75  # the same within a kind, whose species differ from place to place
+    group: float = 0.7  # from here a group is named, and not the one above it
+    species: float = 0.8  # the same within a kind, whose species differ from place to place
     none_of_them: float = 0.8  # for kinds that the study's list has nothing of
     close_relatives: int = 3  # a group of this few classes can stand in for one of its species
     larger_weight: float = 0.5  # of the larger network's logits, where it is used
@@ -38,17 +38,22 @@ class Name(NamedTuple):
 
 
 def lacking(names: Sequence[Meaning], is_a_list: bool) -> list[Meaning]:
-    """Those that the default network cannot tell. In a list, a deer may be the only deer."""
+    """Those that the default network cannot tell, even by their relatives.
+
+    A list leaves fewer animals to tell apart: there a swamp wallaby may be the only wallaby.
+    """
 
     def is_lacking(name: Meaning) -> bool:
         if name.is_exact:
             return False
         others = [other for other in names if other is not name]
-        if is_a_list and len(name.kinds) == 1 and not any(name.kinds & o.kinds for o in others):
-            return False
-        is_shared = any(name.classes & other.classes for other in others)
-        is_a_species = len(name.taxa) == 1 and " " in name.taxa[0].scientific
-        return is_shared or not (is_a_species or 0 < len(name.classes) <= Naming.close_relatives)
+        if not name.classes or any(name.classes == other.classes for other in others):
+            return True
+        if not is_a_list:
+            is_a_species = len(name.taxa) == 1 and " " in name.taxa[0].scientific
+            return not is_a_species and len(name.classes) > Naming.close_relatives
+        is_alone = len(name.kinds) == 1 and not any(name.kinds & other.kinds for other in others)
+        return not is_alone and name.group != name.taxa[0].name
 
     return list(filter(is_lacking, names))
 
