@@ -22,7 +22,7 @@ from wildsift.sift.event_names import Pooling, name_frames
 from wildsift.sift.examining import Examination, Examiner, Sighting, glance, needs_a_closer_look
 from wildsift.sift.judge import Judge, Look
 from wildsift.sift.naming import Namer, Naming
-from wildsift.sift.verdicts import NearlyStill
+from wildsift.sift.verdicts import Departed
 from wildsift.versions import version_key
 
 
@@ -50,7 +50,7 @@ class DefaultJudge(Judge):
         self.choice = any_name.REVISION if self._larger else ""
         self.version = version_key(
             examination=examination,
-            rules=(presence.Presence(), NearlyStill()),
+            rules=(presence.Presence(), Departed()),
             size=self.min_size_wh,
             larger=self.choice,
         )

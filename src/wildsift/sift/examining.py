@@ -20,7 +20,6 @@ from wildsift.records import Floats, Pixels, RelativeBoxes, Verdict
 from wildsift.sift.judge import Look
 from wildsift.sift.locator import GLANCING, SEARCHING, areas, locator, people_locator
 from wildsift.sift.regions import crop, resized
-from wildsift.sift.verdicts import is_nearly_still
 
 SUBJECTS = (Subject.ANIMAL, Subject.PERSON, Subject.VEHICLE)
 WHOLE_FRAME = np.array([0, 0, 1, 1], np.float32)
@@ -117,19 +116,7 @@ def glance(burst: Sequence[Look]) -> Findings:
 
 
 def needs_a_closer_look(burst: Sequence[Look], glanced: Findings) -> bool:
-    return bool(_promising(burst, glanced) or _nearly_still(burst, glanced))
-
-
-def _nearly_still(burst: Sequence[Look], findings: Findings) -> list[int]:
-    """The unsure frames that a search which finds nothing would show to be empty."""
-    return [
-        row
-        for row, look in enumerate(burst)
-        if look.label_free.verdict is Verdict.UNSURE
-        and findings.score(row) < Examining.faint
-        and look.evidence
-        and is_nearly_still(look.evidence)
-    ]
+    return bool(_promising(burst, glanced))
 
 
 def _promising(burst: Sequence[Look], findings: Findings) -> list[int]:
@@ -175,8 +162,6 @@ class Examiner:
             self._look_for_another(burst, findings)
         if rows:
             self._look_for_people(burst, rows, findings)
-        elif quiet := _nearly_still(burst, findings):
-            self.search(burst, max(quiet, key=findings.score), findings)
 
     def search(self, burst: Sequence[Look], row: int, findings: Findings) -> None:
         """Put a search's boxes in place of a glance's, in all the frames of one scene."""

@@ -10,7 +10,7 @@ from wildsift.names import Subject
 from wildsift.records import EMPTY_LABEL, Prediction, RelativeBoxes, Verdict
 from wildsift.sift.examining import Examining, Findings, Sighting
 from wildsift.sift.judge import Look
-from wildsift.sift.verdicts import is_nearly_still
+from wildsift.sift.verdicts import may_have_departed
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Presence:
     """On the locators' scores and logits, and the recogniser's shares. See docs/figures.md."""
 
     box: float = 0.25  # from here a box is more likely right than not, and is shown
+    plain: float = 0.6  # an animal with this score in one frame is found in any that it is in
+    gone: float = 0.17
     box_weight: float = 0.2  # for its logit, beside the cheap pass's
     crop_weight: float = 4.0  # for how much more than `scenery` a crop's animal share is
     scenery: float = 0.25
@@ -100,17 +102,16 @@ def _verdict(
             return Verdict.OCCUPIED, "an animal was found in it"
     elif other and any(each.row == row for each in _opinions(findings)):
         return Verdict.OCCUPIED, f"a {other} was found in it"
-    elif look.evidence and score < Examining.faint and other is not Subject.PERSON:
-        if (has_animal or other) and is_nearly_still(look.evidence, beside_an_animal=True):
-            return Verdict.EMPTY, f"the {other or Subject.ANIMAL} of this burst is out of view"
-        if _searched_in_vain(findings) and is_nearly_still(look.evidence):
-            return Verdict.EMPTY, "hardly anything moved, and no animal was found"
+    elif _has_left(look, findings, row) and (has_animal or other) and other is not Subject.PERSON:
+        return Verdict.EMPTY, f"the {other or Subject.ANIMAL} of this burst is out of view"
     return verdict, look.label_free.reason
 
 
-def _searched_in_vain(findings: Findings) -> bool:
-    scores = [findings.score(row) for row in findings.searched]
-    return bool(scores) and max(scores) < Examining.nothing
+def _has_left(look: Look, findings: Findings, row: int) -> bool:
+    """Whether what the locators plainly see in other frames is not in this one."""
+    best = max(boxes.scores[0] for boxes in findings.boxes)
+    is_gone = best >= Presence.plain and findings.score(row) < Presence.gone
+    return bool(is_gone and look.evidence and may_have_departed(look.evidence))
 
 
 def _occupied_score(look: Look, findings: Findings, row: int) -> float:

@@ -110,28 +110,19 @@ class Vacating:
 
 
 @dataclass(frozen=True)
-class NearlyStill:
-    """Looser limits than `Rule`'s, for a frame in which the locators find nothing."""
+class Departed:
+    """Looser limits than `Rule`'s, for a frame beside those that plainly show an animal.
 
-    motion: float = 0.125  # sun flecks and plants in a breeze; a half-hidden squirrel has 0.13
-    standout: float = 0.28
-    lasting_standout: float = 0.31
-    lasting_standout_in_wind: float = 0.34  # what moves a little also stands out a little
-    standout_beside_an_animal: float = 0.335  # its burst is kept in any case
+    Its burst is kept in any case. In a burst with no animal, these would lose small ones.
+    """
+
+    motion: float = 0.25  # the plants that an animal has brushed still sway
+    standout: float = 0.36
 
 
-def is_nearly_still(evidence: Evidence, beside_an_animal: bool = False, rule: Rule = RULE) -> bool:
+def may_have_departed(evidence: Evidence, rule: Rule = RULE) -> bool:
     """Whether only slight movement or a slight difference keeps a frame from being empty."""
-    if (
-        evidence.motion is None
-        or evidence.standout is None
-        or evidence.motion >= NearlyStill.motion
-    ):
+    if evidence.motion is None or evidence.motion >= Departed.motion:
         return False
-    if beside_an_animal:
-        looser = replace(rule, plain_vacated=NearlyStill.standout_beside_an_animal)
-        return _doubt(replace(evidence, motion=0, vacated=True), looser) is None
-    is_windy = evidence.others_moved or evidence.motion >= rule.still
-    lasting = NearlyStill.lasting_standout_in_wind if is_windy else NearlyStill.lasting_standout
-    looser = replace(rule, plain=NearlyStill.standout, plain_lasting=lasting)
-    return _doubt(replace(evidence, motion=0, others_moved=False, vacated=False), looser) is None
+    looser = replace(rule, plain_vacated=Departed.standout)
+    return _doubt(replace(evidence, motion=0, vacated=True), looser) is None
