@@ -18,7 +18,7 @@ class Presence:
     """On the locators' scores and logits, and the recogniser's shares. See docs/figures.md."""
 
     box: float = 0.25  # from here a box is more likely right than not, and is shown
-    plain: float = 0.6  # an animal with this score in one frame is found in any that it is in
+    plain: float = 0.7  # an animal with this score in one frame is found in any that it is in
     gone: float = 0.17
     box_weight: float = 0.2  # for its logit, beside the cheap pass's
     crop_weight: float = 4.0  # for how much more than `scenery` a crop's animal share is
