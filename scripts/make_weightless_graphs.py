@@ -55,7 +55,7 @@ def designs(class_count: int = 3) -> Iterator[Design]:
         yield Design(cutting.graph_name, trunk, cutting.item_shape)
     chips = chip_filter.ChipNetwork()
     yield Design(chips.graph_name, chips.module, ANY_SIZE)
-    describer = PatchDescriber()
+    describer = PatchDescriber().network
     yield Design(describer.graph_name, describer.module, describer.item_shape)
     card = DetectorCard(Architecture.CENTRES, list(map(str, range(class_count))), 1, 32, 32)
     yield Design(search.GRAPH_NAME, partial(CentreNetwork, card, pretrained=False), ANY_SIZE)

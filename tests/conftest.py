@@ -96,7 +96,7 @@ def colour_patches(monkeypatch, tmp_path):
 
     monkeypatch.setenv("WILDSIFT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("wildsift.survey.detector.patch_features.FREE_BYTES", 0)
-    monkeypatch.setattr(patch_describer, "load_engine", lambda recipe: engine)
+    monkeypatch.setattr(patch_describer.PatchNetwork, "engine", lambda network: engine)
     patch_describer.patch_engine.cache_clear()
     yield calls
     patch_describer.patch_engine.cache_clear()

@@ -1,6 +1,7 @@
 """Grey pictures of 16 or 32 bits as 8 bits, whether they hold brightness or temperature."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,12 @@ class Thermal:
     greys_per_spread: float = 40.0
 
 
+def warmth(levels: NDArray[Any], middle: float, spread: float) -> NDArray[Any]:
+    """Greys against the scene's own temperature, so the same in degrees, kelvin or raw counts."""
+    spreads = np.subtract(levels, middle, dtype=np.float32) / spread
+    return Thermal.scene_grey + Thermal.greys_per_spread * np.arcsinh(spreads)
+
+
 def to_grey(levels: Floats, is_float: bool) -> NDArray[np.uint8]:
     """Brightness keeps its scale. Temperature, in any unit, is shown against the scene's own."""
     is_known = np.abs(levels) < 1e30  # Mapping programs mark gaps with NaN or the largest number.
@@ -32,8 +39,7 @@ def to_grey(levels: Floats, is_float: bool) -> NDArray[np.uint8]:
     is_offset = low > Thermal.least_offset_spreads * spread and peak > 255
     spread = spread or float(known.std(dtype=np.float64))
     if spread and not is_fraction and (is_degrees or is_offset):
-        spreads = (np.where(is_known, levels, middle) - middle) / spread
-        grey = Thermal.scene_grey + Thermal.greys_per_spread * np.arcsinh(spreads)
+        grey = warmth(np.where(is_known, levels, middle), middle, spread)
     else:  # Sensors fill only 10 to 14 of the 16 bits, and Pillow would clip at 255.
         white = 1 if is_fraction else 2 ** max(int(peak).bit_length(), 8) - 1
         grey = np.where(is_known, levels, 0) * (255 / white)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wildsift.media.levels import warmth
+
 BRIGHTEST_SHARE = 1e-4  # Of the pixels: glints and hot pixels, which may be cut off.
 MAX_REFLECTANCE = 1.5  # Sunlit snow passes 1.
-GROUND_GREY = 90.0  # Leaves more room for what is warmer than the ground.
-GREYS_A_SPREAD = 40.0
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,7 @@ class Warmth:
     spread: float
 
     def apply(self, values: NDArray[Any]) -> NDArray[np.uint8]:
-        spreads = np.subtract(values, self.middle, dtype=np.float32) / self.spread
-        return _bytes(GROUND_GREY + GREYS_A_SPREAD * np.arcsinh(spreads))
+        return _bytes(warmth(values, self.middle, self.spread))
 
 
 Levels = Brightness | Warmth
