@@ -10,6 +10,8 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from wildsift import project as ws
+from wildsift.catalog import settings
+from wildsift.catalog.database import open_catalog
 from wildsift.intake.ingest import ingested
 
 HOUR = timedelta(hours=1)
@@ -58,6 +60,8 @@ def judge(folder, project, species_of):
     results = {"images": images, "classification_categories": dict(enumerate(names))}
     (project / "md.json").write_text(json.dumps(results))
     ws.import_results(project / "md.json", project)
+    with open_catalog(project) as catalog, catalog:  # these guesses are the truth
+        settings.ANSWER_RULES.set(catalog, settings.ANSWER_RULES.get(catalog) | {"records": 0.5})
 
 
 @dataclass

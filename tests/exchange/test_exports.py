@@ -77,12 +77,13 @@ def test_coco_has_category_zero_for_empty_files_only(project):
 
 
 def test_the_record_table_lists_independent_events_and_doubt(project, tmp_path):
+    api.write_answers(project, records=0.5)
     table = rows(api.export("camtrapr", tmp_path / "r.csv", project).out)
     lynx = [
         (r["Station"], r["Time"], r["delta.time.mins"]) for r in table if r["Species"] == "lynx"
     ]
     assert lynx == [("Ridge", "10:00:00", "0"), ("Ridge", "10:40:00", "40")]
-    assert sum(row["Species"] == "unsure" for row in table) == 2
+    assert sum(row["Species"] == "unverified" for row in table) == 3
 
 
 def test_the_workbook_equals_the_csv(project, tmp_path):

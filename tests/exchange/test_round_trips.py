@@ -114,7 +114,7 @@ def test_a_published_sheet_has_no_people(project):
 def test_a_record_has_the_most_animals_in_one_file_and_its_source(project, tmp_path):
     (tmp_path / "l.csv").write_text(f"file,label,count\n{FIRST},deer,2\n")
     api.import_labels(tmp_path / "l.csv", project)
-    api.write_answers(project)
+    api.write_answers(project, records=0.5)
     table = rows(project / "answers/events.csv", "Species")
     columns = "Count", "Source", "Score", "Individual", "Sex", "Age", "Coat"
     deer = ["4", "person", "", "Big 7", "female; male", "adult; fawn", "a|b"]
@@ -142,14 +142,17 @@ def test_an_export_of_guesses_gives_no_labels(guessed, format):
 
 
 @pytest.mark.parametrize(("name", "first"), [("puma", [("puma", "person")]), ("empty", [])])
-def test_a_corrected_guess_reaches_its_whole_record_and_no_other(guessed, name, first):
+@pytest.mark.parametrize(("rule", "other"), [(0.5, "lynx"), ("verified", "unverified")])
+def test_a_corrected_guess_reaches_its_whole_record_and_no_other(guessed, name, first, rule, other):
+    api.write_answers(guessed, records=rule)
+
     def correct(row):
         if row["Time"] == "10:00:00":
             row["Species"] = name
 
     edit(table := export("camtrapr", guessed), correct)
     imported = api.import_labels(table, guessed)
-    assert sorted(species_at_ridge(guessed)) == [("lynx", "model"), *first]
+    assert sorted(species_at_ridge(guessed)) == sorted([(other, "model"), *first])
     assert any("rows are a model's guesses" in note for note in imported.notes)
 
 
@@ -161,7 +164,8 @@ def test_a_guess_is_confirmed_by_changing_its_source(guessed):
     edit(table := export("camtrapr", guessed), confirm)
     api.import_labels(table, guessed)
     assert [(each.file, each.name) for each in stored(guessed)] == [
-        ("ridge/east/IMG_2.JPG", "lynx")
+        ("ridge/east/IMG_2.JPG", "lynx"),
+        ("ridge/west/IMG_2.JPG", "lynx"),  # the same animal, from the station's other camera
     ]
 
 

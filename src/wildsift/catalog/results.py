@@ -1,7 +1,8 @@
 """One result for each file, joining a model's predictions with people's labels."""
 
 import functools
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from wildsift.catalog import labels, verdicts
@@ -101,12 +102,13 @@ def telling(prediction: Prediction) -> tuple[bool, bool, float]:
 class Corrector:
     """Turns a row of `QUERY`, which is the model's word, into a result with people's in it."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, events: Collection[str] | None = None) -> None:
+        """It knows people's word on all events, or on those given."""
         self._species = SpeciesList(catalog)
         self._guesses = self._species.guesses()
         self._of_files: dict[int, Agreement] = {}
         self._of_events: dict[str, frozenset[str]] = {}
-        for file in labels.labelled_files(catalog, with_away=True):
+        for file in labels.labelled_files(catalog, events, with_away=True):
             self._of_files[file.id] = file.said.agreement
             if names := file.said.event_names:
                 earlier = self._of_events.get(file.event, names)
@@ -171,6 +173,22 @@ def results(catalog: Catalog, model: int) -> Iterator[Result]:
     """Every file in the folder, with the likeliest targets first, and otherwise by path."""
     query = f"{QUERY} ORDER BY target DESC, files.path"
     return map(Corrector(catalog), catalog.execute(query, {"model": model}))
+
+
+def of_events(
+    catalog: Catalog, model: int, events: Collection[str], *, labelled: bool = True
+) -> Iterator[Result]:
+    """The results of some events. Unless `labelled`, they are the model's word alone."""
+    # These two stand in for the tables, so that the query reads no more of them than it must.
+    query = f"""
+        WITH files AS (
+            SELECT * FROM main.files
+            WHERE event IN (SELECT value FROM json_each(:events)) AND duplicate_of IS NULL
+        ), frames AS MATERIALIZED (
+            SELECT * FROM main.frames WHERE file_id IN (SELECT id FROM files))
+        SELECT * FROM ({QUERY})"""
+    rows = catalog.execute(query, {"model": model, "events": json.dumps(list(events))})
+    return map(Corrector(catalog, events if labelled else ()), rows)
 
 
 def content_hash(catalog: Catalog, frame: int) -> str | None:

@@ -55,6 +55,7 @@ class StoredRules(TypedDict, total=False):
     gap_minutes: float
     since: str
     occasion_days: int
+    records: str | float
 
 
 class StoredDetector(TypedDict):

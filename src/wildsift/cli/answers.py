@@ -22,6 +22,10 @@ def answers(
     occasion_days: Annotated[
         int | None, option("--occasion-days", "In detection histories.  [default: 7]", "N")
     ] = None,
+    records: Annotated[
+        str | None,
+        option("--records", "verified (the default), people, or a model's least score.", "RULE"),
+    ] = None,
 ) -> None:
     """Count independent events, effort, rates, activity and detection histories.
 
@@ -30,7 +34,12 @@ def answers(
     from wildsift import project as api
 
     found = api.write_answers(
-        project, gap_minutes=gap, since=since, occasion_days=occasion_days, on_mismatches=warn
+        project,
+        gap_minutes=gap,
+        since=since,
+        occasion_days=occasion_days,
+        records=records,
+        on_mismatches=warn,
     )
     print_table(
         ["species", "events", "stations", "per 100 trap-days"],

@@ -4,24 +4,34 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
 
-from wildsift.catalog import absences, exports, placements, settings
+from wildsift.catalog import absences, audits, exports, placements, settings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.results import Result
 from wildsift.ecology import independence
 from wildsift.ecology.effort import Effort, effort_at, working_spans
 from wildsift.ecology.independence import Seconds, Since, Spans
+from wildsift.ecology.records import (
+    VERIFIED,
+    Evidence,
+    Standing,
+    Trust,
+    decide,
+    guesses_of,
+    names_in,
+)
+from wildsift.ecology.sample import Sample
+from wildsift.ecology.trust import trust_of
 from wildsift.errors import WildsiftError
 from wildsift.formats.details import joined, total_count
 from wildsift.formats.traps.camtrapr import Record
-from wildsift.formats.traps.entry import UNSURE_LABEL, names_of, species_of
+from wildsift.formats.traps.entry import UNVERIFIED_LABEL
 from wildsift.formats.traps.stations import Stations
-from wildsift.names import Subject, subject
 from wildsift.records import PEOPLES_SOURCES, Observation, Verdict
 
 MAX_GRID_CELLS = 30_000
@@ -32,6 +42,7 @@ class Rules:
     gap_minutes: float = 30.0  # the most used threshold in the literature
     since: str = Since.LAST_INDEPENDENT  # the rule of camtrapR's own examples
     occasion_days: int = 7
+    records: str | float = VERIFIED
 
 
 class Rate(NamedTuple):
@@ -48,70 +59,118 @@ class Rate(NamedTuple):
 
 
 class _Sighting(NamedTuple):
-    """A name in a file. It `is_labelled` if people named anything there, if not this."""
+    """A file that is not empty. `names` are people's if it `is_labelled`, or else the model's."""
 
     captured_at: str
     file: str
     camera: str
-    by_person: bool
+    station: str
+    event: str
     is_labelled: bool
-    event: str | None
+    names: frozenset[str]
     score: float | None
     observations: tuple[Observation, ...]
 
 
 @dataclass
 class Answers:
-    """Collects results with `add`, then answers. Unsure files are the species `unsure`.
+    """Collects results with `add`, then answers from the records among them.
 
+    An event that is kept but is no record counts once, as the species `unverified`.
     `mismatches` say where the deployments sheet and the files disagree.
     """
 
     stations: Stations
     rules: Rules
     likenesses: bool
+    trust: Trust = field(default_factory=Trust)
+    sample: Sample | None = None
     mismatches: list[str] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
-    _sightings: dict[tuple[str, str], list[_Sighting]] = field(
-        default_factory=lambda: defaultdict(list)
-    )
+    evidence: dict[str, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
+    _files: dict[str, list[_Sighting]] = field(default_factory=lambda: defaultdict(list))
 
     @classmethod
-    def of(cls, catalog: Catalog, model: int | None) -> "Answers":
-        """An empty collection, under the rules that the project remembers."""
-        rules = Rules(**settings.ANSWER_RULES.get(catalog))
+    def of(cls, catalog: Catalog, model: int | None, rules: Rules | None = None) -> "Answers":
+        """An empty collection, by default under the rules that the project remembers."""
+        rules = rules or Rules(**settings.ANSWER_RULES.get(catalog))
         likenesses = exports.gives_likenesses(catalog, model)
-        return cls(placements.stations(catalog), rules, likenesses, mismatches(catalog))
+        stations, sample = placements.stations(catalog), None
+        if (audit := audits.latest_of_species(catalog)) is not None:
+            sample = Sample.of(catalog, audit, stations, rules.gap_minutes)
+        trust = trust_of(catalog, model, rules.records, sample)
+        return cls(stations, rules, likenesses, trust, sample, mismatches(catalog))
 
     def add(self, result: Result) -> Result:
         """Count `result`, and hand it on."""
-        if result.verdict in (None, Verdict.EMPTY):
+        if result.verdict is None or result.event is None:
             return result
-        assert result.verdict
-        if (time := result.captured_at) is None:
-            self.left_out["have no capture time"] += 1
+        self.evidence[result.event].add(result, self.likenesses)
+        if result.verdict == Verdict.EMPTY:
             return result
-        deployment = self.stations.deployment(result.deployment_id)
-        if not deployment.works_at(time):
-            self.left_out["lie outside their camera's working dates"] += 1
+        if why := self.why_left_out(result.captured_at, result.deployment_id):
+            self.left_out[why] += 1
             return result
-        by_person = result.label_source in PEOPLES_SOURCES
-        species = species_of(result.verdict, result.label, self.likenesses and not by_person)
-        for name in names_of(result.verdict, species, result.has_person, result.has_vehicle):
-            if subject(name) is Subject.SET_UP:
-                continue
-            sighting = _Sighting(
-                captured_at=time,
-                file=result.file,
-                camera=result.camera,
-                by_person=by_person and name in species,
-                is_labelled=by_person,
-                event=result.event,
-                score=result.label_score if name in species else None,
-                observations=tuple(each for each in result.observations if each.name == name),
-            )
-            self._sightings[name, deployment.station].append(sighting)
+        assert result.captured_at
+        is_labelled = result.label_source in PEOPLES_SOURCES
+        if not is_labelled:
+            names = frozenset(guesses_of(result, self.likenesses))
+        else:
+            names = names_in(result.label if result.verdict == Verdict.OCCUPIED else None)
+        sighting = _Sighting(
+            captured_at=result.captured_at,
+            file=result.file,
+            camera=result.camera,
+            station=self.stations.deployment(result.deployment_id).station,
+            event=result.event,
+            is_labelled=is_labelled,
+            names=self._name_sets.setdefault(names, names),
+            score=None,
+            observations=result.observations,
+        )
+        self._files[result.event].append(sighting)
         return result
+
+    def why_left_out(self, time: str | None, deployment_id: int) -> str | None:
+        """Why files of that time and deployment are not counted, if they are not."""
+        if time is None:
+            return "have no capture time"
+        if not self.stations.deployment(deployment_id).works_at(time):
+            return "lie outside their camera's working dates"
+        return None
+
+    @cached_property
+    def _name_sets(self) -> dict[frozenset[str], frozenset[str]]:
+        """So that a season's files share a few objects."""
+        return {}
+
+    @cached_property
+    def _sightings(self) -> dict[tuple[str, str], list[_Sighting]]:
+        """The files of each species' records at each station, with their events' scores."""
+        found = defaultdict(list)
+        for event, files in self._files.items():
+            evidence = self.evidence[event]
+            standing, records = decide(evidence, self.trust)
+            if standing is Standing.UNVERIFIED:
+                # All take the first one's time, so that a long event counts once.
+                first, (_, score) = min(files), evidence.best_guess
+                found[UNVERIFIED_LABEL, first.station] += (
+                    each._replace(captured_at=first.captured_at, score=score) for each in files
+                )
+            by_person = standing is Standing.PERSON
+            for species in set(records.values()):
+                names = {name for name in records if records[name] == species}
+                score = None if by_person else max(evidence.guesses[name] for name in names)
+                for each in files:
+                    if each.is_labelled == by_person and each.names & names:
+                        counted = each if by_person else each._replace(score=score)
+                        found[species, each.station].append(counted)
+        return found
+
+    def recorded_events(self, key: tuple[str, str]) -> list[str]:
+        """The event of each of `seconds[key]`."""
+        assert key in self.seconds
+        return [each.event for each in self._sightings[key]]
 
     @cached_property
     def seconds(self) -> dict[tuple[str, str], Seconds]:
@@ -145,24 +204,35 @@ class Answers:
             deltas = (seconds[starts] - seconds[earlier]) * (starts > 0)
             sizes = np.diff(starts, append=len(seconds)).tolist()
             for start, delta, size in zip(starts, deltas, sizes, strict=True):
-                yield _record(*key, self._sightings[key][start : start + size], int(delta))
+                sightings = self._sightings[key][start : start + size]
+                record = _record(*key, sightings, int(delta))
+                if key[0] == UNVERIFIED_LABEL:
+                    guess, score = self.evidence[sightings[0].event].best_guess
+                    record = record._replace(by_person=False, guess=guess, score=score)
+                yield record
 
-    def guessed_files(self) -> dict[tuple[str, str], dict[str | None, list[str]]]:
-        """For each record's species and first file, its files that nobody has named, by event."""
+    def guessed_files(self) -> dict[tuple[str, str], dict[str, list[str]]]:
+        """For each record's species and first file, its files that nobody has named, by event.
+
+        Unverified events that follow each other are one row, which speaks for those of its guess.
+        """
         records = {}
         for key, seconds in self.seconds.items():
             for start, end in pairwise([*self.starts(key), len(seconds)]):
                 sightings = self._sightings[key][start:end]
+                if key[0] == UNVERIFIED_LABEL:
+                    guesses = [self.evidence[each.event].best_guess[0] for each in sightings]
+                    sightings = list(compress(sightings, (each == guesses[0] for each in guesses)))
                 events = defaultdict(list)
                 for each in sightings:
-                    if not (each.by_person or each.is_labelled):
+                    if not each.is_labelled:
                         events[each.event].append(each.file)
                 records[key[0], sightings[0].file] = dict(events)
         return records
 
     @cached_property
     def rates(self) -> list[Rate]:
-        """The commonest species first, and the unsure files last."""
+        """The commonest species first, and the unverified events last."""
         keys = defaultdict(list)
         for key in self.seconds:
             keys[key[0]].append(key)
@@ -171,7 +241,7 @@ class Answers:
             times, confirmed = [], 0
             for key in places:
                 times.append(self.seconds[key][starts := self.starts(key)])
-                by_person = [each.by_person for each in self._sightings[key]]
+                by_person = [each.is_labelled for each in self._sightings[key]]
                 confirmed += int(np.logical_or.reduceat(by_person, starts).sum())
             hours = (np.concatenate(times) // 3600 % 24).astype(int)
             last_record, last_independent = (
@@ -181,11 +251,11 @@ class Answers:
                 Rate(
                     *(species, len(hours), last_record, last_independent, len(places)),
                     per_100(len(hours), trap_days),
-                    confirmed / len(hours),
+                    0 if species == UNVERIFIED_LABEL else confirmed / len(hours),
                     np.bincount(hours, minlength=24).tolist(),
                 )
             )
-        return sorted(rates, key=lambda rate: (rate.species == UNSURE_LABEL, -rate.events))
+        return sorted(rates, key=lambda rate: (rate.species == UNVERIFIED_LABEL, -rate.events))
 
     @cached_property
     def edges(self) -> Seconds:
@@ -222,7 +292,7 @@ class Answers:
     def history_grids(self) -> dict[str, dict[str, np.ndarray]]:
         """The histories of as many of the commonest species as a page can hold."""
         room = MAX_GRID_CELLS // max(len(self.edges) * len(self.spans), 1)
-        shown = [rate.species for rate in self.rates if rate.species != UNSURE_LABEL][:room]
+        shown = [rate.species for rate in self.rates if rate.species != UNVERIFIED_LABEL][:room]
         return {species: self.history(species) for species in shown if len(self.edges) > 1}
 
     def notes(self) -> list[str]:
@@ -237,10 +307,12 @@ class Answers:
                 " the first file to the last, which overstates rates; correct the sheet that"
                 " `wildsift export --format deployments` writes, and import it."
             )
-        if unsure := sum(len(each) for key, each in self.seconds.items() if key[0] == UNSURE_LABEL):
-            notes.append(
-                f"{unsure:,} files are unsure; until reviewed, any species may be in them."
-            )
+        for rate in self.rates:
+            if rate.species == UNVERIFIED_LABEL:
+                notes.append(
+                    f"{rate.events:,} events are unverified, and any species may be in them, so"
+                    " counts and histories are a minimum. `wildsift audit` estimates the rest."
+                )
         return notes
 
 
@@ -265,8 +337,12 @@ def require_decided(catalog: Catalog) -> None:
 
 def _record(species: str, station: str, sightings: list[_Sighting], delta_seconds: int) -> Record:
     first = sightings[0]
-    by_person = any(each.by_person for each in sightings)
-    labelled = [each for each in sightings if each.observations]
+    by_person = any(each.is_labelled for each in sightings)
+    labelled = [
+        each._replace(observations=own)
+        for each in sightings
+        if (own := tuple(said for said in each.observations if said.name == species))
+    ]
     fullest = max(labelled, key=lambda each: total_count(each.observations) or 0, default=None)
     scores = [each.score for each in sightings if each.score is not None]
     return Record(
@@ -282,6 +358,7 @@ def _record(species: str, station: str, sightings: list[_Sighting], delta_second
         score=None if by_person else max(scores, default=None),
         details=joined(said.details for each in labelled for said in each.observations),
         labelled_file=fullest.file if fullest else None,
+        guess=None if by_person else species,
     )
 
 

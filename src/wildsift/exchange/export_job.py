@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from wildsift.catalog import exports, placements
+from wildsift.catalog import exports, placements, results
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.species import SpeciesList
+from wildsift.ecology.answers import Answers
+from wildsift.ecology.records import Standing, decide, evidence_of
 from wildsift.errors import FormatError
 from wildsift.exchange.publication import check_for_people, marked
 from wildsift.exchange.sensitive import Sensitive
@@ -113,6 +115,18 @@ class ExportJob:
         check_for_people(self.catalog, self.model, self.publication.detector, self.progress)
         entries = marked(entries, exports.cleared(self.catalog), self.hidden_cameras)
         return self._published(entries, with_private)
+
+    def with_records(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """Say in each which of the model's names are records."""
+        found = Answers.of(self.catalog, self.model)
+        evidence = {}
+        if found.trust.believes_any:
+            evidence = evidence_of(results.results(self.catalog, self.model), found.likenesses)
+        for entry in entries:
+            if entry.event in evidence:
+                standing, records = decide(evidence[entry.event], found.trust)
+                entry.model_records = records if standing is Standing.MODEL else {}
+            yield entry
 
     def public_files(self) -> set[str] | None:
         """The paths that may be written, or None if all may."""

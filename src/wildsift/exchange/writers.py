@@ -105,11 +105,11 @@ def _write_sheet(
 
 
 def _megadetector(job: ExportJob) -> None:
-    megadetector.write(job.counted(job.entries()), job.done.out)
+    megadetector.write(job.counted(job.with_records(job.entries())), job.done.out)
 
 
 def _coco_camera_traps(job: ExportJob) -> None:
-    coco_ct.write(job.counted(job.entries()), job.done.out)
+    coco_ct.write(job.counted(job.with_records(job.entries())), job.done.out)
 
 
 def _camtrapr(job: ExportJob) -> None:
@@ -130,7 +130,7 @@ def _camtrap_dp(job: ExportJob) -> None:
     metadata = _metadata(catalog, job.root, job.description)
     package = Package(job.stations, metadata, job.taxa, job.grids)
     job.need(package.missing() + _lacking_times(job))
-    entries = job.entries(with_private=True)
+    entries = job.with_records(job.entries(with_private=True))
     counted = job.counted(filter(package.holds, entries))
     unnamed = sorted(camtrap_dp_export.write(counted, package, done.out))
     done.notes += mismatches(catalog)

@@ -11,6 +11,7 @@ from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.ecology.answers import Answers, Rules, per_100, require_decided
 from wildsift.ecology.effort import Effort
 from wildsift.ecology.independence import Since
+from wildsift.ecology.records import checked_rule
 from wildsift.errors import WildsiftError
 from wildsift.formats.tables import write_csv
 from wildsift.formats.traps import camtrapr
@@ -29,6 +30,7 @@ def write_answers(
     gap_minutes: float | None = None,
     since: str | None = None,
     occasion_days: int | None = None,
+    records: str | float | None = None,
     on_mismatches: Callable[[list[str]], None] | None = None,
 ) -> Answers:
     """Write the tables into the project's `answers` folder, and update its report.
@@ -49,6 +51,8 @@ def write_answers(
             )
         if rules.since not in list(Since):
             raise WildsiftError(f"'{rules.since}' is no rule; give --since {' or '.join(Since)}.")
+        if records is not None:
+            rules = replace(rules, records=checked_rule(records))
         require_decided(catalog)
         found = gather(catalog, model, rules)
         if on_mismatches:
@@ -71,8 +75,7 @@ def gather(
     catalog: Catalog, model: int, rules: Rules | None = None, only: set[str] | None = None
 ) -> Answers:
     """The answers as the catalog now stands, from all files or `only` some."""
-    found = Answers.of(catalog, model)
-    found.rules = rules or found.rules
+    found = Answers.of(catalog, model, rules)
     for result in results.results(catalog, model):
         if only is None or result.file in only:
             found.add(result)

@@ -4,6 +4,7 @@ import sqlite3
 
 from wildsift.catalog.migrations import (
     format_2_applications,
+    format_2_audits,
     format_2_choices,
     format_2_mosaics,
     format_2_observations,
@@ -44,6 +45,7 @@ def migrate(catalog: sqlite3.Connection) -> None:
         _SAME_RESULTS,
     )
     format_2_applications.migrate(catalog)
+    format_2_audits.migrate(catalog)
     format_2_observations.migrate(catalog)
     format_2_mosaics.migrate(catalog)
     format_2_choices.migrate(catalog)

@@ -31,3 +31,23 @@ CREATE TABLE earlier_flags (
     has_vehicle INTEGER,
     PRIMARY KEY (frame_id, change_id)
 ) WITHOUT ROWID;
+
+-- The groups within which an audit draws at random. Each card that is added brings new ones.
+CREATE TABLE audit_strata (
+    audit_id INTEGER NOT NULL REFERENCES audits ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,  -- the guess that its events share, or blank
+    PRIMARY KEY (audit_id, number)
+) WITHOUT ROWID;
+
+-- Every run of events that an audit could draw. An audit of format 1 has `audited_files` instead.
+CREATE TABLE audit_units (
+    audit_id INTEGER NOT NULL REFERENCES audits ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    stratum INTEGER NOT NULL,
+    place INTEGER,  -- in the order drawn; null if it has not been
+    unseen_by TEXT,  -- the trained model that gave the results, if it had no label when drawn
+    file_ids TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (audit_id, number)
+) WITHOUT ROWID;

@@ -29,11 +29,10 @@ from wildsift.formats.traps.camtrap_dp import (
 )
 from wildsift.formats.traps.camtrap_dp_deployments import Parts, Row, exported
 from wildsift.formats.traps.camtrap_dp_details import FROM_EVENT_TAG, cells_of
+from wildsift.formats.traps.camtrap_dp_rows import bounds, unverified, weight
 from wildsift.formats.traps.entry import (
-    UNIDENTIFIED_LABEL,
-    UNSURE_LABEL,
+    UNVERIFIED_LABEL,
     Entry,
-    ExportedBox,
     Source,
 )
 from wildsift.formats.traps.stations import Stations
@@ -229,11 +228,18 @@ class _Observer:
         event_id = _id(f"{event} {first_entry.file}")
         # Each name's rows in the file that has its strongest, which stand for the event.
         best: dict[str, list[Row]] = {}
+        doubts: list[Row] = []
         for (entry, medium), rows in zip(files, kept, strict=True):
             by_name: dict[str, list[Row]] = {}
             for at, (said, source) in enumerate(entry.observed(), 1):
                 row = self._observed(entry, said, source)
-                by_name.setdefault(said.name, []).append(row)
+                if source is not Source.MODEL or said.name == EMPTY_LABEL:
+                    by_name.setdefault(said.name, []).append(row)
+                elif species := entry.model_records.get(said.name):
+                    record = self._observed(entry, said._replace(name=species), source)
+                    by_name.setdefault(species, []).append(record)
+                else:
+                    doubts.append(unverified(row))
                 if not rows.get("own"):
                     yield row | {
                         "observationID": f"{medium['mediaID']}_{at}",
@@ -242,14 +248,15 @@ class _Observer:
                         "eventStart": medium["timestamp"],
                         "eventEnd": medium["timestamp"],
                         "observationLevel": "media",
-                        **_bounds(entry.boxes_of(said.name)),
+                        **bounds(entry.boxes_of(said.name)),
                     }
             for name, own in by_name.items():
-                best[name] = max(best.get(name, own), own, key=_weight)
+                best[name] = max(best.get(name, own), own, key=weight)
             yield from (row | {"eventID": event_id} for row in rows.get("own", ()))
-        for vague in (EMPTY_LABEL, UNSURE_LABEL, UNIDENTIFIED_LABEL):
-            if len(best) > 1:
-                best.pop(vague, None)
+        if doubts and best.keys() <= {EMPTY_LABEL}:
+            best = {UNVERIFIED_LABEL: doubts[:1]}
+        if len(best) > 1:
+            best.pop(EMPTY_LABEL, None)
         for at, row in enumerate(chain.from_iterable(best.values()), 1):
             yield row | {
                 "observationID": f"{event_id}_{at}",
@@ -291,19 +298,6 @@ class _Observer:
         }
 
 
-def _bounds(boxes: Sequence[ExportedBox]) -> Row:
-    """The standard gives an observation one box, around all its individuals."""
-    if not boxes:
-        return {}
-    left, top = max(min(box.x for box in boxes), 0), max(min(box.y for box in boxes), 0)
-    right = min(max(box.x + box.width for box in boxes), 1)
-    bottom = min(max(box.y + box.height for box in boxes), 1)
-    width, height = round(right - left, 4), round(bottom - top, 4)
-    if min(width, height) <= 0:  # which the standard refuses
-        return {}
-    return {"bboxX": left, "bboxY": top, "bboxWidth": width, "bboxHeight": height}
-
-
 def _is_apart(entry: Entry) -> bool:
     """Whether its imported package had files' observations in a table of their own."""
     return bool(entry.rows and entry.rows.get("apart"))
@@ -321,16 +315,6 @@ def _kept(entry: Entry, medium: Row) -> Mapping[str, Any]:
     labels = (entry.species or {EMPTY_LABEL: None}) if entry.by_person else {}
     details = details_key(entry.observations)
     return rows if rows["labels"] == labels and rows.get("details", []) == details else {}
-
-
-def _weight(rows: Sequence[Row]) -> tuple[bool, bool, int, int, float]:
-    """Of one file's rows for a name: a person's outrank a model's, then the count, then detail."""
-    first = rows[0]
-    by_person = first["classificationMethod"] == "human"
-    is_own = first.get("observationTags") != FROM_EVENT_TAG
-    count = sum(row.get("count", 0) for row in rows)
-    detail = sum(map(len, rows)) if by_person else 0
-    return by_person, is_own, count, detail, first.get("classificationProbability", 0)
 
 
 def _id(text: str) -> str:

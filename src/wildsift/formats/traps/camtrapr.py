@@ -14,7 +14,7 @@ from wildsift.formats.label_columns import COUNT_HEADINGS, DETAIL_COLUMNS, Label
 from wildsift.formats.tables import Table, read_table, write_csv
 from wildsift.formats.traps import dates
 from wildsift.formats.traps.collection import Collection, Medium, require_cells
-from wildsift.formats.traps.entry import UNSURE_LABEL
+from wildsift.formats.traps.entry import UNSURE_LABEL, UNVERIFIED_LABEL
 from wildsift.formats.traps.stations import Placement
 from wildsift.names import NO_VALUE_WORDS, class_name
 from wildsift.records import EMPTY_LABEL, NO_DETAILS, Details, Observation
@@ -44,7 +44,8 @@ _GUESSES = "are a model's guesses, and are left out"
 class Record(NamedTuple):
     """An independent event, under its first file. `delta_seconds` is 0 for a species' first.
 
-    `animals` is the most in any one file, which is the `labelled_file`. `score` is a model's best.
+    `animals` is the most in any one file, which is the `labelled_file`. `score` is a model's best,
+    and `guess` what it said, which is not the `species` of an unverified event.
     """
 
     station: str
@@ -59,6 +60,7 @@ class Record(NamedTuple):
     score: float | None = None
     details: Details = NO_DETAILS
     labelled_file: str | None = None
+    guess: str | None = None
 
 
 def read(path: Path) -> Collection:
@@ -110,9 +112,16 @@ def _label(medium: Medium, columns: LabelColumns, row: int, count: int | None) -
     guess = class_name(columns.cell("guess", row))
     is_a_models = columns.cell("source", row).casefold() == "model"
     is_unedited = _is_unedited(columns, row, count)
+    was_unverified = columns.cell("check", row) == _check(
+        UNVERIFIED_LABEL, "model", None, NO_DETAILS
+    )
+    if was_unverified:
+        if name == UNVERIFIED_LABEL and not is_a_models and guess not in NO_VALUE_WORDS:
+            name = guess
+        guess = UNVERIFIED_LABEL
     if is_a_models and (guess == name or guess in NO_VALUE_WORDS):
         columns.tally(row, _GUESSES)
-    elif name in NO_VALUE_WORDS or name == UNSURE_LABEL:
+    elif name in NO_VALUE_WORDS or name in (UNSURE_LABEL, UNVERIFIED_LABEL):
         columns.tally(row, label_columns.NO_LABEL)
     elif count == 0 and name != EMPTY_LABEL:
         columns.tally(row, label_columns.COUNT_OF_ZERO)
@@ -126,7 +135,7 @@ def _label(medium: Medium, columns: LabelColumns, row: int, count: int | None) -
         details = details._replace(fields=tuple(sorted(fields.items())))
         said = Observation(name, count, details, columns.observer(row))
         medium.add_label(*said)
-        if is_a_models:
+        if is_a_models or was_unverified:
             medium.corrected_guesses[guess] = said
 
 
@@ -198,7 +207,7 @@ def _row(record: Record, root: str, fields: Sequence[str]) -> list[object]:
         details.sex,
         details.age,
         details.flank,
-        None if record.by_person else record.species,
+        record.guess,
         f"{root}/{record.labelled_file}" if record.labelled_file else None,
         _check(record.species, source, record.animals, details),
         *(values.get(heading) for heading in fields),

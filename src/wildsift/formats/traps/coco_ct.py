@@ -17,7 +17,7 @@ from wildsift.formats.annotations.shapes import Faults, stated_size
 from wildsift.formats.details import detail_named, details_in
 from wildsift.formats.traps import dates
 from wildsift.formats.traps.collection import Collection, Medium, left_out
-from wildsift.formats.traps.entry import Entry, write_json_list
+from wildsift.formats.traps.entry import Entry, Source, write_json_list
 from wildsift.names import class_name
 from wildsift.records import EMPTY_LABEL, Details, Observation
 
@@ -144,6 +144,8 @@ def _annotations(entry: Entry, categories: dict[str, int]) -> Iterator[dict[str,
             "source": source.value,
             **_noted(said),
         }
+        if source is Source.MODEL and said.name != EMPTY_LABEL:
+            annotation["is_record"] = said.name in entry.model_records
         # Each box would repeat the count.
         boxes = entry.boxes_of(said.name) if entry.size_wh and not said.count else []
         for box in boxes:

@@ -1,8 +1,8 @@
 """A file as the exports describe it."""
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, TextIO
 
@@ -12,6 +12,8 @@ from wildsift.records import EMPTY_LABEL, Observation, Verdict
 
 UNSURE_LABEL = "unsure"
 UNIDENTIFIED_LABEL = "unidentified"
+UNVERIFIED_LABEL = "unverified"
+"""In tables of events, this stands for the species of one that is kept but is no record."""
 
 
 class Source(StrEnum):
@@ -43,6 +45,7 @@ class Entry:
     `best_frame` the one that decided it. `rows` is what an imported Camtrap DP said of it.
     `observations` are people's for this file. One that is `by_event` has its species only because
     a person named another file of its event. `disputed` are the names that observers differ on.
+    `model_records` has the species that each of the model's names is a record of, in its event.
     """
 
     file: str
@@ -71,6 +74,7 @@ class Entry:
     by_event: bool = False
     disputed: tuple[str, ...] = ()
     deployment_id: int = 0
+    model_records: Mapping[str, str] = field(default_factory=dict)
 
     def names(self) -> dict[str, int | None]:
         return names_of(self.verdict, self.species, self.has_person, self.has_vehicle)
@@ -85,6 +89,12 @@ class Entry:
                 yield Observation(name), Source.EVENT
             else:
                 yield Observation(name, count), Source.MODEL
+
+    def standing(self, name: str, source: Source) -> str:
+        """Whose record an `observed` name is: `person` or `model`, or else `unverified`."""
+        if source is not Source.MODEL:
+            return Source.PERSON.value
+        return Source.MODEL.value if name in self.model_records else UNVERIFIED_LABEL
 
     def boxes_of(self, name: str) -> list[ExportedBox]:
         """A photo's sure boxes around what is `observed` under a name.

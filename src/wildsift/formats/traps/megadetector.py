@@ -131,6 +131,7 @@ def _image(entry: Entry, classes: dict[str, str]) -> dict[str, Any]:
         frames = {*entry.frames, entry.best_frame} if entry.frame_rate else {0}
         image |= {"frame_rate": entry.frame_rate or 1.0, "frames_processed": sorted(frames)}
     image["detections"] = []
+    sources = {said.name: entry.standing(said.name, source) for said, source in entry.observed()}
     for box, name, score in _detections(entry):
         detection: dict[str, Any] = {
             "category": _IDS[box.label],
@@ -140,6 +141,7 @@ def _image(entry: Entry, classes: dict[str, str]) -> dict[str, Any]:
         if name and name not in _IDS:
             key = classes.setdefault(name, str(len(classes)))
             detection["classifications"] = [[key, round(score, 3)]]
+            detection["source"] = sources[name]
         if entry.is_video:
             detection["frame_number"] = box.frame_number if entry.frame_rate else 0
         image["detections"].append(detection)
