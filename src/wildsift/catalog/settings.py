@@ -55,6 +55,9 @@ class StoredRules(TypedDict, total=False):
     gap_minutes: float
     since: str
     occasion_days: int
+    occasions_from: str
+    min_effort_days: float | None
+    covariates: list[str]
     records: str | float
 
 
@@ -163,6 +166,9 @@ SENSITIVE = Setting[StoredSensitive]("sensitive", {"species": [], "grid_degrees"
 
 LABEL_SHEETS = Setting[list[str]]("label_sheets", [])
 """The hashes of the latest sheets of labels as they were exported, to tell if one is edited."""
+
+EVENT_TABLES = Setting[list[str]]("event_tables", [])
+"""The hashes of the latest tables of events as they were written or imported."""
 
 RESULTS_WRITTEN = Setting[int]("results written up to change", 0)
 """The last change in review that `results.csv` holds."""

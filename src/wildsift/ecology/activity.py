@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ive
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 
 RESAMPLES = 1000
 STEPS = 288  # five minutes each, for curves and resamples
@@ -44,19 +44,19 @@ class _Samples:
 
     def __init__(self, counts: NDArray[np.int64]) -> None:
         self._size = int(counts[0].sum())
-        self.shares = counts / self._size
+        self.shares = (counts / self._size).astype(np.float32)
         self._smoothed: dict[str, Floats] = {}
 
     def smoothed(self, estimator: str) -> Floats:
         """Each row adds up to 1."""
         if estimator not in self._smoothed:
             steps = self.shares.shape[1]
-            spectra = np.fft.rfft(self.shares)
+            spectra = np.fft.rfft(self.shares.astype(float))
             concentrations = _concentrations(spectra, self._size) / _SMOOTHING[estimator]
             cosines = np.cos(2 * np.pi * np.arange(steps) / steps)
             kernels = np.exp(concentrations[:, None] * (cosines - 1))
             smooth = np.fft.irfft(spectra * np.fft.rfft(kernels), steps).clip(1e-30)
-            self._smoothed[estimator] = smooth / smooth.sum(axis=1, keepdims=True)
+            self._smoothed[estimator] = (smooth / smooth.sum(axis=1)[:, None]).astype(np.float32)
         return self._smoothed[estimator]
 
 
@@ -82,7 +82,7 @@ class Activity:
     @property
     def _shares(self) -> Floats:
         stride = _FINE_STEPS // STEPS
-        return self.observed.smoothed("Dhat4")[0, ::stride] * stride
+        return self.observed.smoothed("Dhat4")[0, ::stride].astype(float) * stride
 
     @cached_property
     def curve(self) -> Curve:

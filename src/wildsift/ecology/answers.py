@@ -1,21 +1,22 @@
 """The ecologist's figures, from the files that show something."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress, pairwise
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from wildsift.catalog import absences, audits, exports, placements, settings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.results import Result
-from wildsift.ecology import independence
+from wildsift.ecology import independence, occasions
 from wildsift.ecology.effort import Effort, effort_at, working_spans
 from wildsift.ecology.independence import Seconds, Since, Spans
+from wildsift.ecology.occasions import WHOLE_STUDY, Season, Start
 from wildsift.ecology.records import (
     VERIFIED,
     Evidence,
@@ -26,6 +27,7 @@ from wildsift.ecology.records import (
     names_in,
 )
 from wildsift.ecology.sample import Sample
+from wildsift.ecology.targets import Targets
 from wildsift.ecology.trust import trust_of
 from wildsift.errors import WildsiftError
 from wildsift.formats.details import joined, total_count
@@ -34,14 +36,15 @@ from wildsift.formats.traps.entry import UNVERIFIED_LABEL
 from wildsift.formats.traps.stations import Stations
 from wildsift.records import PEOPLES_SOURCES, Observation, Verdict
 
-MAX_GRID_CELLS = 30_000
-
 
 @dataclass(frozen=True)
 class Rules:
     gap_minutes: float = 30.0  # the most used threshold in the literature
     since: str = Since.LAST_INDEPENDENT  # the rule of camtrapR's own examples
     occasion_days: int = 7
+    occasions_from: str = Start.STUDY
+    min_effort_days: float | None = None
+    covariates: Sequence[str] = ()
     records: str | float = VERIFIED
 
 
@@ -70,6 +73,7 @@ class _Sighting(NamedTuple):
     names: frozenset[str]
     score: float | None
     observations: tuple[Observation, ...]
+    deployment_id: int
 
 
 @dataclass
@@ -86,12 +90,14 @@ class Answers:
     trust: Trust = field(default_factory=Trust)
     sample: Sample | None = None
     mismatches: list[str] = field(default_factory=list)
+    targets: Targets = field(default_factory=Targets)
+    season: Season = WHOLE_STUDY
     left_out: Counter[str] = field(default_factory=Counter)
     evidence: dict[str, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
     _files: dict[str, list[_Sighting]] = field(default_factory=lambda: defaultdict(list))
 
     @classmethod
-    def of(cls, catalog: Catalog, model: int | None, rules: Rules | None = None) -> "Answers":
+    def of(cls, catalog: Catalog, model: int | None, rules: Rules | None = None) -> Self:
         """An empty collection, by default under the rules that the project remembers."""
         rules = rules or Rules(**settings.ANSWER_RULES.get(catalog))
         likenesses = exports.gives_likenesses(catalog, model)
@@ -99,7 +105,8 @@ class Answers:
         if (audit := audits.latest_of_species(catalog)) is not None:
             sample = Sample.of(catalog, audit, stations, rules.gap_minutes)
         trust = trust_of(catalog, model, rules.records, sample)
-        return cls(stations, rules, likenesses, trust, sample, mismatches(catalog))
+        targets = Targets.of(catalog)
+        return cls(stations, rules, likenesses, trust, sample, mismatches(catalog), targets)
 
     def add(self, result: Result) -> Result:
         """Count `result`, and hand it on."""
@@ -127,6 +134,7 @@ class Answers:
             names=self._name_sets.setdefault(names, names),
             score=None,
             observations=result.observations,
+            deployment_id=result.deployment_id,
         )
         self._files[result.event].append(sighting)
         return result
@@ -135,6 +143,8 @@ class Answers:
         """Why files of that time and deployment are not counted, if they are not."""
         if time is None:
             return "have no capture time"
+        if not self.season.holds(time):
+            return "lie outside the season"
         if not self.stations.deployment(deployment_id).works_at(time):
             return "lie outside their camera's working dates"
         return None
@@ -185,16 +195,22 @@ class Answers:
     @cached_property
     def spans(self) -> dict[str, Spans]:
         """For each station, when any of its cameras worked."""
-        return {each.name: working_spans(each.deployments) for each in self.stations}
+        return {each.name: working_spans(each.deployments, self.season) for each in self.stations}
 
     @cached_property
     def effort(self) -> list[Effort]:
-        return list(map(effort_at, self.stations))
+        return [effort_at(each, self.season) for each in self.stations]
 
     def starts(self, key: tuple[str, str], since: str | None = None) -> np.ndarray:
         """The records of a species at a station that start an independent event."""
         rule = 60 * self.rules.gap_minutes, Since(since or self.rules.since)
         return np.flatnonzero(independence.independent(self.seconds[key], *rule))
+
+    def event_starts(self, species: str) -> tuple[Seconds, list[int]]:
+        """The time and the deployment's id of each of a species' independent events."""
+        keys = [key for key in self.seconds if key[0] == species]
+        firsts = [self._sightings[key][start] for key in keys for start in self.starts(key)]
+        return _seconds([e.captured_at for e in firsts]), [e.deployment_id for e in firsts]
 
     def records(self) -> Iterator[Record]:
         """The independent events, by station and species."""
@@ -232,7 +248,7 @@ class Answers:
 
     @cached_property
     def rates(self) -> list[Rate]:
-        """The commonest species first, and the unverified events last."""
+        """The targets first, then other animals from the commonest, and unverified events last."""
         keys = defaultdict(list)
         for key in self.seconds:
             keys[key[0]].append(key)
@@ -255,45 +271,48 @@ class Answers:
                     np.bincount(hours, minlength=24).tolist(),
                 )
             )
-        return sorted(rates, key=lambda rate: (rate.species == UNVERIFIED_LABEL, -rate.events))
+        return sorted(rates, key=lambda rate: (self.targets.rank(rate.species), -rate.events))
 
     @cached_property
-    def edges(self) -> Seconds:
-        """The bounds of the occasions, from the midnight before the first camera was set."""
-        spans = [each.ravel() for each in self.spans.values()]
-        days = np.concatenate([[], *spans, *self.seconds.values()]) // independence.DAY_SECONDS
-        if not len(days):
-            return np.zeros(1)
-        step = self.rules.occasion_days
-        return np.arange(days.min(), days.max() + step + 1, step) * independence.DAY_SECONDS
+    def edges(self) -> dict[str, Seconds]:
+        """The bounds of each station's occasions. All stations have equally many."""
+        times = {station: [occasions.moments_of(spans)] for station, spans in self.spans.items()}
+        for (_, station), seconds in self.seconds.items():
+            times[station].append(seconds)
+        return occasions.occasion_edges(
+            {station: np.concatenate(each) for station, each in times.items()},
+            self.rules.occasion_days,
+            Start(self.rules.occasions_from),
+            self.season,
+        )
 
     @property
     def occasions(self) -> list[str]:
-        """The date on which each occasion starts."""
-        return np.datetime_as_string(self.edges[:-1].astype("datetime64[s]"), "D").tolist()
+        """Each one's first day, or its number if stations start on their own first days."""
+        days = occasions.dates_of(next(iter(self.edges.values()), np.zeros(1)))
+        if self.rules.occasions_from == Start.STUDY:
+            return days
+        return [f"occasion{number}" for number in range(1, len(days) + 1)]
 
     @cached_property
     def occasion_effort(self) -> dict[str, np.ndarray]:
         """Each station's trap-days in each occasion."""
         return {
-            station: independence.effort_by_occasion(spans, self.edges)
+            station: independence.effort_by_occasion(spans, self.edges[station])
             for station, spans in self.spans.items()
         }
 
     def history(self, species: str) -> dict[str, np.ndarray]:
         """Each station's detection history. Every record counts, independent or not."""
         return {
-            station: independence.detection_history(
-                self.seconds.get((species, station), np.zeros(0)), effort, self.edges
+            station: occasions.history(
+                self.seconds.get((species, station), np.zeros(0)),
+                effort,
+                self.edges[station],
+                self.rules.min_effort_days,
             )
             for station, effort in self.occasion_effort.items()
         }
-
-    def history_grids(self) -> dict[str, dict[str, np.ndarray]]:
-        """The histories of as many of the commonest species as a page can hold."""
-        room = MAX_GRID_CELLS // max(len(self.edges) * len(self.spans), 1)
-        shown = [rate.species for rate in self.rates if rate.species != UNVERIFIED_LABEL][:room]
-        return {species: self.history(species) for species in shown if len(self.edges) > 1}
 
     def notes(self) -> list[str]:
         """What a reader must know before using the figures."""

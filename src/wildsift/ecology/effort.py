@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wildsift.ecology import independence
 from wildsift.ecology.independence import DAY_SECONDS, Spans
+from wildsift.ecology.occasions import WHOLE_STUDY, Season
 from wildsift.formats.traps.stations import Deployment, Station, Stations
 
 
@@ -30,18 +31,19 @@ class DailyEffort(NamedTuple):
     trap_days: NDArray[np.float64]
 
 
-def working_spans(deployments: Iterable[Deployment]) -> Spans:
+def working_spans(deployments: Iterable[Deployment], season: Season = WHOLE_STUDY) -> Spans:
     """The time in which any of them worked, in seconds since 1970 on the local clock."""
     periods = [period for each in deployments for period in each.working]
-    return independence.merged(np.array(periods, "datetime64[s]").astype(float).reshape(-1, 2))
+    spans = np.array(periods, "datetime64[s]").astype(float).reshape(-1, 2)
+    return independence.merged(spans.clip(*season.bounds))
 
 
-def effort_at(station: Station) -> Effort:
+def effort_at(station: Station, season: Season = WHOLE_STUDY) -> Effort:
     """A camera that replaces another is not one more, and neither is a second visit."""
     by_camera = defaultdict(list)
     for each in station.deployments:
         by_camera[each.camera, each.name if each.details else each.camera_id].append(each)
-    spans = [working_spans(own) for own in by_camera.values()]
+    spans = [working_spans(own, season) for own in by_camera.values()]
     with_files = {each.camera for each in station.deployments if each.file_count}
     return Effort(
         station.name,

@@ -34,6 +34,7 @@ from wildsift.media.header import content_hash
 from wildsift.media.scan import is_video
 from wildsift.progress import Progress, silent
 from wildsift.records import Found, Header
+from wildsift.results.edited_events import remember_table
 from wildsift.results.table import write_results
 
 
@@ -87,6 +88,8 @@ def import_collection(
                 matching.notes.extend(f"Warning: {each}" for each in undecided)
             if collection.package:
                 settings.PACKAGE.set(catalog, collection.package)
+        if collection.format == "camtrapR" and source.is_file():
+            remember_table(catalog, source)
         write_results(catalog, project)
     return matching
 

@@ -33,6 +33,11 @@ def write_page(template: str, path: Path, **context: Any) -> None:
         page.dump(str(scratch), encoding="utf-8")
 
 
+def render(template: str, **context: Any) -> str:
+    """A template's text, in which `context` is escaped."""
+    return _TEMPLATES.get_template(template).render(**context)
+
+
 def data_url(content: bytes, media_type: str = "image/jpeg") -> str:
     """`content` as the `src` of an image."""
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

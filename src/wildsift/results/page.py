@@ -8,13 +8,15 @@ from wildsift.catalog import boxes, files, people, placements, results, settings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.results import Result
 from wildsift.catalog.thumbnails import POSTER, Thumbnails, frame_key
-from wildsift.ecology.answers import Answers
+from wildsift.ecology.analyses import Analyses
 from wildsift.media.stills import decode_still
 from wildsift.media.thumbnail import REPORT_PX, thumbnail
 from wildsift.media.videos import sample_frame
 from wildsift.models.imagenet_people import LEAST_SIGNS, signs_of_people
 from wildsift.parallel import ordered_map
 from wildsift.report.page import data_url, write_page
+from wildsift.results import plots
+from wildsift.results.methods import methods_paragraph, r_lines
 from wildsift.results.provenance import made_with
 from wildsift.results.station_map import station_map
 from wildsift.results.tally import Tally
@@ -25,9 +27,10 @@ DOUBTFUL_EMPTIES = 16
 
 
 def write_run_page(
-    catalog: Catalog, model: int, root: Path, tally: Tally, answers: Answers, path: Path
+    catalog: Catalog, model: int, root: Path, tally: Tally, analyses: Analyses, path: Path
 ) -> None:
     """Write the report. It leaves out pictures that may show people, or cannot be read now."""
+    answers = analyses.answers
     top, empties = tally.top_events(TOP_EVENTS), tally.doubtful_empties(DOUBTFUL_EMPTIES)
     listed = [event.best for event in top] + empties
     withheld = _events_with_people(catalog, tally, listed)
@@ -44,6 +47,10 @@ def write_run_page(
         find=settings.FIND.get(catalog),
         tally=tally,
         answers=answers,
+        analyses=analyses,
+        plots=plots,
+        methods=methods_paragraph(catalog, analyses),
+        r_lines=r_lines(analyses),
         timeline=timeline(answers.stations, placements.files_by_day(catalog)),
         map=station_map(answers.stations, {e.station: e.trap_days for e in answers.effort}),
         made_with=made_with(catalog),

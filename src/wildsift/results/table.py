@@ -6,6 +6,7 @@ from pathlib import Path
 from wildsift.catalog import changes, events, files, results, settings
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.catalog.results import Result
+from wildsift.ecology.analyses import Analyses
 from wildsift.ecology.answers import Answers
 from wildsift.errors import ProjectError
 from wildsift.formats.tables import write_csv
@@ -15,6 +16,7 @@ from wildsift.results.tally import Tally
 
 RESULTS_FILE = "results.csv"
 REPORT_FILE = "report.html"
+LEADING_SPECIES = 3  # every import and run writes the report, so it must be quick
 
 COLUMNS = Result._fields[: Result._fields.index("is_video")]
 _FLAGS = COLUMNS.index("has_person"), COLUMNS.index("has_vehicle")
@@ -34,17 +36,23 @@ def judged_root(catalog: Catalog, project: Path) -> tuple[Path, int]:
     return root, model
 
 
-def write_results(catalog: Catalog, project: Path) -> Tally:
-    """Write both files as the catalog now stands. Before any run there is nothing to write."""
+def write_results(catalog: Catalog, project: Path, analyses: Analyses | None = None) -> Tally:
+    """Write both files as the catalog now stands. Before any run there is nothing to write.
+
+    The report shows `analyses`, or else those of the leading species over the whole study.
+    """
     model, tally = settings.RUN_MODEL.get(catalog), Tally()
     if model is not None:
-        answers = Answers.of(catalog, model)
-        rows = map(cells, map(answers.add, map(tally.add, results.results(catalog, model))))
-        write_csv(project / RESULTS_FILE, COLUMNS, rows)
+        rows = map(tally.add, results.results(catalog, model))
+        answers = analyses.answers if analyses else Answers.of(catalog, model)
+        if not analyses:
+            rows = map(answers.add, rows)
+        write_csv(project / RESULTS_FILE, COLUMNS, map(cells, rows))
         _note_kept_by_model(catalog, model, tally)
         root = files.root(catalog)
         assert root is not None
-        write_run_page(catalog, model, root, tally, answers, project / REPORT_FILE)
+        analyses = analyses or Analyses(answers, LEADING_SPECIES)
+        write_run_page(catalog, model, root, tally, analyses, project / REPORT_FILE)
     return tally
 
 
