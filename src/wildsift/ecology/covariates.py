@@ -71,7 +71,8 @@ def _number(text: str) -> float:
 
 def _measured(name: str, numbers: Floats) -> Covariate:
     centre, scale = float(np.nanmean(numbers)), float(np.nanstd(numbers)) or 1.0
-    values = np.nanmin(numbers), centre, np.nanmax(numbers)
+    rounded_mean = round(centre, 1 - math.floor(math.log10(scale)))
+    values = np.nanmin(numbers), rounded_mean, np.nanmax(numbers)
     examples = {f"{value:g}": np.array([(value - centre) / scale]) for value in values}
     return Covariate(name, [name], ((numbers - centre) / scale)[:, None], examples, centre, scale)
 

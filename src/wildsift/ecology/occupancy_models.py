@@ -19,6 +19,7 @@ FEW_STATIONS_WITH_DETECTIONS = 5
 LOW_CHANCE_OF_ANY_DETECTION = 0.5
 STATIONS_PER_COEFFICIENT = 10
 WIDE_INTERVAL = 0.6
+NEARLY_CERTAIN = 0.999
 
 
 class Coefficient(NamedTuple):
@@ -57,7 +58,7 @@ def models(counts: Counts, covariate_sets: Sequence[Sequence[Covariate]]) -> lis
         return [Model(CONSTANT, *sizes, [obstacle])]
     fitted = _constant_fit(surveyed)
     psi, p = occupancy.constant_estimates(surveyed, fitted)
-    warnings = _doubts(surveyed, fitted, psi, p)
+    warnings = _doubts(surveyed, psi, p)
     terms = _coefficients(fitted, [])
     constant = Model(CONSTANT, *sizes, warnings, {"": psi}, p, fitted.aic, 0.0, terms)
     return [constant, *(_with_covariates(counts, each, fitted) for each in covariate_sets)]
@@ -82,7 +83,7 @@ def _obstacle(counts: Counts) -> str | None:
     return None
 
 
-def _doubts(counts: Counts, fitted: Fit, psi: Interval, p: Interval) -> list[str]:
+def _doubts(counts: Counts, psi: Interval, p: Interval) -> list[str]:
     stations, detected = len(counts.occasions), np.count_nonzero(counts.detections)
     doubts = []
     if stations < FEW_STATIONS:
@@ -91,9 +92,9 @@ def _doubts(counts: Counts, fitted: Fit, psi: Interval, p: Interval) -> list[str
         doubts.append(f"It was detected at only {detected} of the stations.")
     if detected == stations:
         doubts.append("It was detected at every station, so psi is 1 and tells little.")
-    elif fitted.is_at_edge and psi.estimate > p.estimate:
+    elif psi.estimate > NEARLY_CERTAIN:
         doubts.append("psi ran to 1, though some stations never had it: do not rely on it.")
-    elif fitted.is_at_edge:
+    elif p.estimate > NEARLY_CERTAIN:
         doubts.append("p ran to 1: it was seen on every occasion wherever it was seen.")
     elif psi.high - psi.low > WIDE_INTERVAL:
         doubts.append("The interval of psi is too wide to say much.")
@@ -126,7 +127,9 @@ def _with_covariates(everywhere: Counts, covariates: Sequence[Covariate], consta
     if stations < STATIONS_PER_COEFFICIENT * design.shape[1]:
         warnings.append(f"{stations} stations are too few for {design.shape[1]} terms of psi.")
     if fitted.is_at_edge:
-        warnings.append("psi or p ran to 0 or 1 somewhere, so the intervals mean nothing.")
+        warnings.append(
+            "The data cannot fix every term, as when psi runs to 0 or 1: do not rely on it."
+        )
     psi = {label: fitted.psi(row) for label, row in _examples(covariates).items()}
     change, terms = fitted.aic - constant.aic, _coefficients(fitted, covariates)
     return Model(name, stations, detected, warnings, psi, fitted.p, fitted.aic, change, terms)

@@ -105,7 +105,7 @@ def _occupancy(analyses: Analyses) -> list[str]:
         f"{histories}.",
         "Single-season occupancy (MacKenzie et al. 2002) was fitted by maximum likelihood with a"
         " constant detection probability. Its 95% intervals are Wald's on the logit scale or, for a"
-        " constant model with an estimate of 0 or 1, by profile likelihood.",
+        " constant model where those span 0 to 1, by profile likelihood.",
     ]
     if names := list(dict.fromkeys(each.name for each in fitted if "" not in each.psi)):
         said.append(f"Models of occupancy on {'; '.join(names)} were compared with it by AIC.")
@@ -124,5 +124,5 @@ stations <- read.csv("answers/stations.csv", encoding = "UTF-8",
 effort <- as.matrix(read.csv("answers/history_effort.csv")[, -1])
 y <- as.matrix(history[history$species == {species}, -(1:2)])
 frame <- unmarkedFrameOccu(y, siteCovs = stations, obsCovs = list(effort = effort))
-occu(~1 ~1, frame)  # detection, then occupancy, as in occu(~effort ~habitat, frame)
+occu(~1 ~1, frame)  # detection, then occupancy, as in ~effort ~scale(elevation)
 """

@@ -182,7 +182,9 @@ def history(analyses: Analyses, species: str) -> str | None:
     if not 0 < len(found.occasions) * len(found.edges) <= _MAX_HISTORY_CELLS:
         return None
     first = min(each[0] for each in found.edges.values())
-    last = max(each[-1] for each in found.edges.values())
+    histories = found.history(species)
+    ends = [found.edges[station][1:][~np.isnan(cells)] for station, cells in histories.items()]
+    last = max(each.max(initial=first + DAY_SECONDS) for each in ends)
     occasion_seconds = found.rules.occasion_days * DAY_SECONDS
     count = math.ceil((last - first) / occasion_seconds)
     left = 20 + _LETTER * max(len(_short(station)) for station in found.edges)
@@ -192,7 +194,7 @@ def history(analyses: Analyses, species: str) -> str | None:
         return (left + (seconds - first) / occasion_seconds * step).round(1)
 
     rows = []
-    for station, cells in found.history(species).items():
+    for station, cells in histories.items():
         places = across(found.edges[station][:-1])
         rows.append((_short(station), places[cells == 0].tolist(), places[cells == 1].tolist()))
     ticks = first + occasion_seconds * np.arange(0, count + 1, math.ceil(_DATE_WIDTH / step))

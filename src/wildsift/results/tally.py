@@ -172,7 +172,7 @@ class Tally:
         }
 
     def top_events(self, count: int) -> list[TalliedEvent]:
-        """The events still to review that most likely hold the target, or else anything."""
+        """The events still to review that most likely hold the target, or else any animal."""
         return _top(self.events, count)
 
     def doubtful_empties(self, count: int) -> list[Result]:
@@ -182,7 +182,7 @@ class Tally:
 
 def _top(events: list[TalliedEvent], count: int) -> list[TalliedEvent]:
     to_review = (event for event in events if event.is_to_review)
-    return heapq.nlargest(count, to_review, key=lambda event: _interest(event.best))
+    return heapq.nlargest(count, to_review, key=_event_interest)
 
 
 def _doubtful(events: list[TalliedEvent], count: int) -> list[Result]:
@@ -192,6 +192,11 @@ def _doubtful(events: list[TalliedEvent], count: int) -> list[Result]:
 
 def _occupancy(result: Result) -> float:
     return result.occupied_score or 0
+
+
+def _event_interest(event: TalliedEvent) -> tuple[float, bool, float]:
+    target_score, clearness = _interest(event.best)
+    return target_score, not event.shows_people, clearness
 
 
 def _interest(result: Result) -> tuple[float, float]:
