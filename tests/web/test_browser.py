@@ -172,6 +172,7 @@ def test_the_audit_shows_the_miss_rate_and_a_resting_animal_recalls_events(visit
     page = visit(project)
     page.get_by_text("Audit", exact=True).click()
     page.get_by_text("Draw a sample").click()
+    page.locator("#prompt select").select_option("empty")
     page.locator("#prompt input").fill("5")
     press(page, "Enter")
     expect(tiles(page)).to_have_count(5)

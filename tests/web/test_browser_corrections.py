@@ -249,7 +249,9 @@ def test_an_animal_named_in_an_audit_takes_its_whole_event_out_of_empty(visit, p
     page = visit(project)
     page.get_by_text("Audit", exact=True).click()
     page.get_by_text("Draw a sample").click()
-    press(page, "3", "Enter")
+    page.locator("#prompt select").select_option("empty")
+    page.locator("#prompt input").fill("3")
+    press(page, "Enter")
     expect(tiles(page)).to_have_count(3)
     event = order(page)[0]
     press(page, "1")

@@ -196,7 +196,9 @@ def test_a_resting_animal_takes_nearby_files_out_of_the_empties(client, project)
     }
     assert set() < near == before.keys() - empties().keys()
     assert {before[file].event for file in near} <= set(names(search(client)))
-    assert not near & {file for event in draw_audit(project).events for file in event.files}
+    assert not near & {
+        file for event in draw_audit(project, empties=True).events for file in event.files
+    }
     undo(client)
     assert empties() == before
 

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from wildsift.catalog import verdicts
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.species import SpeciesList
 from wildsift.names import Subject
@@ -70,29 +69,62 @@ def units(
         yield number, stratum, place, unseen_by, json.loads(file_ids)
 
 
-def empty_events(catalog: Catalog, model: int) -> list[str]:
-    """The events that left review on the model's word alone: all empty, and none labelled."""
+def add(catalog: Catalog) -> int:
+    """Start an audit with nothing in it. What earlier ones did not draw is of no more use."""
+    catalog.execute("DELETE FROM audit_units WHERE place IS NULL")
+    query = "INSERT INTO audits (model_version, population) VALUES ('', 0) RETURNING id"
+    return catalog.execute(query).fetchone()[0]
+
+
+def set_version(catalog: Catalog, audit: int, model_version: str) -> None:
+    catalog.execute("UPDATE audits SET model_version = ? WHERE id = ?", (model_version, audit))
+
+
+def add_stratum(
+    catalog: Catalog, audit: int, stratum: Stratum, file_ids: Sequence[Sequence[int]]
+) -> tuple[int, range]:
+    """`file_ids` has those of each unit. Returns its number, and theirs."""
+    number = _next(catalog, audit, "audit_strata", "number")
+    first = _next(catalog, audit, "audit_units", "number")
+    catalog.execute("INSERT INTO audit_strata VALUES (?, ?, ?, ?)", (audit, number, *stratum))
+    catalog.executemany(
+        "INSERT INTO audit_units VALUES (?, ?, ?, NULL, NULL, ?)",
+        ((audit, unit, number, json.dumps(ids)) for unit, ids in enumerate(file_ids, first)),
+    )
+    return number, range(first, first + len(file_ids))
+
+
+def next_place(catalog: Catalog, audit: int) -> int:
+    return _next(catalog, audit, "audit_units", "place")
+
+
+def _next(catalog: Catalog, audit: int, table: str, column: str) -> int:
+    query = f"SELECT coalesce(max({column}) + 1, 0) FROM {table} WHERE audit_id = ?"
+    return catalog.execute(query, (audit,)).fetchone()[0]
+
+
+def set_drawn(catalog: Catalog, audit: int, unit: int, place: int, unseen_by: str | None) -> None:
+    query = "UPDATE audit_units SET place = ?, unseen_by = ? WHERE audit_id = ? AND number = ?"
+    catalog.execute(query, (place, unseen_by, audit, unit))
+
+
+def file_ids(catalog: Catalog) -> dict[str, list[int]]:
+    """Those of each event."""
+    rows = catalog.execute("SELECT event, json_group_array(id) FROM counted GROUP BY event")
+    return {event: json.loads(ids) for event, ids in rows}
+
+
+def paths(catalog: Catalog, events: Sequence[str]) -> dict[str, list[str]]:
+    """Those of each of these events, in time order."""
+    found: dict[str, list[str]] = {event: [] for event in events}
     rows = catalog.execute(
-        f"""SELECT event FROM originals LEFT JOIN frames ON originals.id = file_id
-           LEFT JOIN predictions ON frames.id = frame_id AND model_id = ?
-           GROUP BY event HAVING min({verdicts.columns().verdict} = 'empty' AND content_hash NOT IN
-               (SELECT content_hash FROM labels WHERE retracted_at IS NULL))
-           ORDER BY event""",
-        (model,),
+        """SELECT event, counted.path FROM json_each(?) AS wanted
+           CROSS JOIN counted ON event = wanted.value ORDER BY captured_at, counted.path""",
+        (json.dumps(list(found)),),
     )
-    return [row[0] for row in rows]
-
-
-def add(catalog: Catalog, model_version: str, population: int, events: Sequence[str]) -> None:
-    """Store a sample of events, in the order drawn."""
-    query = "INSERT INTO audits (model_version, population) VALUES (?, ?)"
-    audit = catalog.execute(query, (model_version, population)).lastrowid
-    catalog.execute(
-        """WITH drawn AS MATERIALIZED (SELECT key, value FROM json_each(?))
-           INSERT INTO audited_files SELECT ?, key, event, path, content_hash
-           FROM originals JOIN drawn ON event = value""",
-        (json.dumps(list(events)), audit),
-    )
+    for event, path in rows:
+        found[event].append(path)
+    return found
 
 
 def latest(catalog: Catalog) -> sqlite3.Row | None:
@@ -100,9 +132,9 @@ def latest(catalog: Catalog) -> sqlite3.Row | None:
 
 
 def files(catalog: Catalog, audit: int) -> list[sqlite3.Row]:
-    """The `place`, `event` and `path` of each file, and whether labels say it holds an `animal`.
+    """The `place`, `event` and `path` of each file in an audit of format 1.
 
-    That is null for a file with no label.
+    `animal` is whether labels say that it holds one, and is null for a file with no label.
     """
     return catalog.execute(
         """SELECT place, event, path, (

@@ -294,6 +294,11 @@ class Answers:
             return days
         return [f"occasion{number}" for number in range(1, len(days) + 1)]
 
+    def occasions_at(self, station: str, seconds: Seconds) -> np.ndarray:
+        """The occasion of each of those times at a station, from 1. It is 0 outside them all."""
+        edges = self.edges[station]
+        return np.searchsorted(edges, seconds, side="right") % len(edges)
+
     @cached_property
     def occasion_effort(self) -> dict[str, np.ndarray]:
         """Each station's trap-days in each occasion."""

@@ -57,8 +57,12 @@ class Evidence:
     @property
     def is_settled(self) -> bool:
         """Whether people named an animal in it, or called all its files empty, and agree."""
-        all_empty = self.files_labelled_empty == self.file_count
+        all_empty = 0 < self.files_labelled_empty == self.file_count
         return (bool(self.named) or all_empty) and not self.is_disputed
+
+    @property
+    def has_label(self) -> bool:
+        return bool(self.named or self.files_labelled_empty or self.is_disputed)
 
     @property
     def best_guess(self) -> tuple[str | None, float | None]:

@@ -89,8 +89,7 @@ def methods_of(trust: Trust) -> list[str]:
     shown = [each for each in trust.precisions.values() if each.least_score is not None]
     if trust.checked_events:
         said.append(
-            f"A stratified random sample of {trust.checked_events:,} events was labelled without"
-            " sight of the model's guesses."
+            f"A stratified random sample of {trust.checked_events:,} events was checked by people."
         )
     if trust.rule == VERIFIED and shown:
         listed = "; ".join(

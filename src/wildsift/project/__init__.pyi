@@ -33,6 +33,7 @@ from wildsift.results.answers import write_answers as write_answers
 from wildsift.results.table import read_results as read_results
 from wildsift.review.audit import Audit as Audit
 from wildsift.review.audit import draw_audit as draw_audit
+from wildsift.review.audit import history_candidates as history_candidates
 from wildsift.review.audit import read_audit as read_audit
 from wildsift.review.queue import Retrained as Retrained
 from wildsift.review.queue import Suggestion as Suggestion

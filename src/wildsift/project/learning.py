@@ -2,7 +2,7 @@
 
 from wildsift.project.browsing import Browser
 from wildsift.results.table import refresh_results
-from wildsift.review.audit import Audit
+from wildsift.review.audit import Audit, Drawing
 from wildsift.review.history import Undone
 from wildsift.review.learner import LearningStatus, Pace, Scheduler
 from wildsift.review.proposal import Proposal
@@ -41,9 +41,9 @@ class Learner:
         """Take back a change, by default the tab's last. The queue follows any new verdicts."""
         return self._scheduler.undo(tab, change)
 
-    def draw_audit(self, size: int) -> Audit:
+    def draw_audit(self, wanted: Drawing) -> Audit:
         """Draw a sample while no verdict is changing."""
-        return self._scheduler.draw_audit(size)
+        return self._scheduler.draw_audit(wanted)
 
     def close(self) -> None:
         """Stop learning, and leave `results.csv` with every label."""

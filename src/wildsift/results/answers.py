@@ -21,6 +21,7 @@ from wildsift.formats.traps.deployments import as_cell
 from wildsift.formats.traps.stations import Stations
 from wildsift.results import answer_options, edited_events
 from wildsift.results.analysis_files import write_analyses
+from wildsift.results.estimates import write_estimates
 from wildsift.results.table import judged_root, write_results
 
 ANSWERS_FOLDER = "answers"
@@ -88,6 +89,7 @@ def write_answers(
             settings.ANSWER_RULES.set(catalog, cast(settings.StoredRules, asdict(rules)))
         _write_events(catalog, found, root, folder / "events.csv")
         _write(found, folder)
+        write_estimates(catalog, found, folder / "estimates.csv")
         is_sensitive = bool(settings.SENSITIVE.get(catalog)["species"])
         _write_stations(found.stations, is_sensitive, folder / "stations.csv")
         write_analyses(catalog, found.analyses, folder)

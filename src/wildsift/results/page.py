@@ -16,6 +16,7 @@ from wildsift.models.imagenet_people import LEAST_SIGNS, signs_of_people
 from wildsift.parallel import ordered_map
 from wildsift.report.page import data_url, write_page
 from wildsift.results import plots
+from wildsift.results.estimates import estimates_of
 from wildsift.results.methods import methods_paragraph, r_lines
 from wildsift.results.provenance import made_with
 from wildsift.results.station_map import station_map
@@ -51,6 +52,7 @@ def write_run_page(
         plots=plots,
         methods=methods_paragraph(catalog, analyses),
         r_lines=r_lines(analyses),
+        estimates=estimates_of(catalog, answers),
         timeline=timeline(answers.stations, placements.files_by_day(catalog)),
         map=station_map(answers.stations, {e.station: e.trap_days for e in answers.effort}),
         made_with=made_with(catalog),

@@ -17,7 +17,7 @@ from wildsift.learn.cards import Card
 from wildsift.learn.probe.model import Probe
 from wildsift.learn.probe.store import embed
 from wildsift.results.table import refresh_results
-from wildsift.review.audit import Audit, draw_audit
+from wildsift.review.audit import Audit, Drawing, draw_audit
 from wildsift.review.event_index import EventIndex
 from wildsift.review.history import Undone, change_of_verdicts, undo_change
 from wildsift.review.proposal import Proposal
@@ -130,9 +130,9 @@ class Scheduler:
         self._attempt("queue", self._reload)
         return undone
 
-    def draw_audit(self, size: int) -> Audit:
+    def draw_audit(self, wanted: Drawing) -> Audit:
         with self._writing:
-            return draw_audit(self._project, size)
+            return draw_audit(self._project, **vars(wanted))
 
     def close(self) -> None:
         self._stopped.set()

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 from wildsift.catalog import labels, resting, settings
 from wildsift.catalog.database import open_catalog
 from wildsift.catalog.species import SpeciesList
+from wildsift.ecology.estimates import USUAL_PRECISION
 from wildsift.errors import ProjectError, SourceError
 from wildsift.learn.naming import as_classes
 from wildsift.learn.probe.withdrawing import in_force
@@ -21,7 +22,7 @@ from wildsift.project import chips
 from wildsift.project.browsing import Browser, Event, Page, Search, Tile
 from wildsift.project.learning import Learner, Proposal
 from wildsift.review import species
-from wildsift.review.audit import DEFAULT_SAMPLE_EVENTS, Audit, read_audit
+from wildsift.review.audit import Drawing, history_candidates, read_audit
 from wildsift.review.browser import Viewer
 from wildsift.review.clips import Piece
 from wildsift.review.history import Undone, undo_change
@@ -200,14 +201,17 @@ def _event_routes(browser: Browser, learner: Learner) -> APIRouter:
         return {"change": learner.accept(digest, tab)}
 
     @routes.get("/audit")
-    def audit() -> dict[str, Any] | None:
-        return _plain_audit(read_audit(project))
+    def audit(precision: float = USUAL_PRECISION) -> dict[str, Any] | None:
+        found = read_audit(project, precision=precision)
+        return found.summary() if found else None
 
     @routes.post("/audit")
-    def draw(
-        size: Annotated[int, Body(embed=True)] = DEFAULT_SAMPLE_EVENTS,
-    ) -> dict[str, Any] | None:
-        return _plain_audit(learner.draw_audit(size))
+    def draw(wanted: Drawing) -> dict[str, Any]:
+        return learner.draw_audit(wanted).summary()
+
+    @routes.get("/audit/candidates")
+    def candidates() -> list[str]:
+        return list(dict.fromkeys(each.event for each in history_candidates(project)))
 
     return routes
 
@@ -258,13 +262,3 @@ def _change_routes(browser: Browser) -> APIRouter:
             return {"change": remove_flag(catalog, flag, tab)}
 
     return routes
-
-
-def _plain_audit(audit: Audit | None) -> dict[str, Any] | None:
-    if audit is None:
-        return None
-    misses = audit.misses
-    return vars(audit) | {
-        "events": [(each.event, each.missed) for each in audit.events],
-        "misses": misses and vars(misses) | {"rate": misses.rate, "interval": misses.rate_interval},
-    }

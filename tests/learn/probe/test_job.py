@@ -108,7 +108,7 @@ def test_the_queue_ranks_unlabelled_events_by_target_and_by_likeness(season, pro
 
 def test_an_audit_counts_misses_and_belongs_to_one_model(season, project, tmp_path, wildsift):
     assert retrain(project).applied
-    audit = draw_audit(project, seed=0)
+    audit = draw_audit(project, seed=0, empties=True)
     first, *others = audit.events
     assert {verdicts(project)[file] for event in audit.events for file in event.files} == {"empty"}
     assert (audit.misses, audit.current, audit.population) == (None, True, 1 + len(others))
@@ -125,7 +125,7 @@ def test_an_audit_counts_misses_and_belongs_to_one_model(season, project, tmp_pa
     retrain(project)
     assert not read_audit(project).current
     with pytest.raises(ProjectError, match="nothing to audit"):
-        draw_audit(project)
+        draw_audit(project, empties=True)
 
 
 def test_a_refused_training_leaves_the_earlier_model(season, project, tmp_path):

@@ -1,8 +1,8 @@
--- A random sample of the events that one model version called empty.
+-- A random sample of events. In format 1 it was of those that one model version called empty.
 CREATE TABLE audits (
     id INTEGER PRIMARY KEY,
     model_version TEXT NOT NULL,
-    population INTEGER NOT NULL,  -- the events that it was drawn from
+    population INTEGER NOT NULL,  -- the events that one of format 1 was drawn from
     drawn_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ'))
 );
 

@@ -1,94 +1,185 @@
-// The empties audit: label a random sample of what was set aside, and see how much was missed.
+// The audit: label a random sample, then the few events that could change a detection history.
 
-import { call, settled } from "./api.js";
-import { askNumber } from "./dialogs.js";
-import { counted, fill, h, percent, thousands } from "./dom.js";
+import { call, known, settled } from "./api.js";
+import { estimatesPanel, figures } from "./audit-figures.js";
+import { dialog, row } from "./dialogs.js";
+import { counted, fill, h } from "./dom.js";
 import { Grid } from "./grid.js";
 
 const USUAL_SIZE = 300;
+const USUAL_MORE = 100;
+const EMPTIES = "empty";
 
 export class Audit {
   title = "Audit";
   summary = h("div.toolbar");
+  panel = h("div.estimates");
   grid = new Grid({
     view: "whole",
     guesses: false, // the model's opinion would sway the check on it
-    past: (step) => this.goTo(step > 0 ? this.first + this.count : this.first - 1),
-    changed: () => this.read(),
-    reveal: (events) => void this.goTo(this.audit?.events.findIndex(([e]) => events.includes(e))),
+    past: (step) => this.turnTo(step > 0 ? this.first + this.count : this.first - 1),
+    changed: () => this.follow(),
+    reveal: (events) => void this.goTo(this.events.findIndex((name) => events.includes(name))),
   });
-  element = h("div.column", this.summary, this.grid.element);
+  element = h("div.column", this.summary, this.panel, this.grid.element);
   first = 0;
   count = 0;
+  precision = 0.2;
+  /** The events on offer for the histories, or null while the sample is on view. */
+  candidates = null;
+  /** Each species' widest interval so far, against which it is seen to close. */
+  widest = new Map();
+
+  get events() {
+    return this.candidates ?? this.audit?.events.map(({ event }) => event) ?? [];
+  }
 
   async open({ event } = {}) {
     await settled();
+    if (!this.candidates?.includes(event)) this.candidates = null;
     await this.read();
-    const next = this.audit?.events.findIndex(([name, missed]) =>
-      event ? name === event : missed === null,
-    );
-    if (this.audit) return this.goTo(Math.max(next, 0));
+    const next = event
+      ? this.events.indexOf(event)
+      : this.audit?.events.findIndex(({ missed }) => missed === null);
+    if (this.events.length) return this.goTo(Math.max(next, 0));
     return this.grid.show([], 0, "No sample has been drawn yet.");
   }
 
   async read() {
-    const reading = (this.reading = call("audit"));
+    const reading = (this.reading = call(`audit?precision=${this.precision}`));
     const audit = await reading;
-    if (reading === this.reading || !this.audit) this.draw((this.audit = audit));
+    if (reading !== this.reading && this.audit) return;
+    this.audit = audit;
+    this.draw();
   }
 
-  /** Show the page with the sample's event number `at`. */
+  /** Read again after a label, resting as long as each reading took: a large season's is slow. */
+  async follow() {
+    this.isBehind = true;
+    if (this.isFollowing) return;
+    this.isFollowing = true;
+    try {
+      while (this.isBehind) {
+        this.isBehind = false;
+        const started = performance.now();
+        await this.read();
+        await new Promise((resolve) => setTimeout(resolve, performance.now() - started));
+      }
+    } finally {
+      this.isFollowing = false;
+    }
+  }
+
+  /** Past the last of the candidates come the next best. */
+  turnTo(at) {
+    return this.candidates && at >= this.events.length ? this.offerCandidates() : this.goTo(at);
+  }
+
+  /** Show the page with event number `at`. */
   goTo(at) {
-    if (!this.audit?.events[at]) return null;
+    if (!this.events[at]) return null;
     this.count = this.grid.capacity;
     this.first = at - (at % this.count);
-    const names = this.audit.events
-      .slice(this.first, this.first + this.count)
-      .map(([name]) => name);
+    const names = this.events.slice(this.first, this.first + this.count);
     const tiles = settled().then(() => call("tiles", names));
     return this.grid.load(tiles.then((tiles) => [tiles, at - this.first]));
   }
 
-  async drawSample() {
-    const size = await askNumber(`How many events? ${USUAL_SIZE} is usual.`, USUAL_SIZE);
-    if (!size) return;
+  offerCandidates() {
+    const offer = async () => {
+      await settled();
+      this.candidates = await call("audit/candidates");
+      this.draw();
+      [this.first, this.count] = [0, this.grid.capacity];
+      const tiles = await call("tiles", this.candidates.slice(0, this.count));
+      return [tiles, 0, "The model points to no event that would change a detection history."];
+    };
+    return this.grid.load(offer());
+  }
+
+  async drawSample(more) {
+    const value = more ? USUAL_MORE : USUAL_SIZE;
+    const size = h("input", { type: "number", min: 1, required: true, value });
+    const names = new Set([...known.state.labels.map(([name]) => name), ...known.state.guesses]);
+    names.delete(EMPTIES);
+    const focus = h(
+      "select",
+      h("option", { value: "" }, "every kind of event"),
+      h("option", { value: EMPTIES }, "only what was called empty"),
+      [...names].sort().map((name) => h("option", { value: name }, `every kind, favouring ${name}`)),
+    );
+    const warning = "The checks so far stay as labels, but the estimates and the test start anew.";
+    const body = [
+      !more && this.audit && h("p.warning", warning),
+      row(`How many events? ${value} is usual.`, size),
+      row("Draw from", focus),
+    ];
+    const wanted = await dialog(body, () => {
+      const empties = focus.value === EMPTIES;
+      const find = focus.value && !empties ? [focus.value] : [];
+      return { size: size.valueAsNumber, more, empties, find };
+    });
+    if (!wanted) return;
     await settled();
-    await call("audit", { size });
+    await call("audit", wanted);
+    if (!more) this.widest.clear();
     await this.open();
   }
 
-  draw(audit) {
-    const onclick = () => this.drawSample();
+  draw() {
+    const { audit, candidates } = this;
+    const button = (style, text, onclick) => h(`button${style}`, { onclick }, text);
+    const histories = button("", "Mend histories", () => this.offerCandidates());
+    this.panel.hidden = !audit || Boolean(candidates);
+    if (candidates) {
+      const text = `${counted(candidates.length, "event")} could change a detection history: the likeliest for each station and occasion that nobody has confirmed.`;
+      const back = button("", "Back to the sample", () => this.open());
+      return fill(this.summary, h("p.intro", text), back);
+    }
     if (!audit) {
       const text =
-        "Label a random sample of the events that were set aside, to learn how many hold an animal.";
-      return fill(this.summary, h("p.intro", text), h("button.main", { onclick }, "Draw a sample"));
+        "Label a random sample, to learn how many events of each species there are, how many animals were set aside, and which guesses can count as records.";
+      const start = button(".main", "Draw a sample", () => this.drawSample(false));
+      return fill(this.summary, h("p.intro", text), histories, start);
     }
-    const { events, misses, population, current } = audit;
-    const done = events.filter(([, missed]) => missed !== null).length;
-    const figure = (value, text) => h("div.figure", h("b", value), h("span", text));
-    const range = (values, write) => values.map(write).join(" to ");
-    const gap = done > (misses?.sampled ?? 0);
-    const resume = h("button.quiet", { onclick: () => this.open() }, "Go to it");
+    const setPrecision = (precision) => {
+      this.precision = precision;
+      return this.read();
+    };
+    const show = (event) => this.goTo(this.events.indexOf(event));
+    fill(this.panel, estimatesPanel(audit, this.widest, this.precision, setPrecision, show));
     return fill(
       this.summary,
-      figure(`${thousands(done)} / ${thousands(events.length)}`, "of the sample labelled"),
-      figure(
-        misses ? percent(misses.rate, 1) : "–",
-        misses ? `missed; 95% interval ${range(misses.interval, (v) => percent(v, 1))}` : "missed",
+      figures(audit),
+      h(
+        "div.together.push",
+        button(audit.complete ? ".main" : "", "Check more", () => this.drawSample(true)),
+        histories,
+        button(".quiet", "New sample", () => this.drawSample(false)),
       ),
-      figure(
-        misses ? range([misses.fewest, misses.most], thousands) : "–",
-        `animal events among ${counted(population, "event")} set aside`,
-      ),
-      h("button.push", { onclick }, "New sample"),
-      gap && h("p.warning", "The figures stop at the first event that you skipped. ", resume),
-      !current && h("p.warning", "The verdicts have changed since this sample; draw a new one."),
+      this.notice(),
     );
   }
 
+  /** One line, which is always there so that the tiles below stay where they are. */
+  notice() {
+    const { events, unreached, current, complete } = this.audit;
+    const next = events.findIndex(({ missed }) => missed === null);
+    if (next >= 0 && events.slice(next).some(({ missed }) => missed !== null)) {
+      const resume = h("button.quiet", { onclick: () => this.open() }, "Go to it");
+      return h("p.notice.warning", "The figures stop at the first event that you skipped. ", resume);
+    }
+    if (unreached) {
+      const text = `${counted(unreached, "event")} came after the draw. Check more takes them in.`;
+      return h("p.notice.warning", text);
+    }
+    if (!current) return h("p.notice.warning", "The verdicts have changed since; check more.");
+    if (complete) return h("p.notice.fine", "The sample is finished.");
+    return h("p.notice.soft", "The model's guesses are hidden. Label every event, in this order.");
+  }
+
   commands() {
-    const turn = (step) => () => this.goTo(this.first + step * this.count);
+    const turn = (step) => () => this.turnTo(this.first + step * this.count);
     return this.grid.commands([
       { keys: ["N", "PageDown"], text: "Next page", place: "actions", run: turn(1) },
       { keys: ["P", "PageUp"], text: "Previous page", run: turn(-1) },

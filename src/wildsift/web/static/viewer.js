@@ -141,7 +141,7 @@ function show(wanted) {
   });
   fill(
     details,
-    h("p", `${frame.file}${offset} · ${frame.verdict}: ${why}`),
+    h("p", `${frame.file}${offset}`, grid.guesses && ` · ${frame.verdict}: ${why}`),
     frame.own_label && h("p.own", `This file has a label of its own: ${fullText(frame.labels)}`),
     h("p.history", history.length ? ["History: ", history] : "No label yet."),
   );
@@ -151,7 +151,7 @@ function show(wanted) {
 function outlines({ boxes, region_xyxy }) {
   if (!boxes.length) return region_xyxy && place(h("div.region"), region_xyxy);
   return boxes.map(({ label, score, xyxy }) =>
-    place(h("div.region.found", h("small", `${label} ${chance(score)}`)), xyxy),
+    place(h("div.region.found", grid.guesses && h("small", `${label} ${chance(score)}`)), xyxy),
   );
 }
 
@@ -170,7 +170,7 @@ function thumbnail(frame, number) {
   const options = { ariaCurrent: number === at, onclick: () => look(number) };
   const said = frame.labels.length
     ? h(frame.own_label ? "small.label.own" : "small.label", labelText(frame.labels))
-    : h("small", frame.verdict);
+    : h("small", grid.guesses ? frame.verdict : "unlabelled");
   return h("button", options, h("img", { src: pictureUrl(frame, "whole"), alt: "" }), said);
 }
 

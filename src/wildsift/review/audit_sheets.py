@@ -1,0 +1,32 @@
+"""Sheets of events for people to fill in. They hold no guess."""
+
+from collections.abc import Mapping, Sequence
+
+from wildsift.catalog import labels
+from wildsift.catalog.database import Catalog
+from wildsift.errors import WildsiftError
+from wildsift.formats.tables import read_table, write_csv
+from wildsift.names import NO_VALUE_WORDS, class_name
+
+SHEET_FILE = "audit.csv"
+
+
+def write_sheet(catalog: Catalog, name: str, files: Mapping[str, Sequence[str]]) -> None:
+    """`files` has the paths of each event."""
+    rows = ([path, "", event] for event, paths in files.items() for path in paths)
+    write_csv(catalog.project / name, ["file", "label", "event"], rows)
+
+
+def require_imported(catalog: Catalog, name: str) -> None:
+    """Refuse to go on if writing that sheet again would lose what was typed into it."""
+    path = catalog.project / name
+    if not path.exists() or len(path.read_bytes().splitlines()) < 2:
+        return
+    table = read_table(path, {"file": (), "label": ()})
+    labelled = {file.path for file in labels.labelled_files(catalog, with_away=True)}
+    for file, label in zip(table.columns["file"], table.columns["label"], strict=True):
+        if class_name(label) not in NO_VALUE_WORDS and file not in labelled:
+            raise WildsiftError(
+                f"{path} has labels that the project lacks, such as for {file}; "
+                "`wildsift import labels` it first, or delete it."
+            )
