@@ -14,7 +14,7 @@ from wildsift.ecology import occupancy_models
 from wildsift.ecology.activity import Activity, Curve, Floats, Overlap, overlap
 from wildsift.ecology.answers import Answers
 from wildsift.ecology.covariates import Covariate, UnusableCovariate, covariate
-from wildsift.ecology.independence import DAY_SECONDS, Seconds, days
+from wildsift.ecology.independence import DAY_SECONDS, Seconds
 from wildsift.ecology.occupancy import Counts
 from wildsift.ecology.occupancy_models import Model
 from wildsift.ecology.rate_intervals import Interval, station_rate, study_rate
@@ -53,7 +53,6 @@ class Analyses:
         names = [rate.species for rate in answers.rates if rate.species != UNVERIFIED_LABEL]
         self.all_species = list(filter(is_a_name, names))
         self.species = self.all_species[:limit]
-        self.unusable: dict[str, str] = {}
 
     def events_by_station(self, species: str) -> dict[str, int]:
         found = self.answers
@@ -123,17 +122,28 @@ class Analyses:
     @cached_property
     def covariates(self) -> dict[str, Covariate]:
         """Those that a model can take: the ones that the rules name, then the sheet's first."""
-        stations, usable = self.answers.stations, {}
+        return {key: each for key, each in self._headings.items() if isinstance(each, Covariate)}
+
+    @property
+    def unusable(self) -> dict[str, str]:
+        """The other covariates, each with the reason."""
+        return {key: each for key, each in self._headings.items() if isinstance(each, str)}
+
+    @cached_property
+    def _headings(self) -> dict[str, Covariate | str]:
+        stations = self.answers.stations
+        found: dict[str, Covariate | str] = {}
         named = [each for each in self.answers.rules.covariates if each in stations.covariates]
         for heading in dict.fromkeys([*named, *stations.covariates]):
+            if sum(isinstance(each, Covariate) for each in found.values()) == MAX_COVARIATES:
+                found[heading] = f"only {MAX_COVARIATES} are"
+                continue
             try:
-                if len(usable) == MAX_COVARIATES:
-                    raise UnusableCovariate(f"only {MAX_COVARIATES} are")
                 cells = [station.covariates.get(heading, "") for station in stations]
-                usable[heading] = covariate(heading, cells)
+                found[heading] = covariate(heading, cells)
             except UnusableCovariate as why:
-                self.unusable[heading] = str(why)
-        return usable
+                found[heading] = str(why)
+        return found
 
     @cached_property
     def occupancy(self) -> dict[str, list[Model]]:
@@ -179,10 +189,16 @@ class Analyses:
         """What holds for every species. Each model has its own warnings too."""
         if not any(models[0].psi for models in self.occupancy.values()):
             return []
-        notes = [
+        unfitted = [
             f"The covariate {heading} is not fitted, because {why}."
             for heading, why in self.unusable.items()
         ]
+        return unfitted + self.doubts
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """Why none of this study's occupancy models may be taken at its word."""
+        notes = []
         if self.answers.stations.assumed:
             notes.append(
                 "Occupancy is overstated without the cameras' true dates: a station that saw"
@@ -190,8 +206,8 @@ class Analyses:
             )
         if any(rate.species == UNVERIFIED_LABEL for rate in self.answers.rates):
             notes.append("Unverified events count as no detection, which may understate p and psi.")
-        spans = (each for each in self.answers.spans.values() if len(each))
-        longest = max((days(np.array([[e.min(), e.max()]])) for e in spans), default=0)
+        lengths = [np.ptp(spans) for spans in self.answers.spans.values() if len(spans)]
+        longest = max(lengths, default=0) / DAY_SECONDS
         if longest > LONG_SEASON_DAYS:
             notes.append(
                 f"Occupancy assumes that no station changed over up to {longest:,.0f}"

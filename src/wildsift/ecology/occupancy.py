@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq, minimize, minimize_scalar
+import scipy  # which loads its parts on first use: every report imports this module
 from scipy.special import expit, log_expit, logit
 
 from wildsift.ecology.rate_intervals import Interval
@@ -76,7 +76,7 @@ def fit(counts: Counts, design: Floats) -> Fit:
     # The likelihood can have a second peak, at which the species is widespread and seldom seen.
     starts = [(naive_psi, naive_p), (0.5 + naive_psi / 2, naive_p * naive_psi)]
     tries = [
-        minimize(
+        scipy.optimize.minimize(
             _loss,
             [logit(psi), *slopes, logit(p)],
             args=(counts, design),
@@ -145,12 +145,12 @@ def _profiled(counts: Counts, fitted: Fit, which: int) -> Interval:
             return -float(_stations(logits, counts, design)[-1].sum())
 
         bounds = -_EDGE_LOGIT, _EDGE_LOGIT
-        least = minimize_scalar(loss, bounds=bounds, options={"xatol": 1e-3}).fun
+        least = scipy.optimize.minimize_scalar(loss, bounds=bounds, options={"xatol": 1e-3}).fun
         return 2 * least - fitted.deviance - Z_95**2
 
     best = float(fitted.logits[which].clip(-_EDGE_LOGIT, _EDGE_LOGIT))
     low, high = (
-        brentq(excess, best, edge, xtol=1e-3) if excess(edge) > 0 else edge
+        scipy.optimize.brentq(excess, best, edge, xtol=1e-3) if excess(edge) > 0 else edge
         for edge in (-_EDGE_LOGIT, _EDGE_LOGIT)
     )
     return Interval(*expit([best, low, high]).tolist())

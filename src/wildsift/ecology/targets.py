@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from wildsift.catalog import settings
 from wildsift.catalog.database import Catalog
-from wildsift.catalog.species import SpeciesList
 from wildsift.ecology.records import is_a_name
+from wildsift.ecology.wanted import peoples_targets
 from wildsift.formats.traps.entry import UNVERIFIED_LABEL
-from wildsift.models.animal_names import meaning
 from wildsift.names import Subject, subject
 
 
@@ -19,18 +17,11 @@ class Targets:
 
     @classmethod
     def of(cls, catalog: Catalog) -> "Targets":
-        find = settings.FIND.get(catalog)
-        return cls(list(map(SpeciesList(catalog).spelling, find)) if find else [])
-
-    def covers(self, species: str) -> bool:
-        """Whether it is one of them, or of a group that is, as a red deer is a deer."""
-        if species in self.names:
-            return True
-        return any(meaning(name).covers(meaning(species)) for name in self.names)
+        return cls(peoples_targets(catalog))
 
     def is_studied(self, species: str) -> bool:
         """Whether a report may open on it. People and vehicles only do as targets."""
-        return self.covers(species) or subject(species) is Subject.ANIMAL
+        return species in self.names or subject(species) is Subject.ANIMAL
 
     def rank(self, species: str) -> int:
         """The targets, other animals, people and vehicles, and last what has no name."""
@@ -38,6 +29,6 @@ class Targets:
             return 4
         if not is_a_name(species):
             return 3
-        if self.covers(species):
+        if species in self.names:
             return 0
         return 1 if self.is_studied(species) else 2

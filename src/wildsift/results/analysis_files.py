@@ -90,7 +90,8 @@ def _estimates(model: Model, at: str) -> Row:
 def _models(analyses: Analyses) -> Iterator[Row]:
     for species, models in analyses.occupancy.items():
         for model in models:
-            ending = model.aic_change, model.stations, " ".join(model.warnings)
+            warnings = model.warnings + analyses.doubts if model.psi else model.warnings
+            ending = model.aic_change, model.stations, " ".join(warnings)
             for at in model.psi or [""]:
                 yield species, model.name, at, *_estimates(model, at), *ending
 

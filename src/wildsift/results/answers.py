@@ -22,7 +22,7 @@ from wildsift.formats.traps.stations import Stations
 from wildsift.results import answer_options, edited_events
 from wildsift.results.analysis_files import write_analyses
 from wildsift.results.estimates import write_estimates
-from wildsift.results.table import judged_root, write_results
+from wildsift.results.table import judged_root, write_report, write_table
 
 ANSWERS_FOLDER = "answers"
 MAX_OCCASIONS = 4000
@@ -80,8 +80,7 @@ def write_answers(
         found.season = season
         if on_mismatches:
             on_mismatches(found.mismatches)
-        for result in results.results(catalog, model):
-            found.add(result)
+        tally = write_table(catalog, project, found)
         _check_occasions(found)
         if covariates:
             answer_options.check_usable(found.analyses)
@@ -93,7 +92,7 @@ def write_answers(
         is_sensitive = bool(settings.SENSITIVE.get(catalog)["species"])
         _write_stations(found.stations, is_sensitive, folder / "stations.csv")
         write_analyses(catalog, found.analyses, folder)
-        write_results(catalog, project, found.analyses)
+        write_report(catalog, project, tally, found.analyses)
         found.waiting_edits = edited_events.waiting_edits(catalog, folder)
     return found
 

@@ -25,6 +25,7 @@ def methods_paragraph(catalog: Catalog, analyses: Analyses) -> str:
         f"Images were sorted with wildsift {__version__} ({chosen}).",
         *methods_of(found.trust),
         *_events(found),
+        *_totals(found),
         *_activity(analyses),
         *_occupancy(analyses),
     ]
@@ -62,12 +63,21 @@ def _events(found: Answers) -> list[str]:
     ]
     if unverified:
         said.append(f"Another {unverified:,} were unverified, and were not analysed.")
-    if any(found.spans[station].size for station in found.spans) and events:
+    if events and any(each.trap_days for each in found.effort):
         said.append(
             "Detection rates are events per 100 trap-days, with exact Poisson 95% intervals at each"
             " station and, for the whole study, intervals that allow for variation among stations."
         )
     return said
+
+
+def _totals(found: Answers) -> list[str]:
+    if not found.trust.checked_events:
+        return []
+    return [
+        "Each species' total number of events, on record or not, was estimated from the stratified"
+        " sample, with a 95% interval."
+    ]
 
 
 def _activity(analyses: Analyses) -> list[str]:

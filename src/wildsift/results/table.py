@@ -36,24 +36,29 @@ def judged_root(catalog: Catalog, project: Path) -> tuple[Path, int]:
     return root, model
 
 
-def write_results(catalog: Catalog, project: Path, analyses: Analyses | None = None) -> Tally:
-    """Write both files as the catalog now stands. Before any run there is nothing to write.
-
-    The report shows `analyses`, or else those of the leading species over the whole study.
-    """
-    model, tally = settings.RUN_MODEL.get(catalog), Tally()
-    if model is not None:
-        rows = map(tally.add, results.results(catalog, model))
-        answers = analyses.answers if analyses else Answers.of(catalog, model)
-        if not analyses:
-            rows = map(answers.add, rows)
-        write_csv(project / RESULTS_FILE, COLUMNS, map(cells, rows))
-        _note_kept_by_model(catalog, model, tally)
-        root = files.root(catalog)
-        assert root is not None
-        analyses = analyses or Analyses(answers, LEADING_SPECIES)
-        write_run_page(catalog, model, root, tally, analyses, project / REPORT_FILE)
+def write_results(catalog: Catalog, project: Path) -> Tally:
+    """Write both files as the catalog now stands. Before any run there is nothing to write."""
+    model = settings.RUN_MODEL.get(catalog)
+    if model is None:
+        return Tally()
+    answers = Answers.of(catalog, model)
+    tally = write_table(catalog, project, answers)
+    write_report(catalog, project, tally, Analyses(answers, LEADING_SPECIES))
     return tally
+
+
+def write_table(catalog: Catalog, project: Path, answers: Answers) -> Tally:
+    """Write `results.csv`, and fill `answers` in the same pass."""
+    model, tally = run_model(catalog), Tally()
+    rows = map(cells, map(answers.add, map(tally.add, results.results(catalog, model))))
+    write_csv(project / RESULTS_FILE, COLUMNS, rows)
+    _note_kept_by_model(catalog, model, tally)
+    return tally
+
+
+def write_report(catalog: Catalog, project: Path, tally: Tally, analyses: Analyses) -> None:
+    root, model = judged_root(catalog, project)
+    write_run_page(catalog, model, root, tally, analyses, project / REPORT_FILE)
 
 
 def _note_kept_by_model(catalog: Catalog, model: int, tally: Tally) -> None:
