@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 import scipy  # which loads its parts on first use: every report imports this module
+from numpy.typing import NDArray
 from scipy.special import expit, log_expit, logit
 
 from wildsift.ecology.rate_intervals import Interval

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from wildsift.formats.tables import heading_key
 from wildsift.names import NO_VALUE_WORDS
-from wildsift.records import Details, Observation
+from wildsift.records import NO_DETAILS, Details, Observation
 
 DETAIL_HEADINGS = {
     "sex": ("gender", "animal sex"),
@@ -95,6 +95,8 @@ def total_count(observations: Iterable[Observation]) -> int | None:
 def joined(several: Iterable[Details]) -> Details:
     """Several animals' details for one row, with `; ` between the values that differ."""
     distinct = list(dict.fromkeys(several))
+    if distinct in ([], [NO_DETAILS]):  # as in most of a season's events
+        return NO_DETAILS
     fields = defaultdict(list)
     for each in distinct:
         for heading, value in each.fields:

@@ -1,5 +1,6 @@
 """camtrapR's record table."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -164,6 +165,7 @@ def is_unedited(path: Path) -> bool:
     return all(_is_unedited(columns, row, count) for row, count in enumerate(counts))
 
 
+@functools.lru_cache(maxsize=4096)
 def _check(species: str, source: str, count: int | None, details: Details) -> str:
     """A code for what a row says. Its first letter keeps a spreadsheet from seeing a number."""
     sex, age, individual, flank, fields = details
