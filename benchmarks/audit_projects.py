@@ -22,6 +22,7 @@ from wildsift.results.answers import gather
 from wildsift.results.table import run_model
 
 STATIONS, DAYS = 25, 84
+SAMPLES = 20
 
 
 def real(project: Path, sheet: Path, share: float, scratch: Path) -> None:
@@ -35,24 +36,34 @@ def real(project: Path, sheet: Path, share: float, scratch: Path) -> None:
     label(whole, truth)
     totals = {each.species: each.checked_events for each in ws.read_audit(whole).estimates}
 
-    part = shutil.copytree(project, scratch / "part")
-    ws.draw_audit(part, round(share * len(names)), seed=0)
-    print(f"{answer_sheet(part, truth)} of {len(names)} events checked")
-    found = {each.species: each for each in ws.read_audit(part).estimates}
-    for species, true in totals.items():
-        each = found.get(species)
-        said = f"{each.estimated_events} ({each.low} to {each.high})" if each else "not drawn"
-        print(f"  {species:16} true {true:4}  estimated {said}")
-    with open_catalog(part) as catalog:
-        answers = gather(catalog, run_model(catalog))
+    covered: Counter[bool] = Counter()
     right: Counter[bool] = Counter()
-    for event, evidence in answers.evidence.items():
-        standing, records = decide(evidence, answers.trust)
-        if standing is Standing.MODEL:
-            right.update(species in names[event] for species in set(records.values()))
-    print(f"  {right[True]} of {right.total()} model records are right")
-    for each in answers.trust.precisions.values():
-        print(f"  {each.species}: {each.right} of {each.checked} checks, from {each.least_score}")
+    for seed in range(SAMPLES):
+        part = shutil.copytree(project, scratch / str(seed))
+        ws.draw_audit(part, round(share * len(names)), seed)
+        checked = answer_sheet(part, truth)
+        audit = ws.read_audit(part)
+        found = {each.species: each for each in audit.estimates}
+        if not seed:
+            print(f"{checked} of {len(names)} events checked. The first sample:")
+        for species, true in totals.items():
+            each = found.get(species)
+            estimate, low, high = (
+                (each.estimated_events, each.low, each.high)
+                if each
+                else (0, 0, audit.most_of_unseen)
+            )
+            covered[low <= true <= high] += 1
+            if not seed:
+                print(f"  {species:16} true {true:4}  estimated {estimate} ({low} to {high})")
+        with open_catalog(part) as catalog:
+            answers = gather(catalog, run_model(catalog))
+        for event, evidence in answers.evidence.items():
+            standing, records = decide(evidence, answers.trust)
+            if standing is Standing.MODEL:
+                right.update(species in names[event] for species in set(records.values()))
+    print(f"In {SAMPLES} samples, {covered[True]} of {covered.total()} intervals hold the truth,")
+    print(f"and {right[True]} of {right.total()} model records are right.")
 
 
 def histories(scratch: Path, seed: int, telling_scores: bool) -> None:

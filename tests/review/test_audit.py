@@ -13,6 +13,7 @@ from wildsift import project as ws
 from wildsift.catalog import settings
 from wildsift.catalog.database import open_catalog
 from wildsift.errors import WildsiftError
+from wildsift.intake.ingest import ingested
 
 TRUTH = {"roe deer": 152, "fox": 30, "lynx": 8}
 
@@ -145,6 +146,23 @@ def test_a_new_card_has_no_estimate_until_it_is_drawn_from_too(checked):
     assert foxes.low <= 90 <= foxes.high < 130
 
 
+def test_an_audit_outlasts_a_renamed_folder_a_renamed_species_and_another_gap(checked):
+    def figures():
+        found = ws.read_audit(checked.project).estimates
+        return sorted((each.estimated_events, each.low, each.high) for each in found)
+
+    before = figures()
+    (checked.folder / "cards/a").rename(checked.folder / "cards/ridge")
+    with ingested(checked.folder / "cards", checked.project):
+        pass
+    ws.rename_species("roe deer", "chevreuil", checked.project)
+    assert figures() == before
+    assert counts(checked)["chevreuil", "model"] > 20
+    # Visits six hours apart are now one, so the sample lacks labels for their neighbours.
+    ws.write_answers(checked.project, gap_minutes=400)
+    assert not ws.read_audit(checked.project).complete
+
+
 def test_a_trained_model_is_not_scored_on_checks_that_it_may_have_learnt_from(checked):
     with open_catalog(checked.project) as catalog, catalog:
         catalog.execute("UPDATE models SET name = 'probe' WHERE name = 'imported'")
@@ -152,7 +170,8 @@ def test_a_trained_model_is_not_scored_on_checks_that_it_may_have_learnt_from(ch
         settings.RESULTS_CHOICES.set(catalog, settings.NO_CHOICES | {"model": chosen})
     audit = ws.read_audit(checked.project)
     assert audit.precisions == []
-    assert audit.estimates[0].estimated_events == pytest.approx(TRUTH["roe deer"], rel=0.1)
+    assert [each.species for each in audit.estimates] == ["lynx", "roe deer", "fox"]
+    assert audit.estimates[1].estimated_events == pytest.approx(TRUTH["roe deer"], rel=0.1)
     assert ("roe deer", "model") not in counts(checked)
 
 

@@ -182,6 +182,16 @@ def test_the_audit_shows_the_miss_rate_and_a_resting_animal_recalls_events(visit
     low, high = read_audit(project).misses.rate_interval
     expect(figures.nth(1)).to_have_text(f"20.0%missed; 95% interval {low:.1%} to {high:.1%}")
 
+    page.get_by_text("Check more").click()
+    press(page, "2", "Enter")
+    expect(figures.first).to_contain_text("5 / 7")
+    cats = read_audit(project).estimates[0]
+    expect(page.locator(".estimates tr").nth(1)).to_contain_text(f"{cats.low} to {cats.high}")
+    expect(page.locator(".finds button")).to_have_text("catset aside")
+    page.get_by_text("Mend histories").click()
+    expect(page.locator(".intro")).to_contain_text("could change a detection history")
+    expect(page.locator(".guess")).to_have_count(0)
+
     page.get_by_text("Backgrounds").click()
     expect(tiles(page)).to_have_count(16)
     press(page, "Control+a", "r")

@@ -117,11 +117,13 @@ def _show_estimates(audit: "Audit", precision: float) -> None:
                 each.checked_events,
                 "-" if each.estimated_events is None else round(each.estimated_events),
                 f"{each.low:,} to {each.high:,}",
-                "-" if rate is None else f"{rate:.1f} ({low:.1f} to {high:.1f})",
+                "-" if rate is None else f"{rate:.2f} ({low:.2f} to {high:.2f})",
                 "-" if each.checks_needed is None else each.checks_needed,
             )
         )
     print_table([*header, f"more checks for {precision:.0%}"], rows)
+    if audit.most_of_unseen:
+        typer.echo(f"Any other species may have up to {audit.most_of_unseen:,} events.")
     for shown in audit.precisions:
         if shown.least_score is not None:
             typer.echo(

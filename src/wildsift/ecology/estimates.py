@@ -47,7 +47,7 @@ class Estimate:
 def estimates(
     answers: Answers, also: Iterable[str] = (), precision: float = USUAL_PRECISION
 ) -> list[Estimate]:
-    """For each species that people have named, and `also` those; the commonest first.
+    """For each species that people have named, and `also` those; the targets first.
 
     `answers` must hold at least the events that are labelled or drawn; all, if there is no audit.
     The wanted `precision` is half the interval's width, as a share of the estimate.
@@ -61,7 +61,15 @@ def estimates(
     else:
         survey = _Survey(answers, answers.sample)
         found = [survey.estimate(name, named[name], precision, trap_days) for name in species]
-    return sorted(found, key=lambda each: -(each.estimated_events or each.checked_events))
+    found.sort(key=lambda each: -(each.estimated_events or each.checked_events))
+    return sorted(found, key=lambda each: answers.targets.rank(each.species))
+
+
+def most_of_unseen(answers: Answers) -> int | None:
+    """The upper bound for any one species that nobody has named. None without an audit."""
+    if answers.sample is None:
+        return None
+    return _Survey(answers, answers.sample).estimate("", Counter(), USUAL_PRECISION, 0).high
 
 
 def _unsampled(species: str, known: int, is_census: bool, trap_days: float) -> Estimate:

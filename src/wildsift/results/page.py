@@ -9,6 +9,7 @@ from wildsift.catalog.database import Catalog
 from wildsift.catalog.results import Result
 from wildsift.catalog.thumbnails import POSTER, Thumbnails, frame_key
 from wildsift.ecology.analyses import Analyses
+from wildsift.ecology.estimates import most_of_unseen
 from wildsift.media.stills import decode_still
 from wildsift.media.thumbnail import REPORT_PX, thumbnail
 from wildsift.media.videos import sample_frame
@@ -53,6 +54,7 @@ def write_run_page(
         methods=methods_paragraph(catalog, analyses),
         r_lines=r_lines(analyses),
         estimates=estimates_of(catalog, answers),
+        most_of_unseen=most_of_unseen(answers),
         timeline=timeline(answers.stations, placements.files_by_day(catalog)),
         map=station_map(answers.stations, {e.station: e.trap_days for e in answers.effort}),
         made_with=made_with(catalog),

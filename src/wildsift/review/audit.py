@@ -13,7 +13,7 @@ from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.ecology.answers import Answers
 from wildsift.ecology.candidates import Candidate, candidates
 from wildsift.ecology.drawing import Kind
-from wildsift.ecology.estimates import USUAL_PRECISION, Estimate, estimates
+from wildsift.ecology.estimates import USUAL_PRECISION, Estimate, estimates, most_of_unseen
 from wildsift.ecology.records import Evidence, Precision, evidence_of
 from wildsift.ecology.sample import Sample
 from wildsift.ecology.wanted import peoples_targets
@@ -50,7 +50,8 @@ class Audit:
     The figures rest on the `checked` events before the first unlabelled one, since those who skip
     the hard ones would bias them. `misses` is of the `population` that was called empty, and is
     None until one of those is checked. An audit that is not `current` was drawn under an earlier
-    model, or before some `unreached` events came, such as a new card's.
+    model, or before some `unreached` events came, such as a new card's. A species that is not among
+    the `estimates` has up to `most_of_unseen` events.
     """
 
     drawn_at: str
@@ -62,6 +63,7 @@ class Audit:
     estimates: list[Estimate] = field(default_factory=list)
     precisions: list[Precision] = field(default_factory=list)
     unreached: int = 0
+    most_of_unseen: int | None = None
 
     @property
     def complete(self) -> bool:
@@ -176,6 +178,7 @@ def _latest(catalog: Catalog, precision: float) -> Audit | None:
         estimates=estimates(answers, peoples_targets(catalog), precision),
         precisions=list(answers.trust.precisions.values()),
         unreached=unreached,
+        most_of_unseen=most_of_unseen(answers),
     )
 
 

@@ -38,6 +38,9 @@ export function estimatesPanel(audit, widest, precision, setPrecision, show) {
   const header = h("tr", [...titles, "model's guesses"].map((title) => h("th", title)));
   const precisions = new Map(audit.precisions.map((each) => [each.species, each]));
   const rows = audit.estimates.map((each) => estimateRow(each, widest, precisions));
+  const most = audit.most_of_unseen;
+  const cells = ["any other", 0, "", range([0, most ?? 0], thousands)];
+  if (most) rows.push(h("tr.soft", cells.map((cell) => h("td", cell))));
   const finds = audit.events.filter(({ found }) => found.length).reverse();
   const find = ({ event, found, missed }) =>
     h(

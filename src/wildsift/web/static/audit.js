@@ -147,7 +147,9 @@ export class Audit {
       return this.read();
     };
     const show = (event) => this.goTo(this.events.indexOf(event));
+    const scrolled = [...this.panel.children].map(({ scrollTop }) => scrollTop);
     fill(this.panel, estimatesPanel(audit, this.widest, this.precision, setPrecision, show));
+    scrolled.forEach((top, at) => (this.panel.children[at].scrollTop = top));
     return fill(
       this.summary,
       figures(audit),
