@@ -212,7 +212,7 @@ class SimulatedStudy:
         seen = {(at, week(time)) for at, name, time in self.sightings() if name == species}
         return {
             station: [
-                int((station, n) in seen) if n in set(map(week, hours)) else None
+                1 if (station, n) in seen else 0 if list(map(week, hours)).count(n) >= 24 else None
                 for n in range(occasion_count)
             ]
             for station, hours in self.hours().items()

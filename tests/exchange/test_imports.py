@@ -112,7 +112,9 @@ def test_a_sheet_that_names_no_camera_is_refused(project, tmp_path):
 
 def test_paired_cameras_are_one_station_under_both_rules(project, tmp_path):
     api.import_deployments(tmp_path / "cameras.csv", project)
-    lynx = next(rate for rate in api.write_answers(project).rates if rate.species == "lynx")
+    lynx = next(
+        rate for rate in api.write_answers(project, records=0.5).rates if rate.species == "lynx"
+    )
     assert (lynx.events_since_last_record, lynx.events_since_last_independent) == (1, 2)
     assert (lynx.by_hour[10], lynx.per_100_trap_days) == (2, pytest.approx(100 * 2 / 30))
     effort = rows(project / "answers/effort.csv", "station")["Ridge"]
