@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from tests.guessed_seasons import GuessedSeason, Photo, label
-from tests.trap_cards import rows
+from tests.trap_cards import ANIMAL, rows
 from wildsift import project as ws
 from wildsift.catalog import settings
 from wildsift.catalog.database import open_catalog
@@ -198,3 +198,14 @@ def test_a_filled_sheet_is_not_written_over(season):
         ws.draw_audit(season.project, 5, more=True)
     ws.import_labels(sheet, season.project)
     assert len(ws.draw_audit(season.project, 5, more=True).events) >= 10
+
+
+def test_photos_without_times_can_be_audited(tmp_path):
+    images = [{"file": f"a/{at}.jpg", "detections": [ANIMAL] * (at % 2)} for at in range(8)]
+    (tmp_path / "md.json").write_text(json.dumps({"images": images}))
+    ws.import_results(tmp_path / "md.json", tmp_path / "p")
+    ws.draw_audit(tmp_path / "p")
+    label(tmp_path / "p", {f"a/{at}.jpg": "fox" if at < 3 else "empty" for at in range(8)})
+    audit = ws.read_audit(tmp_path / "p")
+    assert [(each.species, each.low, each.high) for each in audit.estimates] == [("fox", 3, 3)]
+    assert (audit.population, audit.misses.found) == (4, 2)

@@ -157,7 +157,7 @@ class Answers:
     @cached_property
     def _sightings(self) -> dict[tuple[str, str], list[_Sighting]]:
         """The files of each species' records at each station, with their events' scores."""
-        found = defaultdict(list)
+        found: dict[tuple[str, str], list[_Sighting]] = defaultdict(list)
         for event, files in self._files.items():
             evidence = self.evidence[event]
             standing, records = decide(evidence, self.trust)
@@ -386,7 +386,7 @@ def _record(species: str, station: str, sightings: list[_Sighting], delta_second
     )
 
 
-def per_100(events: int, trap_days: float) -> float | None:
+def per_100(events: float, trap_days: float) -> float | None:
     return 100 * events / trap_days if trap_days else None
 
 

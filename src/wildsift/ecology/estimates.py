@@ -80,7 +80,7 @@ def _unsampled(species: str, known: int, is_census: bool, trap_days: float) -> E
 def _named_events(answers: Answers) -> dict[str, Counter[str]]:
     """By species, its independent events that people named, each under the first event so named."""
     named: dict[str, Counter[str]] = defaultdict(Counter)
-    if answers.sample and is_undated(answers.sample):
+    if answers.sample and answers.sample.is_undated:
         for event, evidence in answers.evidence.items():
             if (holding := decide(evidence, answers.trust)).standing is Standing.PERSON:
                 for species in holding.records:
@@ -94,23 +94,6 @@ def _named_events(answers: Answers) -> dict[str, Counter[str]]:
     return named
 
 
-def is_undated(sample: Sample) -> bool:
-    """Without any times there are no independent events, so each event counts by itself."""
-    return not any(span.starts_at for span in sample.spans.values())
-
-
-def counted_events(answers: Answers, sample: Sample) -> set[str]:
-    """Those that the tables count, by their times."""
-    if is_undated(sample):
-        return set(sample.spans)
-    return {
-        name
-        for name, span in sample.spans.items()
-        if not answers.why_left_out(span.starts_at, span.deployment_id)
-        or not answers.why_left_out(span.ends_at, span.deployment_id)
-    }
-
-
 class _Survey:
     """The checks of an audit, and the events for which they cannot speak.
 
@@ -119,7 +102,7 @@ class _Survey:
     """
 
     def __init__(self, answers: Answers, sample: Sample) -> None:
-        counted = counted_events(answers, sample)
+        counted = sample.counted_events(answers.why_left_out)
         settled = {name for name, evidence in answers.evidence.items() if evidence.is_settled}
         checked = {unit.number for unit in sample.checked(answers.evidence)}
         self._sizes: Counter[int] = Counter()

@@ -58,6 +58,7 @@ class Sample:
     runs: list[list[str]]
     strata: dict[int, Stratum]
     units: list[Unit]
+    _counted: set[str] | None = None
 
     @classmethod
     def of(cls, catalog: Catalog, audit: int, stations: Stations, gap_minutes: float) -> "Sample":
@@ -74,6 +75,23 @@ class Sample:
     def drawn(self) -> list[Unit]:
         """In the order drawn."""
         return sorted((u for u in self.units if u.place is not None), key=lambda u: u.place or 0)
+
+    @cached_property
+    def is_undated(self) -> bool:
+        """Without any times there are no independent events, so each event counts by itself."""
+        return not any(span.starts_at for span in self.spans.values())
+
+    def counted_events(self, why_left_out: Callable[[str | None, int], str | None]) -> set[str]:
+        """Those that the tables count, by their times. It asks only once."""
+        if self._counted is None:
+            self._counted = {
+                name
+                for name, span in self.spans.items()
+                if self.is_undated
+                or not why_left_out(span.starts_at, span.deployment_id)
+                or not why_left_out(span.ends_at, span.deployment_id)
+            }
+        return self._counted
 
     @cached_property
     def _run_of(self) -> dict[str, list[str]]:

@@ -8,7 +8,6 @@ from wildsift.catalog import audits, embeddings, exports, models, settings
 from wildsift.catalog.database import Catalog
 from wildsift.ecology.answers import Answers
 from wildsift.ecology.drawing import Glance, Kind, draws, stratify
-from wildsift.ecology.estimates import counted_events
 from wildsift.ecology.records import Evidence, is_a_name
 from wildsift.ecology.sample import Sample, Unit
 from wildsift.ecology.trust import covering, trained_model
@@ -61,7 +60,7 @@ def draw_sample(
 
 def unreached_runs(answers: Answers, sample: Sample) -> list[list[str]]:
     """The runs with an unlabelled event that the audit has not taken in. Undated ones count."""
-    counted = counted_events(answers, sample)
+    counted = sample.counted_events(answers.why_left_out)
     runs = sample.outside(lambda event: event in counted or not sample.spans[event].starts_at)
     settled = {event for event, evidence in answers.evidence.items() if evidence.is_settled}
     return [run for run in runs if not settled.issuperset(run)]
