@@ -81,7 +81,8 @@ class Answers:
     """Collects results with `add`, then answers from the records among them.
 
     An event that is kept but is no record counts once, as the species `unverified`.
-    `mismatches` say where the deployments sheet and the files disagree.
+    `mismatches` say where the deployments sheet and the files disagree. Each undated file is an
+    event, and there may be millions, so only an audit or `keeps_undated` puts them in `evidence`.
     """
 
     stations: Stations
@@ -92,6 +93,7 @@ class Answers:
     mismatches: list[str] = field(default_factory=list)
     targets: Targets = field(default_factory=Targets)
     season: Season = WHOLE_STUDY
+    keeps_undated: bool = False
     left_out: Counter[str] = field(default_factory=Counter)
     evidence: dict[str, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
     _files: dict[str, list[_Sighting]] = field(default_factory=lambda: defaultdict(list))
@@ -112,7 +114,8 @@ class Answers:
         """Count `result`, and hand it on."""
         if result.verdict is None or result.event is None:
             return result
-        self.evidence[result.event].add(result, self.likenesses)
+        if result.captured_at or self.sample or self.keeps_undated:
+            self.evidence[result.event].add(result, self.likenesses)
         if result.verdict == Verdict.EMPTY:
             return result
         if why := self.why_left_out(result.captured_at, result.deployment_id):

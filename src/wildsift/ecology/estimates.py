@@ -56,7 +56,8 @@ def estimates(
     species = sorted({*named, *also})
     trap_days = sum(each.trap_days for each in answers.effort)
     if answers.sample is None:
-        is_census = all(each.is_settled for each in answers.evidence.values())
+        events = answers.evidence.values()
+        is_census = bool(answers.seconds) and all(each.is_settled for each in events)
         found = [_unsampled(name, named[name].total(), is_census, trap_days) for name in species]
     else:
         survey = _Survey(answers, answers.sample)

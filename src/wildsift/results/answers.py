@@ -102,6 +102,7 @@ def gather(
 ) -> Answers:
     """The answers as the catalog now stands, from all files or `only` some."""
     found = Answers.of(catalog, model, rules)
+    found.keeps_undated = True
     for result in results.results(catalog, model):
         if only is None or result.file in only:
             found.add(result)
