@@ -146,4 +146,4 @@ def test_one_row_for_an_event_replaces_the_guesses_in_all_of_it(study):
         ("puma", "event"),
     ]
     events = {rate.species: rate.events for rate in write_answers(study.project).rates}
-    assert events == {"puma": 1, "bobcat": 2}
+    assert events == {"puma": 1, "unverified": 2}
