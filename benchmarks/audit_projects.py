@@ -23,6 +23,7 @@ from wildsift.results.table import run_model
 
 STATIONS, DAYS = 25, 84
 SAMPLES = 20
+SHEET_SHARE = 0.7
 
 
 def real(project: Path, sheet: Path, share: float, scratch: Path) -> None:
@@ -56,14 +57,30 @@ def real(project: Path, sheet: Path, share: float, scratch: Path) -> None:
             covered[low <= true <= high] += 1
             if not seed:
                 print(f"  {species:16} true {true:4}  estimated {estimate} ({low} to {high})")
-        with open_catalog(part) as catalog:
-            answers = gather(catalog, run_model(catalog))
-        for event, evidence in answers.evidence.items():
-            standing, records = decide(evidence, answers.trust)
-            if standing is Standing.MODEL:
-                right.update(species in names[event] for species in set(records.values()))
+        right += model_records(part, names)
     print(f"In {SAMPLES} samples, {covered[True]} of {covered.total()} intervals hold the truth,")
     print(f"and {right[True]} of {right.total()} model records are right.")
+
+    right.clear()
+    for seed in range(SAMPLES):
+        part = shutil.copytree(project, scratch / f"sheet-{seed}")
+        events = np.random.default_rng(seed).permutation(sorted(names))
+        listed = set(events[: round(SHEET_SHARE * len(events))])
+        label(part, {r.file: truth[r.file] for r in ws.read_results(part) if r.event in listed})
+        right += model_records(part, names)
+    print(f"With {SHEET_SHARE:.0%} labelled in a sheet, {right[True]} of {right.total()} are.")
+
+
+def model_records(project: Path, true_names: dict[str, set[str]]) -> Counter[bool]:
+    """How many are right, and how many wrong."""
+    with open_catalog(project) as catalog:
+        answers = gather(catalog, run_model(catalog))
+    right: Counter[bool] = Counter()
+    for event, evidence in answers.evidence.items():
+        standing, records = decide(evidence, answers.trust)
+        if standing is Standing.MODEL:
+            right.update(species in true_names[event] for species in set(records.values()))
+    return right
 
 
 def histories(scratch: Path, seed: int, telling_scores: bool) -> None:

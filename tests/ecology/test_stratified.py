@@ -56,10 +56,10 @@ def shown(is_right, scores=None, weights=None):
     return precision_of("fox", scores, np.array(is_right), weights)
 
 
-def test_precision_is_shown_by_59_right_guesses_and_not_by_58():
-    assert shown([True] * 58).least_score is None
-    assert shown([True] * 59).least_score == 0.5
-    assert shown([True] * 59).low == pytest.approx(0.05 ** (1 / 59))
+def test_precision_is_shown_by_32_right_guesses_and_not_by_31():
+    assert shown([True] * 31).least_score is None
+    assert shown([True] * 32).least_score == 0.5
+    assert shown([True] * 32).low == pytest.approx(0.2 ** (1 / 32))
 
 
 def test_the_threshold_stops_above_the_mistakes_and_never_parts_equal_scores():

@@ -11,7 +11,8 @@ from wildsift.records import Flags, Values
 @dataclass(frozen=True)
 class Proof:
     precision: float = 0.95  # about what two practised people agree on
-    confidence: float = 0.95  # one-sided; it takes 59 checks without a mistake, or 93 with one
+    confidence: float = 0.8  # one-sided; at 0.95, few species of a season would ever qualify
+    fewest_checks: int = 32  # which that takes with no mistake
 
 
 def precision_of(species: str, scores: Values, is_right: Flags, weights: Values) -> Precision:

@@ -104,7 +104,7 @@ class Precision(NamedTuple):
 
     From `least_score` up they are records; it is None if no score has been shown precise enough.
     The rest is of the guesses from that score up, or else of all. `precision` allows for how often
-    each was drawn, and `low` is its one-sided 95% bound.
+    each was drawn, and `low` is its one-sided lower bound.
     """
 
     species: str

@@ -1,20 +1,22 @@
-"""How far a project believes its model, from the random checks of its audit alone.
+"""How far a project believes its model, from its audit and from sheets that label all kinds alike.
 
-Other labels are no test: the review queue shows the likeliest events first, beside their guesses.
+Labels from review are no test: its queue shows the likeliest events first, beside their guesses.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable, Mapping
 
 import numpy as np
 
-from wildsift.catalog import audits, exports, models, results, settings
+from wildsift.catalog import audits, exports, models, results, settings, sheet_checks
 from wildsift.catalog.database import Catalog
+from wildsift.catalog.sheet_checks import Coverage
 from wildsift.catalog.species import SpeciesList
 from wildsift.ecology.precision import Proof, precision_of
 from wildsift.ecology.records import (
     PEOPLE,
     VERIFIED,
+    Evidence,
     Trust,
     evidence_of,
     is_a_name,
@@ -22,37 +24,79 @@ from wildsift.ecology.records import (
 from wildsift.ecology.sample import Sample
 from wildsift.models.animal_names import meaning
 from wildsift.names import Subject, subject
+from wildsift.records import EMPTY_LABEL
+
+MOST_SHEET_EVENTS = 5000  # more would only take longer
+LEAST_EVENNESS = 0.5  # other guesses must be labelled at least this often beside a species' own
+
+Check = tuple[float, bool, float]
+"""A guess's score, whether it was right, and how many events it stands for."""
 
 
 def trust_of(
     catalog: Catalog, model: int | None, rule: str | float, sample: Sample | None
 ) -> Trust:
     """Precision is measured under every rule, so that it can be reported."""
-    if model is None or sample is None:
+    if model is None:
         return Trust(rule)
-    wanted, likenesses = sample.events_to_check, exports.gives_likenesses(catalog, model)
+    trained, drawn = trained_model(catalog, model), set(sample.events_to_check if sample else ())
+    from_sheets = set() if trained else set(sheet_checks.events(catalog, MOST_SHEET_EVENTS)) - drawn
+    if not sample and len(from_sheets) < Proof.fewest_checks:
+        return Trust(rule)
+    wanted, likenesses = drawn | from_sheets, exports.gives_likenesses(catalog, model)
     said = evidence_of(results.of_events(catalog, model, wanted), likenesses)
     guessed = evidence_of(results.of_events(catalog, model, wanted, labelled=False), likenesses)
     species = peoples_names(catalog, audits.guessed_names(catalog, model))
-    checked, trained = sample.checked(said), trained_model(catalog, model)
-    weights = sample.weights(checked)
-    checks = defaultdict(list)
+    checks: dict[str, list[Check]] = defaultdict(list)
+
+    def check(event: str, weight: float, names: Container[str] | None = None) -> None:
+        best: dict[str, float] = {}
+        for guess, score in guessed[event].guesses.items():
+            name = species.get(guess, guess)
+            best[name] = max(best.get(name, 0), score)
+        for name, score in best.items():
+            if is_a_name(name) and (names is None or name in names):
+                checks[name].append((score, name in said[event].named, weight))
+
+    checked = sample.checked(said) if sample else []
+    weights = sample.weights(checked) if sample else {}
     for unit in checked:
-        if trained and unit.unseen_by != trained:
-            continue
-        for event in unit.events:
-            best: dict[str, float] = {}
-            for guess, score in guessed[event].guesses.items():
-                name = species.get(guess, guess)
-                best[name] = max(best.get(name, 0), score)
-            for name, score in best.items():
-                checks[name].append((score, name in said[event].named, weights[unit.stratum]))
+        if not trained or unit.unseen_by == trained:
+            for event in unit.events:
+                check(event, weights[unit.stratum])
+    if settled := [event for event in sorted(from_sheets) if said[event].is_settled]:
+        covered = sheet_checks.coverage(catalog, model)
+        tested = _evenly_labelled(covered, species)
+        usual_weight = float(np.mean([weights[unit.stratum] for unit in checked] or [1]))
+        if _includes_empties(covered, said):
+            for event in settled:
+                check(event, usual_weight, tested)
     precisions = {
         name: precision_of(name, *map(np.array, zip(*rows, strict=True)))
         for name, rows in sorted(checks.items())
-        if is_a_name(name)
     }
     return Trust(rule, precisions, species, sum(len(unit.events) for unit in checked))
+
+
+def _evenly_labelled(
+    covered: Mapping[str | None, Coverage], species: Mapping[str, str]
+) -> set[str]:
+    """The species whose guesses a sheet tests. A list of lynx alone leaves out the wrong ones."""
+    totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
+    for guess, counts in covered.items():
+        if guess and guess != EMPTY_LABEL:
+            totals[species.get(guess, guess)] += counts
+    everything, tested = sum(totals.values(), np.zeros(2)), set()
+    for name, own in totals.items():
+        others = everything - own if len(totals) > 1 else covered.get(EMPTY_LABEL, (0, 0))
+        if others[0] and others[1] / others[0] >= LEAST_EVENNESS * own[1] / own[0]:
+            tested.add(name)
+    return tested
+
+
+def _includes_empties(covered: Mapping[str | None, Coverage], said: Mapping[str, Evidence]) -> bool:
+    """A sheet of animals alone leaves out the guesses on empty frames, where there are any."""
+    return EMPTY_LABEL not in covered or any(each.files_labelled_empty for each in said.values())
 
 
 def trained_model(catalog: Catalog, model: int) -> str:
@@ -110,6 +154,6 @@ def _rule_in_words(rule: str | float) -> str:
     if rule != VERIFIED:
         return f"{start}, or if the model did with a score of at least {rule:g}."
     return (
-        f"{start}, or if the model did at a score where random checks showed its precision to be at"
-        f" least {Proof.precision:.0%} (one-sided {Proof.confidence:.0%} bound)."
+        f"{start}, or if the model did at a score where people's checks showed its precision to be"
+        f" at least {Proof.precision:.0%} (one-sided {Proof.confidence:.0%} bound)."
     )
