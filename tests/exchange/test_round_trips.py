@@ -126,10 +126,11 @@ def test_a_record_has_the_most_animals_in_one_file_and_its_source(project, tmp_p
 def test_camtrap_dp_uses_only_the_standards_words(project):
     table = rows(export("camtrap-dp", project) / "observations.csv")
     columns = "count", "sex", "lifeStage", "individualID", "behavior", "observationTags"
-    deer = [r for r in table if r["scientificName"] == "deer" and r["observationLevel"] == "event"]
+    deer = [r for r in table if r["scientificName"] == "Cervidae"]
+    label = "wildsift label:deer (Cervidae)"
     assert [[row[column] for column in columns] for row in deer] == [
-        ["1", "male", "adult", "Big 7", "rutting", "flank:left|Coat:a%7Cb"],
-        ["3", "female", "", "", "", "age:fawn"],
+        ["1", "male", "adult", "Big 7", "rutting", f"{label}|flank:left|Coat:a%7Cb"],
+        ["3", "female", "", "", "", f"{label}|age:fawn"],
     ]
     assert [r["observationType"] for r in table if r["cameraSetupType"]] == ["unknown"]
 
@@ -240,3 +241,24 @@ def test_sensitive_species_stay_hidden_until_none(project, tmp_path):
     api.rename_species("deer", "wapiti", project)
     assert exported("hiker")[:2] == ("-14.5", "14.0")
     assert exported("none")[:2] == exported()[:2] == ("-14.654321", "14.25")
+
+
+def test_known_scientific_names_are_exported_and_labels_come_back(guessed, tmp_path):
+    said = {FIRST: "wild boar", SECOND: "wild pig", "creek/walker.jpg": "elk"}
+    (tmp_path / "l.csv").write_text("file,label\n" + "\n".join(map(",".join, said.items())))
+    api.import_labels(tmp_path / "l.csv", guessed)
+    table = {row["label"]: row["scientific_name"] for row in rows(guessed / "results.csv")}
+    assert [table[name] for name in said.values()] == ["Sus scrofa", "Sus scrofa", ""]
+    out = export("camtrap-dp", guessed)
+    assert {"Sus scrofa", "elk"} <= {r["scientificName"] for r in rows(out / "observations.csv")}
+    other = guessed_project(tmp_path / "other")
+    api.import_labels(out, other)
+    assert {each.file: each.name for each in stored(other)} == said
+
+    def correct(row):
+        row["scientificName"] = row["scientificName"].replace("Sus scrofa", "Meles meles")
+
+    edit(out / "media-observations.csv", correct)
+    third = guessed_project(tmp_path / "third")
+    api.import_labels(out, third)
+    assert {each.name for each in stored(third)} == {"meles meles", "elk"}

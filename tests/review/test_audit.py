@@ -94,7 +94,7 @@ def test_exports_say_which_guesses_are_records(checked):
     out = ws.export("camtrap-dp", checked.folder / "dp", checked.project, description=about).out
     guessed = [r for r in rows(out / "observations.csv") if r["classificationMethod"] == "machine"]
     assert {(row["observationType"], row["scientificName"]) for row in guessed} == {
-        ("animal", "roe deer"),
+        ("animal", "Capreolus capreolus"),
         ("blank", ""),
         ("unclassified", ""),
     }

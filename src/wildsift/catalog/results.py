@@ -114,6 +114,7 @@ class Corrector:
                 earlier = self._of_events.get(file.event, names)
                 self._of_events[file.event] = earlier if names <= earlier else earlier | names
         self._word = functools.cache(self._word_for)
+        self._scientific_name = functools.cache(self._scientific_name_of)
 
     def __call__(self, row: Sequence[Any]) -> Result:
         result = Result(*row[:-1])
@@ -124,10 +125,14 @@ class Corrector:
         name = self._guesses[result.label]
         if name is None and result.label is not None:
             return result._replace(label=None, label_score=None, label_source=None)
-        scientific_name = self._species.scientific_names.get(name or "")
+        scientific_name = self._scientific_name(name) if name else None
         if name != result.label or scientific_name:
             return result._replace(label=name, scientific_name=scientific_name)
         return result
+
+    def _scientific_name_of(self, label: str) -> str | None:
+        names = [self._species.scientific_names.get(name, "") for name in label.split("; ")]
+        return "; ".join(names) if any(names) else None
 
     def _labelled(self, result: Result, said: Agreement, source: str) -> Result:
         facts = result.verdict, result.status, result.has_person, result.has_vehicle
@@ -152,7 +157,6 @@ class Corrector:
                 return True
             return False if guessed and said.verdict is Verdict.EMPTY else guessed
 
-        scientific_names = [self._species.scientific_names.get(name, "") for name in said.names]
         word = {
             "verdict": ruling.verdict.value,
             "label": "; ".join(said.names),
@@ -161,7 +165,7 @@ class Corrector:
             "has_person": flag(Subject.PERSON, has_person),
             "has_vehicle": flag(Subject.VEHICLE, has_vehicle),
             "count": said.animal_count,
-            "scientific_name": "; ".join(scientific_names) if any(scientific_names) else None,
+            "scientific_name": self._scientific_name("; ".join(said.names)),
             "observations": said.observations,
         }
         if not is_damaged:  # whose reason is the damage

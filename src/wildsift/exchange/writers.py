@@ -24,6 +24,7 @@ from wildsift.formats.traps import (
     megadetector,
 )
 from wildsift.formats.traps.camtrap_dp_export import SAMPLING_DESIGNS, Package
+from wildsift.models.scientific_names import known_scientific_name
 from wildsift.results.answers import gather
 from wildsift.results.table import COLUMNS, cells
 
@@ -128,7 +129,7 @@ def _camtrap_dp(job: ExportJob) -> None:
     camtrap_dp_export.check_destination(done.out)
     require_decided(catalog)
     metadata = _metadata(catalog, job.root, job.description)
-    package = Package(job.stations, metadata, job.taxa, job.grids)
+    package = Package(job.stations, metadata, job.taxa, job.grids, known_scientific_name)
     job.need(package.missing() + _lacking_times(job))
     entries = job.with_records(job.entries(with_private=True))
     counted = job.counted(filter(package.holds, entries))
@@ -141,7 +142,8 @@ def _camtrap_dp(job: ExportJob) -> None:
             settings.PACKAGE.set(catalog, package.metadata)
             imports.add_taxa(catalog, package.taxa)
     if unnamed:
-        names = ", ".join(unnamed[:10])
+        more = f" and {len(unnamed) - 10:,} more" if len(unnamed) > 10 else ""
+        names = ", ".join(unnamed[:10]) + more
         done.notes.append(f"These labels stand in for scientific names (see --taxa): {names}.")
     if assumed := package.stations.assumed:
         done.notes.append(

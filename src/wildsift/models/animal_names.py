@@ -93,6 +93,11 @@ def check_spelling(name: str) -> None:
             )
 
 
+def taxa_named(name: str) -> list[Taxon]:
+    """Those that bear this very name, whether or not the network has a class for them."""
+    return _exact(class_key(name))
+
+
 def _exact(words: str) -> list[Taxon]:
     first, _, last = words.rpartition(" ")
     singulars = [

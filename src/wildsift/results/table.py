@@ -1,6 +1,8 @@
 """Write a project's `results.csv` and `report.html` from its catalog."""
 
+import functools
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 from wildsift.catalog import changes, events, files, results, settings
@@ -10,6 +12,7 @@ from wildsift.ecology.analyses import Analyses
 from wildsift.ecology.answers import Answers
 from wildsift.errors import ProjectError
 from wildsift.formats.tables import write_csv
+from wildsift.models.scientific_names import known_scientific_name
 from wildsift.records import Verdict
 from wildsift.results.page import write_run_page
 from wildsift.results.tally import Tally
@@ -20,12 +23,14 @@ LEADING_SPECIES = 3  # every import and run writes the report, so it must be qui
 
 COLUMNS = Result._fields[: Result._fields.index("is_video")]
 _FLAGS = COLUMNS.index("has_person"), COLUMNS.index("has_vehicle")
+_SCIENTIFIC_NAME = COLUMNS.index("scientific_name")
 
 
 def read_results(project: Path | str = "wildsift-project") -> Iterator[Result]:
     """The results of a project's last run, in the order of `results.csv`."""
     with open_catalog(Path(project)) as catalog:
-        yield from results.results(catalog, judged_root(catalog, Path(project))[1])
+        for result in results.results(catalog, judged_root(catalog, Path(project))[1]):
+            yield result._replace(scientific_name=_scientific_name(result))
 
 
 def judged_root(catalog: Catalog, project: Path) -> tuple[Path, int]:
@@ -71,10 +76,23 @@ def _note_kept_by_model(catalog: Catalog, model: int, tally: Tally) -> None:
 def cells(result: Result) -> list[object]:
     """A result under `COLUMNS`."""
     row: list[object] = [float(f"{c:.6g}") if isinstance(c, float) else c for c in result]
+    row[_SCIENTIFIC_NAME] = _scientific_name(result)
     for at in _FLAGS:
         if row[at] is not None:
             row[at] = "true" if row[at] else "false"
     return row[: len(COLUMNS)]
+
+
+def _scientific_name(result: Result) -> str | None:
+    return _completed(result.label or "", result.scientific_name or "")
+
+
+@functools.lru_cache(maxsize=4096)
+def _completed(label: str, given: str) -> str | None:
+    """For each name in a label, the project's scientific name, or else the known one."""
+    pairs = zip_longest(label.split("; "), given.split("; "), fillvalue="")
+    names = [scientific or known_scientific_name(name) for name, scientific in pairs]
+    return "; ".join(names) if any(names) else None
 
 
 def refresh_results(project: Path, always: bool = False) -> None:

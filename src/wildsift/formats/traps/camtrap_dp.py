@@ -193,9 +193,7 @@ def _label(medium: Medium, row: Row, taxa: dict[str, str], skipped: Counter[str]
     elif kind == "unclassified":
         skipped["observations are unclassified"] += 1
     else:
-        name = _LABELS.get(kind) or class_name(scientific or kind)
-        if kind != "animal":
-            name = tagged_name(row) or name
+        name = tagged_name(row) or _LABELS.get(kind) or class_name(scientific or kind)
         count, observer = int(row.get("count", 0)), row.get("classifiedBy", "")
         medium.add_label(name, count, details_of_row(row), observer)
         if scientific:

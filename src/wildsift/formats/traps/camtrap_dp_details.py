@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from wildsift.formats.details import details_of
+from wildsift.names import Subject, class_name, subject
 from wildsift.records import Details
 
 FROM_EVENT_TAG = "wildsift:named by its event"
@@ -15,9 +16,24 @@ _NAME_KEY = "wildsift label"
 _PLAIN_TAGS = "tags"  # the field that holds tags without a key
 
 
+def name_to_tag(name: str, row: Mapping[str, str]) -> str:
+    """What `tagged_name` needs to give a label back, or a blank if the row's columns give it."""
+    if row["observationType"] == "animal":
+        scientific = row.get("scientificName", name)
+        return "" if class_name(scientific) == class_name(name) else f"{name} ({scientific})"
+    return "" if subject(name) is Subject.EMPTY or name == row["observationType"] else name
+
+
 def tagged_name(row: Mapping[str, str]) -> str:
-    """The label that wildsift exported under a broader type, as `hiker` is under `human`."""
-    return _tags(row).get(_NAME_KEY, "")
+    """The label that wildsift exported under another name, as `hiker` is under `human`.
+
+    An animal's no longer holds once someone has corrected the row's scientific name.
+    """
+    name = _tags(row).get(_NAME_KEY, "")
+    if row.get("observationType") != "animal":
+        return name
+    ending = f" ({row.get('scientificName', '')})"
+    return name.removesuffix(ending) if name.endswith(ending) else ""
 
 
 def _tags(row: Mapping[str, str]) -> dict[str, str]:

@@ -4,7 +4,7 @@ import csv
 import json
 import mimetypes
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -28,7 +28,7 @@ from wildsift.formats.traps.camtrap_dp import (
     details_key,
 )
 from wildsift.formats.traps.camtrap_dp_deployments import Parts, Row, exported
-from wildsift.formats.traps.camtrap_dp_details import FROM_EVENT_TAG, cells_of
+from wildsift.formats.traps.camtrap_dp_details import FROM_EVENT_TAG, cells_of, name_to_tag
 from wildsift.formats.traps.camtrap_dp_rows import bounds, unverified, weight
 from wildsift.formats.traps.entry import (
     UNVERIFIED_LABEL,
@@ -62,12 +62,16 @@ _NUMBER = re.compile(r"[+-][\d.]+")
 
 @dataclass
 class Package:
-    """All but the files. `coarsened` has the grid, in degrees, of stations to hide."""
+    """All but the files. `coarsened` has the grid, in degrees, of stations to hide.
+
+    `known` gives the scientific name of a label that `taxa` lacks, or a blank.
+    """
 
     stations: Stations
     metadata: dict[str, Any]
     taxa: Mapping[str, str]
     coarsened: Mapping[str, float] = field(default_factory=dict)
+    known: Callable[[str], str] = lambda label: ""
 
     @cached_property
     def parts(self) -> Parts:
@@ -276,9 +280,10 @@ class _Observer:
             row["scientificName"] = "Homo sapiens"
             self.common_names["Homo sapiens"] = "human"
         elif kind is Subject.ANIMAL and name != kind:
-            row["scientificName"] = self.package.taxa.get(name, name)
+            scientific = self.package.taxa.get(name) or self.package.known(name)
+            row["scientificName"] = scientific or name
             self.common_names.setdefault(row["scientificName"], name)
-            if name not in self.package.taxa:
+            if not scientific:
                 self.unnamed.add(name)
         elif kind is Subject.SET_UP:
             row["cameraSetupType"] = "calibration" if "calibration" in name else "setup"
@@ -287,8 +292,7 @@ class _Observer:
         if source is Source.EVENT:
             return row | {"classificationMethod": "human", "observationTags": FROM_EVENT_TAG}
         if source is Source.PERSON:
-            is_named = kind in (Subject.ANIMAL, Subject.EMPTY) or name == row["observationType"]
-            row |= cells_of(said.details, "" if is_named else name)
+            row |= cells_of(said.details, name_to_tag(name, row))
             return row | {"classificationMethod": "human", "classifiedBy": said.observer}
         if name in entry.species and entry.label_score is not None:
             row["classificationProbability"] = round(min(entry.label_score, 1), 3)
