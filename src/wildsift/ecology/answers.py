@@ -28,7 +28,7 @@ from wildsift.ecology.records import (
 )
 from wildsift.ecology.sample import Sample
 from wildsift.ecology.targets import Targets
-from wildsift.ecology.trust import trust_of
+from wildsift.ecology.trust import notes_on_rule, trust_of
 from wildsift.errors import WildsiftError
 from wildsift.formats.details import joined, total_count
 from wildsift.formats.traps.camtrapr import Record
@@ -334,6 +334,7 @@ class Answers:
                 " the first file to the last, which overstates rates; correct the sheet that"
                 " `wildsift export --format deployments` writes, and import it."
             )
+        notes += notes_on_rule(self.trust.rule)
         for rate in self.rates:
             if rate.species == UNVERIFIED_LABEL:
                 notes.append(

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from wildsift.catalog.results import Result
 from wildsift.errors import WildsiftError
-from wildsift.names import Subject, subject
+from wildsift.models.animal_names import meaning
+from wildsift.names import Subject, species_key, subject
 from wildsift.records import EMPTY_LABEL, PEOPLES_SOURCES, Verdict
 
 VERIFIED = "verified"
@@ -119,13 +120,15 @@ class Precision(NamedTuple):
 class Trust:
     """How far a project believes its model. The `rule` is `VERIFIED`, `PEOPLE` or a score.
 
-    `species` has people's name for each guess that means one of theirs.
+    `species` has people's name for each guess that means one of theirs. `study_names` has the
+    `species_key` of each name that people have given or listed.
     """
 
     rule: str | float = VERIFIED
     precisions: Mapping[str, Precision] = field(default_factory=dict)
     species: Mapping[str, str] = field(default_factory=dict)
     checked_events: int = 0
+    study_names: frozenset[str] = frozenset()
 
     @property
     def believes_any(self) -> bool:
@@ -139,11 +142,25 @@ class Trust:
         if self.rule == PEOPLE or not is_a_name(guess):
             return None
         if not isinstance(self.rule, str):
-            return guess if score >= self.rule else None
+            is_vague = meaning(guess).is_wide and not self._is_the_studys(guess)
+            return guess if score >= self.rule and not is_vague else None
         shown = self.precisions.get(self.species.get(guess, guess))
         if shown and shown.least_score is not None and score >= shown.least_score:
             return shown.species
         return None
+
+    def is_repeated(self, guess: str, records: Iterable[str]) -> bool:
+        """Whether it is only a doubtful frame's name for another record, as `pig` for `wild boar`.
+
+        A guess that was shown to be precise, or that is one of the study's names, stands alone.
+        """
+        if isinstance(self.rule, str) or self._is_the_studys(guess):
+            return False
+        group = meaning(guess)
+        return any(group.covers(each) and not each.covers(group) for each in map(meaning, records))
+
+    def _is_the_studys(self, name: str) -> bool:
+        return species_key(name) in self.study_names
 
 
 def checked_rule(rule: str | float) -> str | float:
@@ -181,5 +198,9 @@ def decide(evidence: Evidence, trust: Trust) -> Holding:
     }
     if not records:
         return Holding(Standing.UNVERIFIED, {})
-    kept = {guess: name for guess, name in records.items() if subject(name) is not Subject.SET_UP}
+    kept = {
+        guess: name
+        for guess, name in records.items()
+        if subject(name) is not Subject.SET_UP and not trust.is_repeated(guess, records)
+    }
     return Holding(Standing.MODEL, kept)

@@ -23,7 +23,7 @@ from wildsift.ecology.records import (
 )
 from wildsift.ecology.sample import Sample
 from wildsift.models.animal_names import meaning
-from wildsift.names import Subject, subject
+from wildsift.names import Subject, species_key, subject
 from wildsift.records import EMPTY_LABEL
 
 MOST_SHEET_EVENTS = 5000  # more would only take longer
@@ -41,8 +41,10 @@ def trust_of(
         return Trust(rule)
     trained, drawn = trained_model(catalog, model), set(sample.events_to_check if sample else ())
     from_sheets = set() if trained else set(sheet_checks.events(catalog, MOST_SHEET_EVENTS)) - drawn
+    listed = settings.RESULTS_CHOICES.get(catalog)["species"]
+    names = frozenset(map(species_key, [*listed, *SpeciesList(catalog).names]))
     if not sample and len(from_sheets) < Proof.fewest_checks:
-        return Trust(rule)
+        return Trust(rule, study_names=names)
     wanted, likenesses = drawn | from_sheets, exports.gives_likenesses(catalog, model)
     said = evidence_of(results.of_events(catalog, model, wanted), likenesses)
     guessed = evidence_of(results.of_events(catalog, model, wanted, labelled=False), likenesses)
@@ -75,7 +77,7 @@ def trust_of(
         name: precision_of(name, *map(np.array, zip(*rows, strict=True)))
         for name, rows in sorted(checks.items())
     }
-    return Trust(rule, precisions, species, sum(len(unit.events) for unit in checked))
+    return Trust(rule, precisions, species, sum(len(unit.events) for unit in checked), names)
 
 
 def _evenly_labelled(
@@ -145,6 +147,16 @@ def methods_of(trust: Trust) -> list[str]:
     elif trust.rule == VERIFIED:
         said.append("No species was shown to be that precise, so every record is a person's.")
     return said
+
+
+def notes_on_rule(rule: str | float) -> list[str]:
+    """A fixed score is remembered, so every later table must say that it holds."""
+    if isinstance(rule, str):
+        return []
+    return [
+        f"The model's guesses count unchecked from a score of {rule:g}, until"
+        " `wildsift answers --records verified`."
+    ]
 
 
 def _rule_in_words(rule: str | float) -> str:

@@ -9,6 +9,8 @@ from wildsift.models import imagenet
 from wildsift.models.animal_tree import Taxon, animal_tree, lookup_key
 from wildsift.names import Subject, are_near, check_name, class_key, class_name, subject
 
+MOST_KINDS = 10  # a wider group, such as `mammal`, is true but names no animal
+
 _IRREGULAR = {"mice": "mouse", "geese": "goose", "oxen": "ox"}
 _VAGUE_WORDS = re.compile(r"\b(spp?|species|family|unknown|unidentified|others?)\b\.?")
 
@@ -35,6 +37,10 @@ class Meaning:
     def kinds(self) -> set[Taxon]:
         """Those that it is in, or that are in it."""
         return {kind for kind in animal_tree().kinds if kind.classes & self.classes}
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.kinds) > MOST_KINDS
 
     def covers(self, other: "Meaning") -> bool:
         """Whether `other` is this, or one of this group, as a bobcat is a lynx."""

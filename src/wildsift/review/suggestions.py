@@ -13,11 +13,10 @@ from wildsift.records import EMPTY_LABEL, Flags
 from wildsift.review.ordering import Queue
 
 SUGGESTED_SCORE = 0.5  # a guess is offered for accepting only if it is likelier than not
-MOST_KINDS = 10  # a wider group, such as `mammal`, is true but is no label to accept
 
 
 def _is_no_label(name: str) -> bool:
-    return name == SOMETHING_ELSE or "; " in name or len(meaning(name).kinds) > MOST_KINDS
+    return name == SOMETHING_ELSE or "; " in name or meaning(name).is_wide
 
 
 def _where(labels: NDArray[np.object_], holds: Callable[[str], bool]) -> Flags:
