@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wildsift.errors import FormatError
-from wildsift.formats.species_lists import read_species
+from wildsift.formats.species_lists import read_scientific_names, read_species
 from wildsift.formats.workbook import write_xlsx
 
 
@@ -22,6 +22,15 @@ from wildsift.formats.workbook import write_xlsx
 def test_lists_as_people_keep_them_agree(tmp_path, text):
     (tmp_path / "s.csv").write_text(text, "utf-16")
     assert read_species(tmp_path / "s.csv") == ["lynx", "roe deer"]
+
+
+def test_scientific_names_are_kept_without_authors_or_abbreviations(tmp_path):
+    rows = ["Common name;Latin Name", "Loup;Canis lupus Linnaeus, 1758", "Renard;VULPES VULPES"]
+    rows += ["Lievre;Lepus sp.", "Chevreuil;C. capreolus", ";Meles meles", "Chat"]
+    (path := tmp_path / "s.csv").write_text("\n".join(rows))
+    assert read_species(path) == ["Loup", "Renard", "Lievre", "Chevreuil", "Meles meles", "Chat"]
+    expected = {"Loup": "Canis lupus", "Renard": "Vulpes vulpes", "Lievre": "Lepus"}
+    assert read_scientific_names(path) == expected
 
 
 def test_a_workbook_needs_no_heading(tmp_path):

@@ -40,6 +40,15 @@ def test_a_target_covers_the_names_below_it_whatever_the_list(species):
     assert lynx > 0.9 and fox < 0.05 and puma < 0.5
 
 
+def test_a_scientific_name_says_what_a_local_name_means():
+    listed = {"Sanglier": "Sus scrofa", "Chat": "Felis catus", "Elk": "Alces alces"}
+    namer = Namer(["sanglier"], [*listed, "deer"], listed)
+    assert not namer.lacking
+    animals = "wild boar", "domestic cat", "moose", "red deer"
+    assert [named(namer, each).label for each in animals] == [*listed, "deer"]
+    assert namer.odds(description("wild boar")[None])[0, -1] > 0.9
+
+
 def event_labels(*bursts):
     """Each burst is one frame, with those crops."""
     namer = Namer(species=JURA)

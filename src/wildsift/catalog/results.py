@@ -131,7 +131,7 @@ class Corrector:
         return result
 
     def _scientific_name_of(self, label: str) -> str | None:
-        names = [self._species.scientific_names.get(name, "") for name in label.split("; ")]
+        names = [self._species.scientific_name(name) for name in label.split("; ")]
         return "; ".join(names) if any(names) else None
 
     def _labelled(self, result: Result, said: Agreement, source: str) -> Result:

@@ -149,6 +149,9 @@ OWN_PROBES = Setting[list[str]]("own_probes", [])
 FIND = Setting[list[str]]("find", [])
 """The names that the results are ranked by."""
 
+LISTED_SCIENTIFIC_NAMES = Setting[dict[str, str]]("listed_scientific_names", {})
+"""Those that the last file for `--species` had beside its names."""
+
 FRAMES_PER_SECOND = Setting[float]("frames_per_second", 2.0)
 """How often the last run sampled videos."""
 

@@ -27,6 +27,8 @@ class SpeciesList:
         self.in_use = _names_in_use(catalog)
         self.scientific_names: dict[str, str] = dict(catalog.execute("SELECT * FROM taxa"))
         self.synonyms: dict[str, str] = dict(catalog.execute("SELECT spelling, name FROM synonyms"))
+        in_file = settings.LISTED_SCIENTIFIC_NAMES.get(catalog)
+        self._in_file = {species_key(name): scientific for name, scientific in in_file.items()}
         bearers = Counter(map(species_key, self.scientific_names.values()))
         by_scientific_name = {
             species_key(scientific): name
@@ -40,6 +42,10 @@ class SpeciesList:
     @property
     def names(self) -> list[str]:
         return sorted(set(self._names.values()) - {EMPTY_LABEL} | set(self.in_use))
+
+    def scientific_name(self, name: str) -> str:
+        """The one defined for it, or else the one in the file for `--species`, or a blank."""
+        return self.scientific_names.get(name) or self._in_file.get(species_key(name), "")
 
     def synonyms_of(self, name: str) -> list[str]:
         return sorted(synonym for synonym, meant in self.synonyms.items() if meant == name)

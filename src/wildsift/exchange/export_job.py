@@ -17,6 +17,7 @@ from wildsift.exchange.sensitive import Sensitive
 from wildsift.formats.tables import read_table
 from wildsift.formats.traps.entry import Entry
 from wildsift.formats.traps.stations import Stations
+from wildsift.models.scientific_names import known_scientific_name
 from wildsift.names import class_name
 from wildsift.progress import Progress
 
@@ -99,6 +100,9 @@ class ExportJob:
         """The degrees to which each sensitive station's coordinates are rounded."""
         entries = exports.entries(self.catalog, self.model)
         return self.sensitive.grids(entries, self.stations, self.taxa, self.species)
+
+    def scientific_name(self, label: str) -> str:
+        return self.species.scientific_name(label) or known_scientific_name(label)
 
     def need(self, lacks: Sequence[str]) -> None:
         """Refuse the export if it lacks anything, naming all of it."""

@@ -24,7 +24,6 @@ from wildsift.formats.traps import (
     megadetector,
 )
 from wildsift.formats.traps.camtrap_dp_export import SAMPLING_DESIGNS, Package
-from wildsift.models.scientific_names import known_scientific_name
 from wildsift.results.answers import gather
 from wildsift.results.table import COLUMNS, cells
 
@@ -129,7 +128,7 @@ def _camtrap_dp(job: ExportJob) -> None:
     camtrap_dp_export.check_destination(done.out)
     require_decided(catalog)
     metadata = _metadata(catalog, job.root, job.description)
-    package = Package(job.stations, metadata, job.taxa, job.grids, known_scientific_name)
+    package = Package(job.stations, metadata, job.taxa, job.grids, job.scientific_name)
     job.need(package.missing() + _lacking_times(job))
     entries = job.with_records(job.entries(with_private=True))
     counted = job.counted(filter(package.holds, entries))

@@ -11,16 +11,16 @@ _HEADINGS = (  # the most telling first
     *("species", "species name", "label", "common name", "english name", "vernacular name"),
     *("name", "scientific name", "latin name", "taxon"),
 )
+_SCIENTIFIC_HEADINGS = ("scientific name", "latin name", "scientific", "latin", "taxon")
+_SCIENTIFIC = re.compile(r"[A-Z][a-z]+( [a-z]{2,}){0,2}(?![\w.])")  # before any author
 _TOTALS = {"total", "totals", "grandtotal", "sum"}
 
 
 def read_species(path: Path) -> list[str]:
     """The names under a heading such as `species`, or else the first on each line."""
-    rows = [[" ".join(cell.split()) for cell in row] for row in read_rows(path)]
-    rows = [row for row in rows if any(row) and not row[0].startswith("#")]
-    if header := _header(rows):
-        at, column = header
-        names = [row[column] for row in rows[at + 1 :] if len(row) > column and row != rows[at]]
+    rows = _rows(path)
+    if (pairs := _headed(rows)) is not None:
+        names = [name if _is_name(name) else scientific for name, scientific in pairs]
     elif len(rows) == 1:
         names = rows[0]
     else:
@@ -29,6 +29,36 @@ def read_species(path: Path) -> list[str]:
     if not names:
         raise FormatError(f"{path} lists no species; write one on each line.")
     return list(dict.fromkeys(names))
+
+
+def read_scientific_names(path: Path) -> dict[str, str]:
+    """For those of `read_species` that have one in a column such as `scientific name`."""
+    pairs = _headed(_rows(path)) or []
+    return {name: scientific for name, scientific in pairs if scientific and _is_name(name)}
+
+
+def _rows(path: Path) -> list[list[str]]:
+    rows = [[" ".join(cell.split()) for cell in row] for row in read_rows(path)]
+    return [row for row in rows if any(row) and not row[0].startswith("#")]
+
+
+def _headed(rows: list[list[str]]) -> list[tuple[str, str]] | None:
+    """Each row's name and scientific name, if the rows have a heading."""
+    if not (header := _header(rows)):
+        return None
+    at, column = header
+    keys = list(map(heading_key, rows[at]))
+    other = next((keys.index(k) for k in map(heading_key, _SCIENTIFIC_HEADINGS) if k in keys), None)
+    filled = [row + [""] * len(keys) for row in rows[at + 1 :] if row != rows[at]]
+    return [(row[column], "" if other is None else _scientific(row[other])) for row in filled]
+
+
+def _scientific(cell: str) -> str:
+    """Without its author, in the usual letter case. Blank for an abbreviation."""
+    if cell.islower() or cell.isupper() or cell.istitle():
+        cell = cell.capitalize()
+    found = _SCIENTIFIC.match(re.sub(r" spp?\b.*", "", cell))
+    return found.group() if found and _is_name(cell) else ""
 
 
 def _header(rows: list[list[str]]) -> tuple[int, int] | None:

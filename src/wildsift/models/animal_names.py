@@ -82,6 +82,17 @@ def meaning(name: str) -> Meaning:
     return _imagenet_thing(name) or Meaning(name, is_exact=False)
 
 
+def meaning_beside(name: str, scientific: str) -> Meaning:
+    """For a name that is listed with its scientific one, which settles a local or doubtful name."""
+    own, formal = meaning(name), meaning(scientific)
+    if own.subject is not Subject.ANIMAL or not formal.taxa:
+        return own
+    is_plain = own.is_exact and len(own.taxa) == 1
+    if own.classes & formal.classes and (is_plain or not formal.is_exact):
+        return own
+    return replace(formal, name=name, common_name=formal.common_name or scientific)
+
+
 def check_spelling(name: str) -> None:
     """Refuse what is probably a slip for a known name, rather than search for it in vain."""
     check_name(name)

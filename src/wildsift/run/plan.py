@@ -1,6 +1,6 @@
 """What a run will apply: the options that it is given, and for the rest what the project had."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -10,7 +10,7 @@ from wildsift.catalog.database import CATALOG_FILE, Catalog, open_catalog
 from wildsift.catalog.settings import Choices, ChosenDetector, ChosenModel
 from wildsift.catalog.species import Aliases, SpeciesList
 from wildsift.errors import ModelError
-from wildsift.formats.species_lists import read_species
+from wildsift.formats.species_lists import read_scientific_names, read_species
 from wildsift.learn.naming import as_classes
 from wildsift.models import any_name
 from wildsift.models.bundles import download_named
@@ -56,6 +56,7 @@ class Plan:
     notes: tuple[str, ...] = ()
     aliases: Aliases = field(default_factory=dict)
     quick: bool = False
+    scientific_names: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def detects_apart(self) -> bool:
@@ -82,6 +83,7 @@ class Plan:
         keep_copy(self.model, catalog.project)
         with catalog:
             settings.NEXT_CHOICES.set(catalog, self.choices())
+            settings.LISTED_SCIENTIFIC_NAMES.set(catalog, dict(self.scientific_names))
 
     def judge(self, real_frames: RealFrames, project: Path | None) -> Judge:
         """The judge of a pass over the frames. A `project` keeps what the detector has seen."""
@@ -94,7 +96,7 @@ class Plan:
         if isinstance(self.model, str):
             return pretrained_judge(self.model, self.find, self.species, real_frames)
         if self.model is None:
-            return DefaultJudge(self.find, self.species, self.quick)
+            return DefaultJudge(self.find, self.species, self.quick, self.scientific_names)
         if self.species:
             raise ModelError("A saved model names its own classes; leave out --species.")
         if (load := kind_of(self.model).judge) is None:
@@ -111,7 +113,11 @@ def plan_run(options: Options, project: Path, progress: Progress) -> Plan:
 
     Remembered names that the model lacks are dropped, with a note. Given ones are refused.
     """
-    earlier, aliases = _remembered(project)
+    earlier, aliases, scientific_names = _remembered(project)
+    if isinstance(options.species, Path):
+        scientific_names = read_scientific_names(options.species)
+    elif options.species is not None:
+        scientific_names = {}
     if options.model is None:
         loaded = remembered_model(earlier["model"], project)
     elif _is_none(options.model):
@@ -127,6 +133,7 @@ def plan_run(options: Options, project: Path, progress: Progress) -> Plan:
         notes=(loaded.note,) if loaded.note else (),
         aliases=aliases,
         quick=options.quick,
+        scientific_names=scientific_names,
     )
     if plan.quick and (plan.model is not None or plan.detection):
         raise ModelError(
@@ -143,7 +150,7 @@ def plan_run(options: Options, project: Path, progress: Progress) -> Plan:
 
 def _with_larger_network(plan: Plan, progress: Progress) -> Plan:
     """Fetch it if a name needs it, and say which."""
-    names = [each.name for each in Namer(plan.find, plan.species).lacking]
+    names = [each.name for each in Namer(plan.find, plan.species, plan.scientific_names).lacking]
     if not names:
         return plan
     if not plan.quick:
@@ -160,11 +167,15 @@ def _with_larger_network(plan: Plan, progress: Progress) -> Plan:
     return replace(plan, notes=(*plan.notes, note))
 
 
-def _remembered(project: Path) -> tuple[Choices, Aliases]:
+def _remembered(project: Path) -> tuple[Choices, Aliases, dict[str, str]]:
     if not (project / CATALOG_FILE).exists():
-        return settings.NO_CHOICES, {}
+        return settings.NO_CHOICES, {}, {}
     with open_catalog(project, job=True) as catalog:
-        return settings.NEXT_CHOICES.get(catalog), SpeciesList(catalog).aliases()
+        return (
+            settings.NEXT_CHOICES.get(catalog),
+            SpeciesList(catalog).aliases(),
+            settings.LISTED_SCIENTIFIC_NAMES.get(catalog),
+        )
 
 
 def _is_none(value: object) -> bool:

@@ -1,6 +1,6 @@
 """The default model: it finds and names animals, and flags people, with no labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from wildsift.models.animal_odds import Weighing
 from wildsift.models.animal_tree import animal_tree
 from wildsift.models.imagenet import ANIMAL_COUNT
 from wildsift.models.logistic import softmax
-from wildsift.names import Subject
+from wildsift.names import Subject, check_name, species_key
 from wildsift.parallel import once
 from wildsift.records import Floats, Prediction
 from wildsift.sift import presence
@@ -38,11 +38,19 @@ class DefaultJudge(Judge):
     min_size_wh = (480, 300)  # a quarter of a 3 MP frame, wide or not
 
     def __init__(
-        self, find: Sequence[str] = (), species: Sequence[str] = (), quick: bool = False
+        self,
+        find: Sequence[str] = (),
+        species: Sequence[str] = (),
+        quick: bool = False,
+        scientific_names: Mapping[str, str] | None = None,
     ) -> None:
+        explained = set(map(species_key, scientific_names or ()))
         for name in (*find, *species):
-            check_spelling(name)
-        self.namer, self._quick = Namer(find, species), quick
+            if species_key(name) in explained:
+                check_name(name)
+            else:
+                check_spelling(name)
+        self.namer, self._quick = Namer(find, species, scientific_names), quick
         examination = Examination()
         self._examiner = Examiner(examination)
         self._larger = once(any_name.PICTURES.engine) if self.namer.lacking else None
@@ -55,7 +63,7 @@ class DefaultJudge(Judge):
             larger=self.choice,
         )
         self._names = version_key(
-            names=(find, species),
+            names=(find, species, sorted((scientific_names or {}).items())),
             tree=animal_tree().digest,
             rules=(Weighing(), Naming(), Pooling()),
         )

@@ -1,19 +1,19 @@
 """From the descriptions of crops to a name, an honest score, and the chance of the target."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from wildsift.models import any_name, imagenet
-from wildsift.models.animal_names import Meaning, meaning
+from wildsift.models.animal_names import Meaning, meaning, meaning_beside
 from wildsift.models.animal_odds import Choice, Weighing, class_chances, tree_odds
 from wildsift.models.animal_tree import Taxon
 from wildsift.models.feature_networks import RECOGNISER
 from wildsift.models.logistic import softmax
-from wildsift.names import Subject
+from wildsift.names import Subject, species_key
 from wildsift.parallel import once
 from wildsift.records import Floats
 
@@ -58,10 +58,13 @@ def lacking(names: Sequence[Meaning], is_a_list: bool) -> list[Meaning]:
     return list(filter(is_lacking, names))
 
 
-def _animals(names: Sequence[str]) -> list[Meaning]:
+def _animals(names: Sequence[str], scientific_names: Mapping[str, str]) -> list[Meaning]:
     """Of two names for one animal, the first."""
     animals: list[Meaning] = []
-    for each in map(meaning, names):
+    by_key = {species_key(name): scientific for name, scientific in scientific_names.items()}
+    for name in names:
+        scientific = by_key.get(species_key(name))
+        each = meaning_beside(name, scientific) if scientific else meaning(name)
         is_repeated = any(each.covers(other) and other.covers(each) for other in animals)
         if each.subject is Subject.ANIMAL and not is_repeated:
             animals.append(each)
@@ -76,8 +79,14 @@ class Namer:
     is `lacking`.
     """
 
-    def __init__(self, find: Sequence[str] = (), species: Sequence[str] = ()) -> None:
-        self.wanted, self._listed = _animals(find), _animals(species)
+    def __init__(
+        self,
+        find: Sequence[str] = (),
+        species: Sequence[str] = (),
+        scientific_names: Mapping[str, str] | None = None,
+    ) -> None:
+        self.wanted = _animals(find, scientific_names or {})
+        self._listed = _animals(species, scientific_names or {})
         self.wanted_subjects = {meaning(name).subject for name in find}
         unlisted = [name for name in self.wanted if not any(map(name.covers, self._listed))]
         self._searched = [*self._listed, *unlisted]
