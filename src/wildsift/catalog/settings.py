@@ -161,6 +161,9 @@ DETECTOR = Setting[StoredDetector | None]("detector", None, version=2)
 LEARNT_HERE = Setting[bool]("learnt_here", False)
 """Whether the results' model took its classes from this project's labels."""
 
+MATCHED_BY_NETWORK = Setting[list[str]]("matched_by_network", [])
+"""The species whose coats were last compared by a network that the user named."""
+
 OBSERVER = Setting[str]("observer", "")
 """Who labels in this copy of the project."""
 

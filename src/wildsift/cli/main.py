@@ -13,6 +13,7 @@ from wildsift.cli import (
     compare,
     evaluate,
     export,
+    identify,
     import_,
     labels,
     models,
@@ -38,7 +39,7 @@ for commands in (run, review, evaluate, compare, models, train, queue, audit):
     app.add_typer(commands.app)
 app.add_typer(import_.app, name="import")
 app.add_typer(labels.app, name="labels")
-for commands in (export, answers, serve):
+for commands in (identify, export, answers, serve):
     app.add_typer(commands.app)
 app.add_typer(survey.app, name="survey")
 

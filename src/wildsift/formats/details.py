@@ -28,6 +28,10 @@ _AGES = {
 }
 _FLANKS = {"l": "left", "r": "right"}
 _UNKNOWN = dict.fromkeys(("u", "unk"), "unknown")
+_NOBODY = {
+    *("unknown", "unk", "unidentified", "unidentifiable", "unid", "not identified", "no id"),
+    *("unsure", "uncertain", "undetermined", "indet", "unmarked", "none", "new"),
+}
 
 
 def details_of(
@@ -82,6 +86,12 @@ def _word(cell: str, abbreviations: Mapping[str, str]) -> str:
     plain = unicodedata.normalize("NFKC", filled(cell))
     word = " ".join(plain.lower().split()).removesuffix(".")
     return abbreviations.get(word) or _UNKNOWN.get(word) or word
+
+
+def individuals_in(cell: str) -> list[str]:
+    """The animals that a cell names. Words such as `unknown` name none, or all would be one."""
+    names = (filled(part) for part in cell.split(";"))
+    return [name for name in names if name and name.casefold() not in _NOBODY]
 
 
 def total_count(observations: Iterable[Observation]) -> int | None:

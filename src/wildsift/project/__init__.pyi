@@ -11,6 +11,8 @@ from wildsift.exchange.imports import import_deployments as import_deployments
 from wildsift.exchange.label_store import LabelImport as LabelImport
 from wildsift.exchange.labels import import_labels as import_labels
 from wildsift.exchange.result_import import import_results as import_results
+from wildsift.identify.job import Identified as Identified
+from wildsift.identify.job import identify as identify
 from wildsift.learn.finetune.job import FinetuneOptions as FinetuneOptions
 from wildsift.learn.finetune.job import train_finetune as train_finetune
 from wildsift.learn.patches.job import PatchOptions as PatchOptions
@@ -28,6 +30,9 @@ from wildsift.project.correcting import list_species as list_species
 from wildsift.project.correcting import rename_species as rename_species
 from wildsift.project.correcting import set_observer as set_observer
 from wildsift.project.correcting import undo_labels as undo_labels
+from wildsift.project.individuals import name_individual as name_individual
+from wildsift.project.individuals import rename_individual as rename_individual
+from wildsift.project.individuals import split_individual as split_individual
 from wildsift.project.serving import Predictor as Predictor
 from wildsift.results.answers import write_answers as write_answers
 from wildsift.results.table import read_results as read_results

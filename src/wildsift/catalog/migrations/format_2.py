@@ -6,6 +6,7 @@ from wildsift.catalog.migrations import (
     format_2_applications,
     format_2_audits,
     format_2_choices,
+    format_2_individuals,
     format_2_mosaics,
     format_2_observations,
     format_2_pictures,
@@ -47,6 +48,7 @@ def migrate(catalog: sqlite3.Connection) -> None:
     format_2_applications.migrate(catalog)
     format_2_audits.migrate(catalog)
     format_2_observations.migrate(catalog)
+    format_2_individuals.migrate(catalog)
     format_2_mosaics.migrate(catalog)
     format_2_choices.migrate(catalog)
     format_2_pictures.migrate(catalog)

@@ -1,0 +1,1 @@
+"""Tell individual animals apart by their coats."""
