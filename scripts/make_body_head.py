@@ -28,7 +28,9 @@ def close_looks(trap: Path) -> Iterator[tuple[Floats, Values]]:
     features, random = locating_features(), np.random.default_rng(0)
     with (trap / "night.csv").open(encoding="utf-8") as sheet:
         boxed = [row for row in csv.DictReader(sheet) if row["x"]]
-    large = [row for row in boxed if min(float(row["width"]), float(row["height"])) >= LEAST_SIDE_PX]
+    large = [
+        row for row in boxed if min(float(row["width"]), float(row["height"])) >= LEAST_SIDE_PX
+    ]
     for row in large[::2]:
         pixels = decode_still((trap / "night" / row["file"]).read_bytes()).pixels
         x, y, width, height = (float(row[key]) for key in ("x", "y", "width", "height"))

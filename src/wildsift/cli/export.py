@@ -10,15 +10,15 @@ from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, names, option, 
 app = typer.Typer()
 
 _FORMATS = (
-    "csv, xlsx, labels, deployments, megadetector, camtrap-dp, coco-ct, camtrapr, folders or"
-    " patch-maps."
+    "csv, xlsx, labels, deployments, megadetector, camtrap-dp, coco-ct, camtrapr, secr, folders"
+    " or patch-maps."
 )
 
 
 @app.command()
 def export(
     format: Annotated[str, option("--format", _FORMATS, "FORMAT")],
-    out: Annotated[Path, option("--out", "A file; for camtrap-dp and folders, a folder.", "PATH")],
+    out: Annotated[Path, option("--out", "A folder for camtrap-dp, secr and folders.", "PATH")],
     project: ProjectOption = DEFAULT_PROJECT,
     link: Annotated[bool, option("--link", "folders: link instead of copying.")] = False,
     preview: Annotated[bool, option("--preview", "folders: count, and write nothing.")] = False,

@@ -9,6 +9,7 @@ from wildsift.catalog import absences, exports, imports, labels, results, settin
 from wildsift.catalog.database import Catalog
 from wildsift.ecology.answers import mismatches, require_decided
 from wildsift.errors import WildsiftError
+from wildsift.exchange.capture_histories import export_secr
 from wildsift.exchange.destinations import remember_sheet
 from wildsift.exchange.export_job import Description, ExportJob
 from wildsift.formats.label_sheets import sheet_of
@@ -232,6 +233,7 @@ WRITERS = {
     "camtrap-dp": Writer(_camtrap_dp, ()),
     "coco-ct": Writer(_coco_camera_traps, (".json",)),
     "camtrapr": Writer(_camtrapr, (".csv",)),
+    "secr": Writer(export_secr, ()),
     "folders": Writer(_folders, (), copies_media=True),
     "patch-maps": Writer(_patch_maps, ()),
 }

@@ -1,7 +1,7 @@
 """`identify`: propose who each unnamed animal is. It writes no label."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,16 +10,15 @@ import numpy as np
 from wildsift.catalog import coats, settings
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.errors import WildsiftError
-from wildsift.formats.tables import write_csv
 from wildsift.identify.cutting import cut_coats, unpack
 from wildsift.identify.gallery import Gallery
 from wildsift.identify.register import Register
 from wildsift.identify.sightings import choose_species, read_sightings
+from wildsift.identify.tables import write_tables
 from wildsift.parallel import one_thread_each, ordered_map
 from wildsift.progress import Progress, counted, silent
 from wildsift.results.table import judged_root
 
-MATCHES_FILE, UNNAMED_FILE = "matches.csv", "unnamed.csv"
 MAX_COATS = 20_000  # at about 150 kB of memory each
 
 
@@ -65,7 +64,8 @@ def identify(
 
 
 def _identify(catalog: Catalog, species: str, model: str | None, progress: Progress) -> Identified:
-    unread = cut_coats(catalog, read_sightings(catalog, species), model, progress)
+    sightings = read_sightings(catalog, species, may_read=True)
+    unread = cut_coats(catalog, sightings, model, progress)
     matches = list(_matches(catalog, Register(catalog, species), model is not None, progress))
     with catalog:
         coats.set_matches(catalog, species, matches)
@@ -123,30 +123,3 @@ def _matches(
     for count, found in enumerate(ordered_map(search, tasks), 1):
         yield from found
         progress("Matching", count, len(asked))
-
-
-def write_tables(catalog: Catalog, also: Sequence[str] = ()) -> None:
-    """`matches.csv` and `unnamed.csv`, for each species that has been matched, and `also` those."""
-    matches, unnamed = [], []
-    matched = (choose_species(catalog, name)[0] for name in coats.species_matched(catalog))
-    for species in sorted({*also, *matched}):
-        register = Register(catalog, species)
-        for sighting in register.unnamed:
-            ranking = [
-                [rank, each.other.sighting.individuals[0], each.other.shot.path, round(each.score, 4)]
-                for rank, each in enumerate(register.known_candidates(sighting), 1)
-            ]
-            facts = [
-                species,
-                bool(register.views_of[sighting]),
-                register.is_probably_new(sighting),
-                register.groups.get(sighting),
-            ]
-            for shot in sighting.shots:
-                matches += [[shot.path, *row] for row in ranking]
-                unnamed.append([shot.path, *facts])
-    header = "file", "rank", "individual", "matched_file", "score"
-    write_csv(catalog.project / MATCHES_FILE, header, matches)
-    write_csv(
-        catalog.project / UNNAMED_FILE, ("file", "species", "has_coat", "probably_new", "group"), unnamed
-    )

@@ -89,7 +89,7 @@ class Query:
         return shown
 
     def _nearest(self, other: Stored) -> tuple[Floats, NDArray[np.int16]]:
-        """For each patch, its best likeness in any pose to one of the other's, and where that is."""
+        """Each patch's best likeness in any pose to one of the other's, and where that is."""
         poses, count, width = self.patches.vectors.shape
         likeness = self.patches.vectors.reshape(-1, width) @ other.levels.astype(np.float32).T
         nearest = likeness.argmax(axis=1)

@@ -69,7 +69,9 @@ def rename(catalog: Catalog, species_name: str, old: str, new: str, tab: str) ->
         new = _spelt(new, names - {old})
         if new == old:
             raise WildsiftError(f"It is called '{old}' already; give another name.")
-        change = changes.add(catalog, tab, f"{'merge' if new in names else 'rename'} of {old} to {new}")
+        change = changes.add(
+            catalog, tab, f"{'merge' if new in names else 'rename'} of {old} to {new}"
+        )
         pictures = species.pictures_named(catalog, species_name)
         _replace(catalog, change, pictures, species_name, old, new)
     return change

@@ -25,6 +25,7 @@ class Proposing:
 class View(NamedTuple):
     """A sighting's coat, in frame `number` of one of its files."""
 
+    coat: int | None
     sighting: Sighting
     shot: Shot
     number: int
@@ -66,7 +67,7 @@ class Register:
         taken: Counter[tuple[Sighting, str]] = Counter()
         for coat in coats.listed(catalog):
             if coat.path in self._of_path:
-                view = View(*self._of_path[coat.path], coat.number, coat.quality)
+                view = View(coat.id, *self._of_path[coat.path], coat.number, coat.quality)
                 taken[view.sighting, view.flank] += 1
                 if taken[view.sighting, view.flank] <= Proposing.kept_coats:
                     self.views[coat.id] = view

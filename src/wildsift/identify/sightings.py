@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from wildsift.catalog import coats, placements, results, settings
+from wildsift.catalog import coats, events, placements, results, settings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.results import Result
 from wildsift.catalog.species import SpeciesList
 from wildsift.errors import WildsiftError
 from wildsift.formats.details import individuals_in, total_count
+from wildsift.intake.ingest import ensure_hashed
 from wildsift.names import Subject, check_name, subject
 from wildsift.records import PEOPLES_SOURCES, Status, Verdict
 from wildsift.results.table import judged_root
@@ -88,11 +89,14 @@ def one_species(catalog: Catalog, wanted: str | None) -> str:
     return names[0]
 
 
-def read_sightings(catalog: Catalog, species: str) -> list[Sighting]:
-    """In order of camera and time."""
+def read_sightings(catalog: Catalog, species: str, *, may_read: bool = False) -> list[Sighting]:
+    """In order of camera and time. Files not yet read are left out unless `may_read`."""
     _, model = judged_root(catalog, catalog.project)
     shown = _showing(catalog, model, species)
     shown.sort(key=lambda result: (result.camera, result.captured_at or "", result.file))
+    if may_read:  # imported results come without reading the files
+        names = sorted({result.event for result in shown if result.event})
+        ensure_hashed(catalog, events.unhashed(catalog, names))
     stations = placements.stations(catalog)
     keys = coats.picture_keys(catalog, [result.file for result in shown])
     found: dict[tuple[str, tuple[str, ...]], Sighting] = {}

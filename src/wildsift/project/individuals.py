@@ -1,4 +1,4 @@
-"""Name, rename, merge and split individuals. Each call is a change that `undo_labels` takes back."""
+"""Name, rename, merge and split individuals. `undo_labels` takes each call back."""
 
 from collections.abc import Sequence
 from pathlib import Path

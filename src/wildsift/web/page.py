@@ -30,6 +30,7 @@ from wildsift.review.labels import MAX_EVENTS_A_CHANGE, Labelling, save_labellin
 from wildsift.review.pictures import Picture, Pictures, View
 from wildsift.review.resting import DAYS, flag_resting, remove_flag
 from wildsift.web import hosting
+from wildsift.web.individuals import individual_routes
 from wildsift.web.parameters import Id, Tab, Text
 from wildsift.web.survey import survey_routes, write_corrections
 
@@ -75,6 +76,8 @@ def review_app(project: Path | str, learn: bool = True) -> Iterator[ASGIApp]:
             learner = stack.enter_context(closing(Learner(browser, learn)))
             app.include_router(_event_routes(browser, learner), prefix="/api")
             app.include_router(_change_routes(browser), prefix="/api")
+            individuals = stack.enter_context(individual_routes(project, pictures))
+            app.include_router(individuals, prefix="/api/individuals")
         if is_survey:
             stack.callback(write_corrections, project)
             proposer = stack.enter_context(closing(chips.Proposer(project, learn)))

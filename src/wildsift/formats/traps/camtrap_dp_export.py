@@ -166,6 +166,7 @@ class _Observer:
         self.unnamed: set[str] = set()
         self.levels: set[str] = set()
         self.has_file_observations = False
+        self.has_individuals = False
         self._given_back: set[str] = set()
 
     def rows(self, entries: Iterable[Entry]) -> Iterator[tuple[str, Row]]:
@@ -178,6 +179,7 @@ class _Observer:
             for row in self._observations(event, files):
                 if "scientificName" in row:
                     self.common_names.setdefault(row["scientificName"], row["scientificName"])
+                self.has_individuals |= bool(row.get("individualID"))
                 row = row | {"deploymentID": part["deploymentID"]}
                 if as_it_came or row["observationLevel"] == "event":
                     self.levels.add(row["observationLevel"])
@@ -255,7 +257,7 @@ class _Observer:
                         **bounds(entry.boxes_of(said.name)),
                     }
             for name, own in by_name.items():
-                best[name] = max(best.get(name, own), own, key=weight)
+                best[name] = _fuller(best.get(name, own), own)
             yield from (row | {"eventID": event_id} for row in rows.get("own", ()))
         if doubts and best.keys() <= {EMPTY_LABEL}:
             best = {UNVERIFIED_LABEL: doubts[:1]}
@@ -321,6 +323,15 @@ def _kept(entry: Entry, medium: Row) -> Mapping[str, Any]:
     return rows if rows["labels"] == labels and rows.get("details", []) == details else {}
 
 
+def _fuller(earlier: list[Row], later: list[Row]) -> list[Row]:
+    """Two files' rows for a name. Individuals that came one after the other are all kept."""
+    fuller, other = sorted((earlier, later), key=weight, reverse=True)
+    named = {row.get("individualID") for row in fuller}
+    if not all(named):
+        return fuller
+    return fuller + [row for row in other if row.get("individualID", "") not in {"", *named}]
+
+
 def _id(text: str) -> str:
     return xxhash.xxh3_64_hexdigest(text.encode())
 
@@ -363,13 +374,16 @@ def _descriptor(
     levels = given["project"].get("observationLevel", [])
     if set(levels) != observer.levels:
         levels = sorted(observer.levels) or ["event"]
+    facts: dict[str, Any] = {"observationLevel": levels}
+    if observer.has_individuals:
+        facts["individualAnimals"] = True
     descriptor = given | {
         # Data that came with an imported package might give a hidden station away.
         "resources": tables if package.coarsened else tables + inline,
         "profile": f"{_HOME}/camtrap-dp-profile.json",
         "created": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         "sources": [*sources, {"title": SOURCE_TITLE, "version": __version__}],
-        "project": project | given["project"] | {"observationLevel": levels},
+        "project": project | given["project"] | facts,
         "spatial": {
             "type": "Point" if is_point else "Polygon",
             "coordinates": ring[0] if is_point else [ring],

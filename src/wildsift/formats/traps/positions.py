@@ -5,9 +5,12 @@ import math
 import re
 from collections.abc import Callable
 
+import numpy as np
+
 from wildsift.errors import FormatError
 from wildsift.formats.tables import Table
 from wildsift.formats.traps.dates import BLANKS
+from wildsift.records import Values
 
 Position = tuple[float, float]
 """Latitude and longitude, in WGS84 degrees."""
@@ -125,6 +128,18 @@ def _converted(grid: str, easting: float, northing: float) -> Position:
     if not (math.isfinite(longitude) and abs(latitude) <= 90 and abs(longitude) <= 180):
         raise ValueError("cannot hold that point; check the easting and northing")
     return round(latitude, 6), round(longitude, 6)
+
+
+def in_metres(positions: Values) -> tuple[Values, str]:
+    """Rows of latitude and longitude as x and y in the UTM zone of their middle, and its name."""
+    from pyproj import Transformer
+
+    latitudes, longitudes = positions.T
+    middle = np.angle(np.exp(1j * np.radians(longitudes)).sum(), deg=True)  # also across 180
+    side = "SOUTH" if latitudes.mean() < 0 else "NORTH"
+    code = _utm_code(int((middle + 180) // 6) % 60 + 1, side, 0)
+    to_grid = Transformer.from_crs(4326, code, always_xy=True)
+    return np.column_stack(to_grid.transform(longitudes, latitudes)), f"EPSG:{code}"
 
 
 def _utm_code(zone: int, side: str | None, northing: float) -> int:

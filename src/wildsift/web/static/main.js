@@ -5,6 +5,7 @@ import { call, known, recovered, settled } from "./api.js";
 import { Audit } from "./audit.js";
 import { Background } from "./background.js";
 import { byId, counted, fill, h, thousands, toast } from "./dom.js";
+import { Individuals } from "./individuals.js";
 import { drawButtons, listen, showHelp } from "./keys.js";
 import { drawModel } from "./model.js";
 import { preview } from "./preview.js";
@@ -30,6 +31,7 @@ const views = {
     backgrounds: new Background(),
     audit: new Audit(),
     species: new SpeciesList(),
+    individuals: new Individuals(),
   }),
   ...(known.project.is_survey && { boxes: new Survey() }),
 };
