@@ -130,7 +130,10 @@ def pasted(data: Path, work: Path) -> None:
     print(
         f"pasted: the best match of {same} of {len(rows)} shares the scene; by chance {chance:.1f}"
     )
-    print(f"  the highest score is {max(found.score for found in best):.2f}")
+    for what, is_same in (("the same", True), ("another", False)):
+        pairs = zip(best, cameras, strict=True)
+        scores = [found.score for found, own in pairs if (cameras[found.other] == own) == is_same]
+        print(f"  best scores on {what} scene: mean {np.mean(scores):.2f}, most {max(scores):.2f}")
 
 
 def scale(data: Path, work: Path) -> None:
