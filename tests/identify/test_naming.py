@@ -4,6 +4,7 @@ from starlette.testclient import TestClient
 from tests.web.conftest import chromium, visit  # noqa: F401
 from wildsift.errors import WildsiftError
 from wildsift.project import (
+    import_labels,
     list_labels,
     name_individual,
     rename_individual,
@@ -58,6 +59,16 @@ def test_naming_keeps_an_events_other_species_and_a_noted_flank(study):
 def test_what_is_no_new_name_is_refused(study, name):
     with pytest.raises(WildsiftError, match="name"):
         rename_individual("Ann", name, study.project)
+
+
+def test_a_sheet_without_species_adds_to_the_labels_and_loses_none(study):
+    import_labels(study.sheet("file,species,count,sex", "east/dan.jpg,lynx,1,m"), study.project)
+    rows = "file,individual,flank", "east/dan.jpg,Dan,R", "east/bob-burst.jpg,Bob,"
+    import_labels(study.sheet(*rows, "hill/dan.jpg,Dan,"), study.project)
+    said = {each.file: each for each in list_labels(study.project)}
+    dan = said["east/dan.jpg"]
+    assert (dan.name, dan.count, *dan.details[:4]) == ("lynx", 1, "male", "", "Dan", "right")
+    assert (said["east/bob-burst.jpg"].name, said["hill/dan.jpg"].name) == ("lynx", "animal")
 
 
 def test_a_paired_camera_is_offered_and_a_rejection_holds_until_undone(study):

@@ -6,6 +6,7 @@ from wildsift.catalog.database import open_catalog
 from wildsift.errors import FormatError
 from wildsift.exchange.camera_folders import check_are_classes
 from wildsift.exchange.given_times import take_times
+from wildsift.exchange.identifications import with_species
 from wildsift.exchange.imports import import_collection
 from wildsift.exchange.label_store import LabelImport, store_labels
 from wildsift.formats.class_folders import read_class_folders
@@ -48,7 +49,7 @@ def import_labels(
     if collection:
         return import_collection(collection, source, project, progress, observer, preview)
     with open_catalog(project) as catalog:
-        matching = match_every_label(catalog, source, progress)
+        matching = with_species(catalog, match_every_label(catalog, source, progress))
         hash_labelled(catalog, matching.by_file(), progress)
         with catalog:
             imported = store_labels(catalog, matching, source.name, observer, preview)

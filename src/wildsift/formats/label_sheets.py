@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from wildsift.errors import FormatError
 from wildsift.formats import label_columns
 from wildsift.formats.details import filled
 from wildsift.formats.given_labels import GivenLabels, GivenTime
@@ -16,9 +17,9 @@ from wildsift.formats.label_columns import (
     LabelColumns,
 )
 from wildsift.formats.labels import FILE_HEADINGS
-from wildsift.formats.tables import read_table
+from wildsift.formats.tables import Table, read_table
 from wildsift.formats.traps import dates
-from wildsift.names import class_key
+from wildsift.names import Subject, class_key
 from wildsift.records import EMPTY_LABEL, Details, Label, Scope
 
 HEADER = (
@@ -40,8 +41,7 @@ _OPTIONAL = {
 
 
 def read_label_sheet(path: Path) -> GivenLabels:
-    required = {"file": FILE_HEADINGS, "label": LABEL_HEADINGS}
-    table = read_table(path, required, _OPTIONAL, keep_others=True)
+    table = _read(path)
     columns = LabelColumns(table)
     named_by_event = label_columns.rows_named_by_event(table)
     disputed = label_columns.disputed_rows(table)
@@ -64,6 +64,30 @@ def read_label_sheet(path: Path) -> GivenLabels:
     ]
     given.notes = columns.notes() + notes
     return given
+
+
+def _read(path: Path) -> Table:
+    """A sheet of individuals needs no species: each is then an `animal`."""
+    required = {"file": FILE_HEADINGS, "label": LABEL_HEADINGS}
+    try:
+        return read_table(path, required, _OPTIONAL, keep_others=True)
+    except FormatError as refusal:
+        optional = {**_OPTIONAL, "label": LABEL_HEADINGS}
+        required = {"file": FILE_HEADINGS, "individual": optional.pop("individual")}
+        try:
+            table = read_table(path, required, optional, keep_others=True)
+        except FormatError:
+            raise refusal from None
+        if "label" in table or any(map(_may_be_species, table.others)):
+            raise
+    flanks = table["flank"] if "flank" in table else table["individual"]
+    noted = zip(table["individual"], flanks, strict=True)
+    table.columns["label"] = [Subject.ANIMAL.value if any(map(filled, n)) else "" for n in noted]
+    return table
+
+
+def _may_be_species(heading: str) -> bool:
+    return any(word in heading.casefold() for word in ("species", "taxon", "label"))
 
 
 def _labels(columns: LabelColumns, row: int, count: int | None) -> list[Label]:

@@ -11,11 +11,11 @@ from wildsift.catalog.database import Catalog
 from wildsift.errors import SourceError
 from wildsift.identify.body import placed
 from wildsift.identify.pattern import COAT_WH
-from wildsift.identify.register import Candidate, Register, View, identity
+from wildsift.identify.register import Candidate, Proposing, Register, View, identity
 from wildsift.identify.sightings import Sighting
 from wildsift.records import Pixels
 
-MARGIN = 0.2  # of a coat's picture on each side, for the head and legs
+MARGIN = 0.05  # of a coat's picture on each side, for the head and legs
 ZOOM = 2
 SHOWN_CANDIDATES = 8
 BEST_PICTURES = 2  # of each flank
@@ -63,8 +63,8 @@ class Sheet:
     stations: list[str]
 
 
-def queue(register: Register) -> list[Sighting]:
-    """The unnamed sightings, surest match first, and those with no coat last."""
+def next_case(register: Register, file: str | None, skipped: set[str]) -> Case | None:
+    """That of `file`, or else the surest match that is not `skipped`. No coat comes last."""
 
     def promise(sighting: Sighting) -> float:
         if any(each.individuals for each in _company(register, sighting)):
@@ -72,24 +72,32 @@ def queue(register: Register) -> list[Sighting]:
         candidates = register.candidates[sighting]
         return candidates[0].score if candidates else bool(register.views_of[sighting]) - 1
 
-    return sorted(register.unnamed, key=promise, reverse=True)
+    def turn(sighting: Sighting) -> tuple[bool, bool, float]:
+        paths = {shot.path for shot in sighting.shots}
+        return file in paths, not paths & skipped, promise(sighting)
+
+    return _case(register, max(register.unnamed, key=turn)) if register.unnamed else None
 
 
-def case(register: Register, sighting: Sighting) -> Case:
+def _case(register: Register, sighting: Sighting) -> Case:
     own, group = _seen(register, sighting), register.groups.get(sighting)
     company = [Offer(own, _seen(register, each), None, []) for each in _company(register, sighting)]
     known, candidates = register.known_candidates(sighting), register.candidates[sighting]
     unnamed = [each for each in candidates if not each.other.sighting.individuals]
     shown = known + unnamed[: SHOWN_CANDIDATES - len(known)]
-    by_coat = [_offer(each) for each in sorted(shown, key=lambda each: -each.score)]
+    offers = sorted(company + [_offer(each) for each in shown], key=_precedence, reverse=True)
     return Case(
         seen=own,
-        offers=sorted(
-            company + by_coat, key=lambda o: o.score is not None or not o.other.individuals
-        ),
+        offers=offers,
         is_probably_new=register.is_probably_new(sighting),
         look_alikes=list(register.groups.values()).count(group) - 1 if group else 0,
     )
+
+
+def _precedence(offer: Offer) -> tuple[bool, float]:
+    """A likely known animal comes first, or joining two unnamed ones would make it twice."""
+    score = 1.0 if offer.score is None else offer.score
+    return bool(offer.other.individuals) and score >= Proposing.new_below, score
 
 
 def _company(register: Register, sighting: Sighting) -> list[Sighting]:

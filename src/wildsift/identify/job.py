@@ -15,6 +15,7 @@ from wildsift.identify.gallery import Gallery
 from wildsift.identify.register import Register
 from wildsift.identify.sightings import choose_species, read_sightings
 from wildsift.identify.tables import write_tables
+from wildsift.names import Subject
 from wildsift.parallel import one_thread_each, ordered_map
 from wildsift.progress import Progress, counted, silent
 from wildsift.results.table import judged_root
@@ -53,6 +54,12 @@ def identify(
         judged_root(catalog, project)
     with open_catalog(project, job=True) as catalog, one_thread_each():
         names = choose_species(catalog, species)
+        having = {name for name, _ in coats.individuals(catalog)}
+        if species and names[0] not in having and Subject.ANIMAL in having:
+            raise WildsiftError(
+                "The known individuals are labelled `animal`; leave out --species, or first run"
+                f' `wildsift labels rename animal "{names[0]}"`.'
+            )
         done = [_identify(catalog, name, model, progress) for name in names]
         if not any(each.named or each.unnamed for each in done):
             raise WildsiftError(

@@ -41,23 +41,22 @@ def _routes(project: Path, pictures: Pictures) -> APIRouter:
     routes = APIRouter()
 
     @routes.post("/read")
-    def read(species: MaybeText = None, file: MaybeText = None) -> dict[str, Any]:
-        """The `case` is that of `file` while it has no name, and otherwise the first."""
+    def read(
+        species: MaybeText = None, file: MaybeText = None, skipped: list[str] | None = None
+    ) -> dict[str, Any]:
+        """The `case` is that of `file` while it has no name, or else the first not `skipped`."""
         with open_catalog(project) as catalog:
             choices: list[str] = []
             with suppress(WildsiftError):
                 choices = choose_species(catalog, None)
             if not choices:
-                return {"choices": [], "queue": [], "sheets": []}
+                return {"choices": [], "sheets": []}
             register = Register(catalog, species if species in choices else choices[0])
-            queue = desk.queue(register)
-            wanted = [each for each in queue if file in (shot.path for shot in each.shots)] or queue
             return {
                 "choices": choices,
                 "species": register.species,
-                "queue": [each.key for each in queue],
-                "at": queue.index(wanted[0]) if queue else 0,
-                "case": desk.case(register, wanted[0]) if queue else None,
+                "unnamed": len(register.unnamed),
+                "case": desk.next_case(register, file, set(skipped or ())),
                 "sheets": desk.sheets(register),
             }
 

@@ -37,7 +37,9 @@ function sheet({ name: old, best, sightings, stations }, all, decide) {
   const split = (asksName) => async () => {
     const files = boxes.filter(({ checked }) => checked).map(({ value }) => value);
     if (!files.length) return toast(`First tick the sightings that are not ${old}.`);
-    const name = asksName ? await askName(`Split ${counted(files.length, "event")} off as`, others) : null;
+    const name = asksName
+      ? await askName(`Split ${counted(files.length, "event")} off as`, others)
+      : null;
     if (name || !asksName) decide("split", { old, files, new: name });
   };
   const visits = (station) =>
@@ -54,7 +56,10 @@ function sheet({ name: old, best, sightings, stations }, all, decide) {
     ),
     h("p", `Stations: ${stations.map(visits).join(", ")}`),
     h("h2", "Best pictures"),
-    h("div.cards.best", best.map((seen) => h("div", picture(seen), flankText(seen)))),
+    h(
+      "div.cards.best",
+      best.map((seen) => h("div", picture(seen), flankText(seen))),
+    ),
     h("h2", counted(sightings.length, "sighting")),
     h("div.cards", sightings.map(sighting)),
   ];
@@ -63,6 +68,10 @@ function sheet({ name: old, best, sightings, stations }, all, decide) {
 /** The sheet that the address names, or else everyone. `decide(path, body)` makes a change. */
 export function drawSheets(element, { species, sheets }, decide) {
   const wanted = sheets.find(({ name }) => name === readAddress().settings.name);
-  const everyone = () => h("div.cards", sheets.map((each) => card(species, each)));
+  const everyone = () =>
+    h(
+      "div.cards",
+      sheets.map((each) => card(species, each)),
+    );
   fill(element, wanted ? sheet(wanted, sheets, decide) : everyone());
 }

@@ -52,6 +52,7 @@ export class Individuals {
   sheets = h("div.sheets");
   element = h("div.column.individuals", this.toolbar, this.matching, this.sheets);
   showsPatches = true;
+  skipped = [];
 
   async open() {
     await this.read(this.data?.case?.seen.file);
@@ -62,7 +63,12 @@ export class Individuals {
     this.isBusy = true;
     try {
       const before = this.data?.case?.seen.event;
-      this.data = await call("individuals/read", { species: readAddress().settings.species, file });
+      this.data = await call("individuals/read", {
+        species: readAddress().settings.species,
+        file,
+        skipped: this.skipped,
+      });
+      if (this.skipped.includes(this.data.case?.seen.file)) this.skipped = []; // all have been seen
       if (before !== this.data.case?.seen.event) this.flank = null;
       this.chosen = 0;
       this.stages[0].zoomTo(1);
@@ -87,22 +93,30 @@ export class Individuals {
   }
 
   draw() {
-    const { choices, species, queue, sheets, at } = this.data;
+    const { choices, species, unnamed, sheets } = this.data;
     const go = (settings) => () => {
       writeAddress("individuals", settings(), true);
       this.open();
     };
     const tab = (text, show) =>
-      h("button", { ariaPressed: !show === this.isMatching, onclick: go(() => ({ show, name: null })) }, text);
+      h(
+        "button",
+        { ariaPressed: !show === this.isMatching, onclick: go(() => ({ show, name: null })) },
+        text,
+      );
     const options = choices.map((name) => h("option", { selected: name === species }, name));
     const choice = h("select", { ariaLabel: "Species" }, options);
     choice.onchange = go(() => ({ species: choice.value, name: null }));
     fill(
       this.toolbar,
       choices.length
-        ? [choice, tab(`${thousands(queue.length)} to name`, null), tab(counted(sheets.length, "individual"), "all")]
+        ? [
+            choice,
+            tab(`${thousands(unnamed)} to name`, null),
+            tab(counted(sheets.length, "individual"), "all"),
+          ]
         : h("p.intro", NOT_STARTED),
-      this.isMatching && [h("p.intro", h("b", verdict(this.data.case))), `${at + 1} of ${queue.length}`],
+      this.isMatching && h("p.intro", h("b", verdict(this.data.case))),
     );
     this.matching.hidden = !this.isMatching;
     this.sheets.hidden = this.isMatching;
@@ -130,7 +144,12 @@ export class Individuals {
     });
     const own = { ...sides[0], flank: this.flankWith(offer) };
     fill(this.captions[0], h("b", "Who is this?"), whereAndWhen(own));
-    if (offer) fill(this.captions[1], h("b", `${nameOf(offer.other)} · ${scoreOf(offer)}`), whereAndWhen(offer.other));
+    if (offer)
+      fill(
+        this.captions[1],
+        h("b", `${nameOf(offer.other)} · ${scoreOf(offer)}`),
+        whereAndWhen(offer.other),
+      );
     const button = (each, at) =>
       h(
         "button",
@@ -146,12 +165,15 @@ export class Individuals {
     this.draw();
   }
 
-  /** Make a change, and then show the animal of the file `next`. */
+  /** Make a change, and then show the animal of the file `next`, or with null the next in turn. */
   decide(path, body, next = this.data.case?.seen.file) {
     this.isBusy = true;
     return save(async () => {
       try {
-        const { name } = await change(`individuals/${path}`, { species: this.data.species, ...body });
+        const { name } = await change(`individuals/${path}`, {
+          species: this.data.species,
+          ...body,
+        });
         if (name) toast(`Saved as ${name}. Z undoes that.`);
       } finally {
         await this.read(next);
@@ -160,10 +182,10 @@ export class Individuals {
   }
 
   confirm(offer) {
-    const { case: now, queue, at } = this.data;
+    const now = this.data.case;
     const body = { file: now.seen.file, other: offer?.other.file, flank: this.flankWith(offer) };
     this.decided = now.seen.file;
-    this.decide("confirm", body, queue[at + 1] ?? null);
+    this.decide("confirm", body, null);
   }
 
   reject() {
@@ -171,9 +193,9 @@ export class Individuals {
     this.decide("reject", { file: this.decided, other: this.offer.other.file });
   }
 
-  step(by) {
-    const { queue, at } = this.data;
-    return this.read(queue[clamp(at + by, 0, queue.length - 1)]);
+  skip() {
+    this.skipped.push(this.data.case.seen.file);
+    return this.read(null);
   }
 
   set(settings) {
@@ -181,28 +203,37 @@ export class Individuals {
   }
 
   commands() {
-    const command = (keys, text, place, run) => ({ keys, text, place, run: () => this.isBusy || run() });
+    const command = (keys, text, place, run) => ({
+      keys,
+      text,
+      place,
+      run: () => this.isBusy || run(),
+    });
     const takeBack = () => save(() => undo().then(() => this.read(this.decided)));
     const undoing = command(["Z", "Ctrl+Z"], "Undo", "actions", takeBack);
     if (!this.isMatching) return [undoing];
     const flank = (key, side) =>
-      command([key], `Its ${side} flank`, "actions", () => this.set({ flank: this.flank === side ? "" : side }));
+      command([key], `Its ${side} flank`, "actions", () =>
+        this.set({ flank: this.flank === side ? "" : side }),
+      );
     const { offer } = this;
     const onOffer = offer && [
-      command(["Y"], "The same animal", "species", () => this.confirm(this.offer)),
+      command(["Y"], "The same", "species", () => this.confirm(this.offer)),
       command(["X"], "Not the same", "species", () => this.reject()),
     ];
     return [
       ...(onOffer ?? []),
       command(["N"], "A new individual", "species", () => this.confirm(null)),
-      command(["ArrowLeft"], "Previous candidate", "actions", () => this.choose(this.chosen - 1)),
+      command(["ArrowLeft"], "Candidate before", "actions", () => this.choose(this.chosen - 1)),
       command(["ArrowRight"], "Next candidate", "actions", () => this.choose(this.chosen + 1)),
-      command(["ArrowUp"], "Previous animal", "actions", () => this.step(-1)),
-      command(["ArrowDown"], "Skip this animal", "actions", () => this.step(1)),
+      command(["ArrowUp"], "Previous animal", "actions", () =>
+        this.read(this.skipped.pop() ?? this.data.case.seen.file),
+      ),
+      command(["ArrowDown"], "Skip this animal", "actions", () => this.skip()),
       flank("L", "left"),
       flank("R", "right"),
       ...this.stages[0].commands(),
-      command(["P"], "Matched patches", "actions", () => this.set({ showsPatches: !this.showsPatches })),
+      command(["P"], "Patches", "actions", () => this.set({ showsPatches: !this.showsPatches })),
       undoing,
     ];
   }
