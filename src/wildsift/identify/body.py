@@ -30,13 +30,14 @@ class Outlining:
     close_share: float = 0.15  # a body that fills this much of a frame needs no closer look
     far_share: float = 0.08  # a box of less than this is looked at closely straight away
     least_share: float = 0.03  # of a close look: less is a speck, and no body
+    least_sureness: float = 0.3  # of the locator, close up: any object has an outline, even a sign
     box_margin: float = 0.3  # of a box's sides, since boxes often cut an animal
     trunk_thickness: float = 0.55  # of the thickest part: legs, neck and tail are thinner
     trunk_spread_px: tuple[int, int] = (84, 48)  # its standard deviations in the coat's picture
     straightening: float = 0.3  # the share of slant and foreshortening that is taken out
     rim_px: int = 9  # the outline is no marking, so this is worn off it
     scenery_likeness: float = 0.7  # correlation of detail with another event's frame
-    scenery_frames: int = 2  # that must show the same: one may hold the same animal
+    scenery_frames: int = 2  # that must show the same, if there are so many
 
 
 class Coat(NamedTuple):
@@ -85,8 +86,9 @@ def find_coat(
     close = frame[corners[1] : corners[3], corners[0] : corners[2]]
     if not close.size:
         return None
-    body = outline(features(close), close.shape[:2])
-    if body.mean() < Outlining.least_share:
+    cells = features(close)
+    body, sureness = outline(cells, close.shape[:2]), locator(SEARCHING)(cells, None).scores[0]
+    if body.mean() < Outlining.least_share or sureness < Outlining.least_sureness:
         return None
     return cut_out(frame, corners / size, body, scenes)
 
@@ -170,5 +172,5 @@ def _scenery(grey: Pixels, scenes: Sequence[Pixels]) -> Flags:
     for other in map(markings, scenes):
         strength = np.sqrt(own_strength * blurred(other * other, 6)) + 1e-6
         votes += blurred(own * other, 6) > Outlining.scenery_likeness * strength
-    is_same = (votes >= Outlining.scenery_frames).astype(np.uint8)
+    is_same = (votes >= np.clip(len(scenes), 1, Outlining.scenery_frames)).astype(np.uint8)
     return cv2.dilate(is_same, np.ones((Outlining.rim_px,) * 2, np.uint8)) > 0

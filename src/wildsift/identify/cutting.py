@@ -126,6 +126,7 @@ def _best_frames(
         if row["file_id"] not in flanks or row["frame_id"] is None:
             continue
         found = boxes.of_frame(catalog, model, row["frame_id"])
+        box: Values | None
         if animal := next((b for b in found if subject(b.label) is Subject.ANIMAL), None):
             box, sureness = np.array(animal.xyxy), animal.score
         else:

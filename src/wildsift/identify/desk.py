@@ -86,10 +86,11 @@ def _case(register: Register, sighting: Sighting) -> Case:
     unnamed = [each for each in candidates if not each.other.sighting.individuals]
     shown = known + unnamed[: SHOWN_CANDIDATES - len(known)]
     offers = sorted(company + [_offer(each) for each in shown], key=_precedence, reverse=True)
+    is_beside_known = any(each.other.individuals for each in company)
     return Case(
         seen=own,
         offers=offers,
-        is_probably_new=register.is_probably_new(sighting),
+        is_probably_new=None if is_beside_known else register.is_probably_new(sighting),
         look_alikes=list(register.groups.values()).count(group) - 1 if group else 0,
     )
 

@@ -63,7 +63,7 @@ class Gallery:
         examples = (load(at) for at in _spread(everyone, Searching.basis_coats))
         self._basis = pattern.fit_basis(_patches(c, Patching.asked_step_px) for c in examples)
         self._stored: list[Stored] = []
-        for each in ordered_map(lambda at: self._to_store(load(at)), everyone):
+        for each in ordered_map(lambda at: self._to_store(load(at)), range(len(flanks))):
             self._stored.append(each)
             progress("Describing coats", len(self._stored), len(flanks))
         self._index = PatchIndex(self._stored)

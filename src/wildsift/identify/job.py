@@ -20,7 +20,7 @@ from wildsift.parallel import one_thread_each, ordered_map
 from wildsift.progress import Progress, counted, silent
 from wildsift.results.table import judged_root
 
-MAX_COATS = 20_000  # at about 150 kB of memory each
+MAX_COATS = 10_000  # at about 200 kB of memory each
 
 
 @dataclass

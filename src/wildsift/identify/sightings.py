@@ -95,8 +95,8 @@ def read_sightings(catalog: Catalog, species: str, *, may_read: bool = False) ->
     shown = _showing(catalog, model, species)
     shown.sort(key=lambda result: (result.camera, result.captured_at or "", result.file))
     if may_read:  # imported results come without reading the files
-        names = sorted({result.event for result in shown if result.event})
-        ensure_hashed(catalog, events.unhashed(catalog, names))
+        wanted = sorted({result.event for result in shown if result.event})
+        ensure_hashed(catalog, events.unhashed(catalog, wanted))
     stations = placements.stations(catalog)
     keys = coats.picture_keys(catalog, [result.file for result in shown])
     found: dict[tuple[str, tuple[str, ...]], Sighting] = {}

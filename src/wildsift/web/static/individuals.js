@@ -224,7 +224,7 @@ export class Individuals {
     return [
       ...(onOffer ?? []),
       command(["N"], "A new individual", "species", () => this.confirm(null)),
-      command(["ArrowLeft"], "Candidate before", "actions", () => this.choose(this.chosen - 1)),
+      command(["ArrowLeft"], "Back one", "actions", () => this.choose(this.chosen - 1)),
       command(["ArrowRight"], "Next candidate", "actions", () => this.choose(this.chosen + 1)),
       command(["ArrowUp"], "Previous animal", "actions", () =>
         this.read(this.skipped.pop() ?? this.data.case.seen.file),
