@@ -37,6 +37,7 @@ class Outlining:
     straightening: float = 0.3  # the share of slant and foreshortening that is taken out
     rim_px: int = 9  # the outline is no marking, so this is worn off it
     scenery_likeness: float = 0.7  # correlation of detail with another event's frame
+    same_scene_share: float = 0.05  # crops of different places agree in specks, by chance
     scenery_frames: int = 2  # that must show the same, if there are so many
 
 
@@ -171,6 +172,8 @@ def _scenery(grey: Pixels, scenes: Sequence[Pixels]) -> Flags:
     own_strength = blurred(own * own, 6)
     for other in map(markings, scenes):
         strength = np.sqrt(own_strength * blurred(other * other, 6)) + 1e-6
-        votes += blurred(own * other, 6) > Outlining.scenery_likeness * strength
+        is_alike = blurred(own * other, 6) > Outlining.scenery_likeness * strength
+        if is_alike.mean() >= Outlining.same_scene_share:
+            votes += is_alike
     is_same = (votes >= np.clip(len(scenes), 1, Outlining.scenery_frames)).astype(np.uint8)
     return cv2.dilate(is_same, np.ones((Outlining.rim_px,) * 2, np.uint8)) > 0
