@@ -14,6 +14,7 @@ from tests.colour_models import colour_card, colour_model
 from tests.learn import blobs
 from tests.survey import herds
 from wildsift.models.saved import is_saved_model, load_model, save_model
+from wildsift.survey.outputs import EARLIER_FOLDER
 
 # What may differ between two sound runs.
 _CLOCKS = {"seconds", "frames_per_second", "created", "date_created", "detection_completion_time"}
@@ -178,7 +179,8 @@ class Trials:
         """The catalog is sound, and each output is the earlier one, the new one or absent."""
         assert self._checked_labels() == self._labels, "labels changed"
         left = outputs(self.work)
-        assert left.keys() >= self._before.keys(), "an output is gone"
+        set_aside = {name.replace(f"/{EARLIER_FOLDER}/", "/") for name in left}
+        assert left.keys() | set_aside >= self._before.keys(), "an output is gone"
         for name, content in left.items():
             if ".wildsift-" not in name:
                 assert content in (self._before.get(name), self._after[name]), f"{name} is neither"

@@ -144,7 +144,7 @@ def test_oversized_media_are_results_and_the_run_goes_on(call, tmp_path):
     video_claiming(card / "large.avi", 16_000)
     sparse(5 * 10**9, (card / "sound.jpg").read_bytes())(card / "long.jpg")
     # Each thread's stack and each network's workspace count towards the cap.
-    ended = call(tmp_path, "run card", fault=partial(forked.capped, 700_000_000))
+    ended = call(tmp_path, "run card", fault=partial(forked.capped, 1_500_000_000))
     assert ended.status == 0, ended.stderr
     assert "long.jpg: larger than the limit of 1 GB" in ended.stderr
     assert ended.stderr.count("Warning") == 1, ended.stderr

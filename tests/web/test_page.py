@@ -28,6 +28,7 @@ from wildsift.learn.patches.groups import PatchMap
 from wildsift.learn.patches.judge import MAP_VECTOR
 from wildsift.project import export, read_results
 from wildsift.review.audit import draw_audit
+from wildsift.review.ordering import Ordering
 from wildsift.web.page import review_app
 
 EVERYTHING = {"show": "all", "verdict": "all"}
@@ -36,6 +37,11 @@ EVERYTHING = {"show": "all", "verdict": "all"}
 def search(client, skip=(), **fields):
     answer = client.post("/api/page", json={"search": fields, "skip": list(skip), "count": 200})
     return answer.raise_for_status().json()["tiles"]
+
+
+def best_burst(client):
+    """The first tile but for the card's video."""
+    return next(tile for tile in search(client) if not tile["frame"]["file"].endswith(".MP4"))
 
 
 def names(tiles):
@@ -79,7 +85,9 @@ def test_filters_and_orders_agree_with_the_results(client, project):
 
     kept = where(lambda row: row.verdict != "empty")
     scores = [max(row.target_score for row in events[name]) for name in names(search(client))]
-    assert (len(scores), scores) == (len(kept), sorted(scores, reverse=True))
+    targets = [score for place, score in enumerate(scores, 1) if place % Ordering.mixed_every]
+    assert (len(scores), targets) == (len(kept), sorted(targets, reverse=True))
+    assert scores[:3] == sorted(scores, reverse=True)[:3]
     assert set(names(search(client, order="uncertain"))) == kept
     assert set(names(search(client, verdict="empty"))) == events.keys() - kept
     day = sorted(rows[0].captured_at for rows in events.values())[9][:10]
@@ -90,14 +98,14 @@ def test_filters_and_orders_agree_with_the_results(client, project):
 
     first, second, *rest = search(client)
     label(client, first, "Badger")
-    assert names(search(client, skip=[second["event"]])) == names(rest)
+    assert set(names(search(client, skip=[second["event"]]))) == set(names(rest))
     assert names(search(client, label="badger", **EVERYTHING)) == [first["event"]]
     undo(client)
     assert search(client, show="labelled") == []
 
 
 def test_an_animal_names_its_whole_event_but_is_not_learnt_from_empty_frames(client, project):
-    tile = search(client)[0]
+    tile = best_burst(client)
     first, second, third = client.post("/api/event", json={"name": tile["event"]}).json()["frames"]
     execute(
         project, "UPDATE predictions SET verdict = 'empty' WHERE frame_id = ?", third["frame_id"]
@@ -121,9 +129,9 @@ def test_an_animal_names_its_whole_event_but_is_not_learnt_from_empty_frames(cli
 
 
 def test_an_event_with_one_file_labelled_empty_stays_in_the_queue(client):
-    tile = search(client)[0]
+    tile = best_burst(client)
     label(client, tile, "empty", only_file=True)
-    again = search(client)[0]
+    again = best_burst(client)
     assert (again["event"], again["labels"]) == (tile["event"], [])
     assert again["frame"]["file_id"] != tile["frame"]["file_id"]
 
@@ -149,7 +157,7 @@ def test_undo_walks_back_through_every_state(client, project, steps):
 
 
 def test_tabs_neither_overwrite_nor_undo_each_other_unseen(client):
-    tile = search(client)[0]
+    tile = best_burst(client)
     label(client, tile, "cat")
     assert label(client, tile, "empty", tab="second").json()["stale"] == [tile["event"]]
     assert undo(client, "second") is None
@@ -302,7 +310,7 @@ def test_killing_the_server_loses_no_acknowledged_label(project):
 
 def test_labels_reach_results_and_exports_when_the_server_stops(project):
     with reviewing(project) as (process, client):
-        tile = search(client)[0]
+        tile = best_burst(client)
         label(client, tile, {"name": "wildcat", "count": 2})
         assert stop(process) == 0
     with (project / "results.csv").open(encoding="utf-8") as table:

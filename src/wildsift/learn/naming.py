@@ -81,8 +81,8 @@ def as_classes(classes: Sequence[str], find: Sequence[str], aliases: Aliases) ->
     """`find` as a model spells it, for code that knows no project. Names that it lacks stay."""
     spelt = []
     for name in find:
-        columns = target_columns(classes, [name], aliases, strict=False)
-        spelt += [classes[column] for column in columns] or [name]
+        wanted = _meanings(name, aliases)
+        spelt += [each for each in classes if _meanings(each, aliases) & wanted] or [name]
     return list(dict.fromkeys(spelt))
 
 

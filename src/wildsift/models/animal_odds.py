@@ -76,7 +76,8 @@ class Choice:
 
     def evidence(self, chances: Floats) -> Floats:
         """Logits for each crop. A name that the tree lacks is as likely as the likeliest animal."""
-        logits = Weighing.sharpness * np.log(chances @ self._means + np.float32(1e-12))
+        logits: Floats = np.log(chances @ self._means + 1e-12, dtype=np.float32)
+        logits *= Weighing.sharpness
         logits[:, self._is_unknown] = logits.max(1, keepdims=True)
         logits += self.priors
         return logits
