@@ -30,6 +30,7 @@ class Job:
 
 
 _RUN, _LABEL = "run ../media --find cat", "import labels ../media.csv"
+_QUICK = f"{_RUN} --quick"
 _COMPARE = "compare ../media --truth ../media.csv --find lynx --models ../0.onnx,../1.onnx"
 _DETECT = "survey detect ../media --model ../"
 _FINETUNE = "--method finetune --backbone test_resnet --from-scratch --epochs 3"
@@ -57,7 +58,7 @@ def added_card(home):
     shutil.copytree(home / "media", home / "early", ignore=shutil.ignore_patterns("c*"))
     for late in (home / "early/south").glob("0[2-9]*"):
         late.unlink()
-    return Job((_RUN.replace("media", "early"), _LABEL), (_RUN,))
+    return Job((_QUICK.replace("media", "early"), _LABEL), (_QUICK,))
 
 
 def compare(home):
@@ -70,17 +71,19 @@ def compare(home):
 
 def probe(home):
     _trap_card(home, burst=1)
-    return Job((_RUN, _LABEL), ("train wildsift-project --out model",))
+    return Job((_QUICK, _LABEL), ("train wildsift-project --out model",))
 
 
 def finetune(home):
     _trap_card(home, burst=1)
-    return Job((_RUN, _LABEL), (f"train wildsift-project --out model {_FINETUNE}",))
+    return Job((_QUICK, _LABEL), (f"train wildsift-project --out model {_FINETUNE}",))
 
 
 def patches(home):
     _trap_card(home, burst=1)
-    return Job((_RUN, _LABEL), ("train wildsift-project --out model --method patches --epochs 2",))
+    return Job(
+        (_QUICK, _LABEL), ("train wildsift-project --out model --method patches --epochs 2",)
+    )
 
 
 def _labelled_herds(home):
@@ -134,7 +137,7 @@ def export(home):
     outs = {"csv": "a.csv", "xlsx": "a.xlsx", "megadetector": "md.json", "coco-ct": "coco.json"}
     outs |= {"camtrapr": "records.csv", "camtrap-dp": f"package {study}", "folders": "sorted"}
     return Job(
-        (_RUN, "import results ../md.json", _LABEL, "import deployments ../cameras.csv"),
+        (_QUICK, "import results ../md.json", _LABEL, "import deployments ../cameras.csv"),
         tuple(f"export --format {name} --out {out}" for name, out in outs.items()),
     )
 

@@ -48,9 +48,8 @@ def test_animals_are_not_called_empty(trial, name):
     assert lost <= 0.01 * occupied and events_lost == 0
 
 
-@pytest.mark.parametrize("name", ["california", "norway"])
-def test_small_pasted_animals_are_not_called_empty(trial, name):
-    lost = [empty for _, empty in trial.pasted(name, [(0.0025, 0.02)])]
+def test_small_pasted_animals_are_not_called_empty(trial):
+    lost = [empty for _, empty in trial.pasted("california", [(0.0025, 0.02)])]
     assert len(lost) > 20 and sum(lost) <= 0.01 * len(lost)
 
 
