@@ -107,7 +107,7 @@ def test_pages_turn_filters_apply_and_the_event_view_flips_zooms_and_labels(visi
 
     press(page, "Space")
     heading, sheet = page.locator(".heading"), page.locator("#viewer .sheet")
-    expect(page.locator(".region")).to_be_visible()
+    expect(page.locator(".region").first).to_be_visible()
     shown, width = heading.text_content(), sheet.bounding_box()["width"]
     press(page, "ArrowRight", "+", "b", "o")
     expect(heading).not_to_have_text(shown)

@@ -142,7 +142,7 @@ def test_a_damaged_model_or_an_unknown_class_is_refused_before_any_work(season, 
     with pytest.raises(ModelError, match="damaged"):
         run(home / "card", model=tmp_path / "cut", project=tmp_path / "new")
     with pytest.raises(ModelError, match="choose --find from cat, empty, horse"):
-        run(home / "card", "lynx", model=trained.model, project=tmp_path / "new")
+        run(home / "card", "saola", model=trained.model, project=tmp_path / "new")
     assert not (tmp_path / "new").exists()
 
 
