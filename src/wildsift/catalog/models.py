@@ -33,7 +33,8 @@ def name_of(catalog: Catalog, model: int | None) -> str | None:
 def prune_superseded(catalog: Catalog, model: int) -> None:
     """Delete the results of earlier versions of `model`, unless they are still on show.
 
-    Flags of people and vehicles are kept, because they outlast a change of model.
+    Flags of people and vehicles are kept, because they outlast a change of model. The default
+    model's are not, since its successor makes its own.
     """
     shown = (settings.RUN_MODEL, settings.BOX_MODEL, settings.VETO_MODEL)
     on_show = {model, *(setting.get(catalog) for setting in shown)}
@@ -45,8 +46,9 @@ def prune_superseded(catalog: Catalog, model: int) -> None:
         (model, LIKENESS_MODEL, DEFAULT_MODEL),
     )
     for earlier in {row[0] for row in rows} - on_show:
-        flags = "SELECT 1 FROM predictions WHERE model_id = ? AND has_person NOTNULL LIMIT 1"
-        if catalog.execute(flags, (earlier,)).fetchone():
+        flags = """SELECT 1 FROM models JOIN predictions ON models.id = model_id
+                   WHERE model_id = ? AND has_person NOTNULL AND (name, choice) IS NOT (?, '')"""
+        if catalog.execute(flags, (earlier, DEFAULT_MODEL)).fetchone():
             for table in ("vectors", "boxes", "sifts"):
                 catalog.execute(f"DELETE FROM {table} WHERE model_id = ?", (earlier,))
             query = "UPDATE models SET name = 'flags of model ' || id WHERE id = ?"
