@@ -18,7 +18,7 @@ def test_a_videos_frame_at_full_size_is_the_one_that_was_sampled(tmp_path):
         path="a.mp4", is_video=True, content_hash="a", width_px=1280, height_px=720
     )
     reader = Reader(tmp_path, (64, 64))
-    frames = next(reader.video(file, Reading()))
+    (frames,) = reader.video(file, Reading(), most=6)
     assert [frame.pixels.shape[1] for frame in frames] == [640] * 6
     for frame in frames:
         whole = reader.larger(file, frame)
