@@ -176,6 +176,11 @@ def set_aside_outdated(catalog: Catalog) -> list[str]:
                 f"Cannot move {catalog.project / name}, which is out of date ({error.strerror}); "
                 f"{remedy(error)}."
             ) from error
+    if written["detections"] not in ("", detections):
+        # Tables that an interrupted run writes from here on are not the earlier ones.
+        with catalog:
+            written["detections"], written["corrections"] = detections, ""
+            settings.SURVEY_OUTPUTS.set(catalog, written)
     to_make = [name for name in moved if name not in _OWN_FILES]
     note = f"Out of date, and moved to {EARLIER_FOLDER}/ until made again: {', '.join(to_make)}."
     return [note] if to_make else []
