@@ -74,6 +74,10 @@ class Sighting(NamedTuple):
     def share(self, subject: Subject) -> float:
         return float(self.shares[SUBJECTS.index(subject)])
 
+    @property
+    def is_animal(self) -> bool:
+        return self.share(Subject.ANIMAL) >= Examining.recognised
+
 
 @dataclass
 class Findings:
@@ -94,9 +98,7 @@ class Findings:
 
     def crops(self) -> list[Sighting]:
         """The sightings to name animals from: the whole frame only if it shows one."""
-        return [
-            each for each in self.sightings if each.score or each.shares[0] >= Examining.recognised
-        ]
+        return [each for each in self.sightings if each.score or each.is_animal]
 
 
 def glance(burst: Sequence[Look]) -> Findings:
@@ -182,7 +184,7 @@ class Examiner:
         if findings.score(row) >= Examining.sure:
             sighting = self._animal(burst, row, findings.boxes[row])
             is_detected = burst[row].label_free.boxes is not None
-            if is_detected or sighting.share(Subject.ANIMAL) >= Examining.recognised:
+            if is_detected or sighting.is_animal:
                 findings.sightings.append(sighting)
                 return
         self.search(burst, row, findings)
@@ -198,7 +200,7 @@ class Examiner:
 
     def _look_for_people(self, burst: Sequence[Look], rows: list[int], findings: Findings) -> None:
         """Only a search finds people, so make one beside the animals that they take for walks."""
-        animals = [each for each in findings.sightings if each.shares[0] >= Examining.recognised]
+        animals = [each for each in findings.sightings if each.is_animal]
         for row in [each.row for each in animals if each.kind in ("dog", "equid")][:1]:
             self.search(burst, row, findings)
         likeliest = max(rows, key=lambda each: _signs(burst[each]))
@@ -249,5 +251,4 @@ def _kinds() -> dict[str, NDArray[np.intp]]:
 def _is_clear(sighting: Sighting) -> bool:
     if sighting.shares[1:].max() >= Examining.recognised:
         return True
-    is_animal = sighting.share(Subject.ANIMAL) >= Examining.recognised
-    return is_animal and sighting.kind_share >= Examining.clear_kind
+    return sighting.is_animal and sighting.kind_share >= Examining.clear_kind

@@ -30,11 +30,8 @@ class Naming:
 
 
 class Name(NamedTuple):
-    """`taxon` is None for a name from the study's list."""
-
     label: str
     score: float
-    taxon: Taxon | None = None
 
 
 def lacking(names: Sequence[Meaning], is_a_list: bool) -> list[Meaning]:
@@ -118,13 +115,13 @@ class Namer:
         """With a list, its likeliest name, unless the animal is none of them."""
         taxon, score = _deepest(odds)
         if not self._listed:
-            return Name(taxon.name, score, taxon)
+            return Name(taxon.name, score)
         listed, foreign = odds[-2 - len(self._listed) : -2], odds[-2]
         if foreign < Naming.none_of_them:
             return Name(self._listed[listed.argmax()].name, float(listed.max()))
         group = taxon.lineage()[-2] if taxon.parent else taxon
         group = group.parent if group.name == "mammal" and group.parent else group
-        return Name(group.name, float(odds[tree_odds().taxa.index(group)]), group)
+        return Name(group.name, float(odds[tree_odds().taxa.index(group)]))
 
     def _made_choices(self) -> list[tuple[Choice, Floats | None]]:
         """Among the listed names, and among those and the targets."""

@@ -31,7 +31,7 @@ class Presence:
 
 def predictions(burst: Sequence[Look], findings: Findings) -> list[Prediction]:
     """Each frame's verdict, boxes and flags. Its label says only what kind of subject it shows."""
-    animals = [each for each in findings.sightings if is_animal(each)]
+    animals = [each for each in findings.sightings if each.is_animal]
     has_person, has_vehicle = _has_person(findings), _has_vehicle(findings)
     other = Subject.PERSON if has_person else Subject.VEHICLE if has_vehicle else None
     subject = Subject.ANIMAL if animals or not other else other
@@ -61,10 +61,6 @@ def predictions(burst: Sequence[Look], findings: Findings) -> list[Prediction]:
         )
         judged.append(prediction)
     return judged
-
-
-def is_animal(sighting: Sighting) -> bool:
-    return sighting.share(Subject.ANIMAL) >= Examining.recognised
 
 
 def _opinions(findings: Findings) -> list[Sighting]:
@@ -97,7 +93,7 @@ def _verdict(
         return Verdict.OCCUPIED, "an animal was found in it"
     if verdict is Verdict.EMPTY:
         return verdict, look.label_free.reason
-    if any(each.row == row and is_animal(each) for each in findings.sightings):
+    if any(each.row == row and each.is_animal for each in findings.sightings):
         if score >= Presence.box:
             return Verdict.OCCUPIED, "an animal was found in it"
     elif other and any(each.row == row for each in _opinions(findings)):
