@@ -108,6 +108,12 @@ class StoredSensitive(TypedDict):
     grid_degrees: float | None
 
 
+class NotedMilestone(TypedDict):
+    state: str
+    newest_file: int
+    path: str | None
+
+
 class WrittenSurvey(TypedDict):
     """Keys of the detections and of the corrections, and the notes that the search left."""
 
@@ -181,6 +187,9 @@ RESULTS_WRITTEN = Setting[int]("results written up to change", 0)
 
 MISMATCHES = Setting[Mismatches]("mismatches", {"undecided": [], "warnings": []})
 """What the last grouping could not reconcile between the deployments sheet and the files."""
+
+MILESTONES = Setting[dict[str, NotedMilestone]]("milestones", {})
+"""How the project stood when each step of the work was last done."""
 
 ANSWER_RULES = Setting[StoredRules]("answer_rules", {})
 

@@ -7,8 +7,9 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from statistics import median_low
 
-from wildsift.catalog import placements
+from wildsift.catalog import milestones, placements
 from wildsift.catalog.database import Catalog
+from wildsift.catalog.milestones import Milestone
 from wildsift.errors import FormatError, WildsiftError
 from wildsift.exchange.sheet_merging import SheetMerge
 from wildsift.formats.traps.collection import Collection, Medium
@@ -40,6 +41,8 @@ def store_sheet(
     layout = replace(layout, clock_shifts=merge.clock_shifts)
     store_layout(catalog, layout)
     regroup(catalog, root.name, layout)
+    milestones.note(catalog, Milestone.STATIONS)
+    milestones.forget(catalog, Milestone.STATIONS_SHEET)
     return merge.sheet, merge.notes
 
 

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from wildsift.catalog import milestones
 from wildsift.catalog.database import open_catalog
+from wildsift.catalog.milestones import Milestone
 from wildsift.errors import FormatError, WildsiftError
 from wildsift.exchange.destinations import check_destination
 from wildsift.exchange.export_job import Description, Exported, ExportJob, Publication
@@ -59,4 +61,9 @@ def export(
         job.done.notes += job.sensitive.notes(len(job.grids))
         if not preview:
             job.sensitive.remember(catalog)
+            with catalog:
+                if format == "deployments":
+                    milestones.note(catalog, Milestone.STATIONS_SHEET, out)
+                elif format != "labels":  # that sheet is for coming back
+                    milestones.note(catalog, Milestone.EXPORT)
     return job.done

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from wildsift.catalog import files, identity, imports, models, predictions, settings
+from wildsift.catalog import files, identity, imports, milestones, models, predictions, settings
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.catalog.exports import IMPORTED_MODEL
+from wildsift.catalog.milestones import Milestone
 from wildsift.errors import FormatError
 from wildsift.exchange.imports import Imported, add_taxa, finish_listing, list_file, listed_note
 from wildsift.formats.labels import Matching, bare_name
@@ -54,6 +55,7 @@ def import_results(
             settings.BOX_MODEL.set(catalog, model)
             settings.FIND.set(catalog, list(find))
             settings.LEARNT_HERE.set(catalog, False)
+            milestones.forget(catalog, Milestone.ANSWERS, Milestone.EXPORT)
         tally = write_results(catalog, project)
         absent = imports.count_unjudged(catalog, model)
         matched = files.count(catalog) if file_ids is None else np.count_nonzero(file_ids)

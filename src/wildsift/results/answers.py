@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import cast
 
-from wildsift.catalog import results, settings
+from wildsift.catalog import milestones, results, settings
 from wildsift.catalog.database import Catalog, open_catalog
+from wildsift.catalog.milestones import Milestone
 from wildsift.ecology.analyses import Analyses
 from wildsift.ecology.answers import Answers, Rules, require_decided
 from wildsift.ecology.effort import Effort
@@ -92,6 +93,8 @@ def write_answers(
         is_sensitive = bool(settings.SENSITIVE.get(catalog)["species"])
         _write_stations(found.stations, is_sensitive, folder / "stations.csv")
         write_analyses(catalog, found.analyses, folder)
+        with catalog:
+            milestones.note(catalog, Milestone.ANSWERS)
         write_report(catalog, project, tally, found.analyses)
         found.waiting_edits = edited_events.waiting_edits(catalog, folder)
     return found

@@ -4,8 +4,9 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from wildsift.catalog import audits, embeddings, exports, models, settings
+from wildsift.catalog import audits, embeddings, exports, milestones, models, settings
 from wildsift.catalog.database import Catalog
+from wildsift.catalog.milestones import Milestone
 from wildsift.ecology.answers import Answers
 from wildsift.ecology.drawing import Glance, Kind, draws, stratify
 from wildsift.ecology.records import Evidence, is_a_name
@@ -56,6 +57,7 @@ def draw_sample(
             raise ProjectError(
                 f"Every event {what}is labelled or drawn already, so there is nothing to audit."
             )
+        milestones.note(catalog, Milestone.SAMPLE)
 
 
 def unreached_runs(answers: Answers, sample: Sample) -> list[list[str]]:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wildsift.atomic import replacing
+from wildsift.catalog import milestones
 from wildsift.catalog.database import open_catalog
+from wildsift.catalog.milestones import Milestone
 from wildsift.errors import ModelError, SourceError
 from wildsift.evaluate.overlap import centres
 from wildsift.formats.annotations.dataset import check_output, write_annotations
@@ -55,6 +57,8 @@ def export_survey(
             checked += int(frame.checked.sum())
             images.append(Annotated(frame.file, frame.size_wh, _shapes(frame, pointed)))
     write_annotations(images, out, format_name)
+    with open_catalog(project) as catalog, catalog:
+        milestones.note(catalog, Milestone.EXPORT)
     total = sum(len(image.shapes) for image in images)
     note = f"{checked:,} of the {total:,} animals were checked in review, and have no score."
     return [

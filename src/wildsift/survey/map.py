@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from wildsift.catalog import milestones
 from wildsift.catalog.database import open_catalog
+from wildsift.catalog.milestones import Milestone
 from wildsift.formats.classes import HUMAN_ACTIVITY, LIVESTOCK, WILDLIFE, read_classes
 from wildsift.formats.geojson import Feature, write_geojson
 from wildsift.names import class_key
@@ -83,6 +85,8 @@ def map_survey(
         median_distance_m=median_distance_m,
         notes=notes,
     )
+    with open_catalog(project) as catalog, catalog:
+        milestones.note(catalog, Milestone.MAP)
     write_map_report(project / REPORT_FILE, vars(result), atlas, group_of)
     return result
 

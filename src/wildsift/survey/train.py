@@ -6,6 +6,9 @@ from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from wildsift.catalog import milestones
+from wildsift.catalog.database import open_catalog
+from wildsift.catalog.milestones import Milestone
 from wildsift.errors import FormatError, SourceError, WildsiftError
 from wildsift.evaluate.overlap import joined
 from wildsift.extras import TRAIN
@@ -121,6 +124,9 @@ def train_survey(
         model, network_notes = _train_network(card, examples, negatives, options, progress)
         notes += network_notes
     save_model(model, out)
+    if options.corrections:
+        with open_catalog(options.corrections) as catalog, catalog:
+            milestones.note(catalog, Milestone.DETECTOR, out)
     card, chips = card_of(model), ChipFilter.within(model)
     if "animals" not in card.validation:
         notes.append("No frame could be held out, so the model and its threshold are unchecked.")

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from wildsift.catalog import milestones
 from wildsift.catalog.database import open_catalog
+from wildsift.catalog.milestones import Milestone
 from wildsift.errors import FormatError, ProjectError, WildsiftError
 from wildsift.formats.geojson import Feature, write_geojson
 from wildsift.formats.tables import write_csv
@@ -96,6 +98,8 @@ def estimate_survey(
     _write_estimate(project / ESTIMATE_FILE, result)
     write_units(project / UNITS_FILE, counts.found, classes)
     write_geojson(project / TRANSECTS_FILE, _outlines(seen, flown))
+    with open_catalog(project) as catalog, catalog:
+        milestones.note(catalog, Milestone.ESTIMATE, area)
     return result
 
 
