@@ -36,7 +36,7 @@ def judged(path, judge=None, frames_per_second=2.0):
         Reader(path.parent, (64, 64), frames_per_second), blind_engine, judge or DarkJudge()
     )
     file = File(1, path.name, True, None, None, "cam", "event", 0, None, None, 192, 144)
-    (outcome,) = work.judge_burst(work.learn([]), [file])
+    (outcome,) = work.judge_burst(work.learn([]), [file], {})
     assert outcome.problem is None
     return [n for n, _, each in outcome.predictions if each.verdict is Verdict.OCCUPIED], outcome
 

@@ -56,12 +56,7 @@ class DefaultJudge(Judge):
         self._larger = once(any_name.PICTURES.engine) if self.namer.lacking else None
         self._width = examination.recogniser.width + (any_name.WIDTH if self._larger else 0)
         self.choice = any_name.REVISION if self._larger else ""
-        self.version = version_key(
-            examination=examination,
-            rules=(presence.Presence(), Departed()),
-            size=self.min_size_wh,
-            larger=self.choice,
-        )
+        self.version = default_version(examination, self.choice)
         self._names = version_key(
             names=(find, species, sorted((scientific_names or {}).items())),
             tree=animal_tree().digest,
@@ -100,6 +95,16 @@ class DefaultJudge(Judge):
             ((vector,),) = self._larger()(sighting.square[None])
             parts.append(vector / np.linalg.norm(vector))
         return np.concatenate([*parts, [sighting.share(Subject.ANIMAL)]])
+
+
+def default_version(examination: Examination, choice: str) -> str:
+    """`choice` is the larger network's revision, or blank without that network."""
+    return version_key(
+        examination=examination,
+        rules=(presence.Presence(), Departed()),
+        size=DefaultJudge.min_size_wh,
+        larger=choice,
+    )
 
 
 def _awaiting(prediction: Prediction, look: Look) -> Prediction:

@@ -1,6 +1,6 @@
 """The pass over one deployment: learn its background, then judge it burst by burst."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -27,6 +27,8 @@ from wildsift.sift.reading import Outcome, Reader
 
 Task = partial[list[Outcome]]
 """Judges one burst or video, on any worker and in any order."""
+Earlier = Mapping[int, Prediction]
+"""What `Judge.recall` gave for a burst."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ def tasks(
     files: Sequence[File],
     done: Collection[int],
     workers: Workers = HERE,
+    recall: Callable[[Sequence[File]], Earlier] = lambda burst: {},
 ) -> Iterator[Task]:
     """The work left in a deployment whose files are in time order. `work` is from `workers.each`.
 
@@ -61,15 +64,17 @@ def tasks(
         bursts = [burst for burst in bursts if any(file.id not in done for file in burst)]
         if bursts:
             learnt = workers.hold(partial(_learn, work, _references(members)))
-            yield from (partial(_judge, work, learnt, burst) for burst in bursts)
+            yield from (partial(_judge, work, learnt, burst, recall(burst)) for burst in bursts)
 
 
 def _learn(work: Callable[[], "Pass"], references: Sequence[File]) -> _Learnt:
     return work().learn(references)
 
 
-def _judge(work: Callable[[], "Pass"], learnt: _Learnt, burst: Sequence[File]) -> list[Outcome]:
-    return work().judge_burst(learnt, burst)
+def _judge(
+    work: Callable[[], "Pass"], learnt: _Learnt, burst: Sequence[File], earlier: Earlier
+) -> list[Outcome]:
+    return work().judge_burst(learnt, burst, earlier)
 
 
 @dataclass(frozen=True)
@@ -94,11 +99,13 @@ class Pass:
         background = Background(features, [file.event for file in files], _seconds(files))
         return _Learnt(banner, background, shots)
 
-    def judge_burst(self, learnt: _Learnt, burst: Sequence[File]) -> list[Outcome]:
+    def judge_burst(
+        self, learnt: _Learnt, burst: Sequence[File], earlier: Earlier
+    ) -> list[Outcome]:
         view = View(self.engine, learnt.banner, learnt.background, self.judge.cheap_pass.rule)
         if burst[0].is_video:
             return [self._video(view, burst[0])]
-        return self._stills(view, [learnt.shots.get(f.id) or self._shot(f) for f in burst])
+        return self._stills(view, [learnt.shots.get(f.id) or self._shot(f) for f in burst], earlier)
 
     def _shot(self, file: File) -> _Shot:
         if file.is_video:  # its start is cheap to reach, though its end is more often empty
@@ -106,14 +113,15 @@ class Pass:
         outcome = Outcome(file)
         return _Shot(outcome, self.reader.still(file, outcome))
 
-    def _stills(self, view: View, shots: Sequence[_Shot]) -> list[Outcome]:
+    def _stills(self, view: View, shots: Sequence[_Shot], earlier: Earlier) -> list[Outcome]:
         shots = [replace(s, outcome=replace(s.outcome, predictions=[])) for s in shots]
         whole = [shot for shot in shots if not shot.outcome.problem]
         # The missing part of a damaged frame would pass for movement in its burst.
         for together in [whole, *([shot] for shot in shots if shot.outcome.problem)]:
             if frames := [Frame(shot.pixels) for shot in together if shot.pixels is not None]:
                 glanced = {row: shot.glance for row, shot in enumerate(together) if shot.glance}
-                judged = self._judged(view, [s.outcome.file for s in together], frames, glanced)
+                files = [shot.outcome.file for shot in together]
+                judged = self._judged(view, files, frames, glanced, earlier)
                 for shot, prediction in zip(together, judged, strict=True):
                     shot.outcome.predictions.append((0, 0.0, prediction))
         return [_with_a_prediction(shot.outcome) for shot in shots]
@@ -139,7 +147,7 @@ class Pass:
         outcome = Outcome(file)
         best: list[tuple[Frame, Prediction]] = []
         for frames in self.reader.video(file, outcome, watch=watch):
-            judged = self._judged(view, [file] * len(frames), frames, {})
+            judged = self._judged(view, [file] * len(frames), frames, {}, {})
             pairs = list(zip(frames, judged, strict=True))
             outcome.predictions += [(f.number, f.offset_seconds, each) for f, each in pairs]
             best = [max(best + pairs, key=lambda pair: telling(pair[1]))]
@@ -148,12 +156,21 @@ class Pass:
         return _with_a_prediction(outcome)
 
     def _judged(
-        self, view: View, files: list[File], frames: list[Frame], glanced: dict[int, Glance]
+        self,
+        view: View,
+        files: list[File],
+        frames: list[Frame],
+        glanced: dict[int, Glance],
+        earlier: Earlier,
     ) -> list[Prediction]:
         pixels = [frame.pixels for frame in frames]
         looks = view.look(pixels, files[0].event, _seconds(files[:1])[0], glanced)
         looks = [
-            replace(look, read_larger=partial(self.reader.larger, file, frame))
+            replace(
+                look,
+                read_larger=partial(self.reader.larger, file, frame),
+                earlier=earlier.get(file.id),
+            )
             for look, file, frame in zip(looks, files, frames, strict=True)
         ]
         judged = map(_with_signs_of_people, self.judge(looks), looks)

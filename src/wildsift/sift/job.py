@@ -67,7 +67,10 @@ def sift(
                 done = predictions.predicted_file_ids(catalog, model, deployment)
                 if judge.pools_undated:
                     members = list(map(_pooled_if_undated, members))
-                yield from tasks(work, members, done | _passed_over(members, only), workers)
+                done |= _passed_over(members, only)
+                yield from tasks(
+                    work, members, done, workers, partial(judge.recall, catalog, model)
+                )
 
         with one_thread_each():
             _commit(catalog, model, workers.run(bursts()), total, progress)

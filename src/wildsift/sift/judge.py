@@ -1,12 +1,13 @@
 """The seam between the pass over a camera's frames and the model that names what is in them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from wildsift.catalog.database import Catalog
+from wildsift.catalog.files import File
 from wildsift.records import Floats, Pixels, Prediction, RelativeBoxes, Verdict
 from wildsift.sift.cheap_pass import CheapPass
 from wildsift.sift.verdicts import Evidence
@@ -21,7 +22,7 @@ class Look:
     background to compare with. `logits` are the cheap network's
     ImageNet scores for the whole frame, and `features` its map of it. The frames of a burst that
     have not `moved` all show the same scene. `detected` has a detector's boxes,
-    where it has looked and is to be believed.
+    where it has looked and is to be believed. `earlier` is what its judge's `recall` gave for it.
     """
 
     pixels: Pixels
@@ -33,6 +34,7 @@ class Look:
     evidence: Evidence | None = None
     detected: RelativeBoxes | None = None
     read_larger: Callable[[tuple[int, int] | None], Pixels | None] | None = None
+    earlier: Prediction | None = None
 
     def larger(self, min_size_wh: tuple[int, int] | None = None) -> Pixels:
         """The frame at that size or in full, for cutting crops from. It may read its file."""
@@ -77,6 +79,12 @@ class Judge(ABC):
 
     def resume(self, catalog: Catalog, model: int) -> None:  # noqa: B027
         """Drop those of a project's predictions that this judge can improve on."""
+
+    def recall(
+        self, catalog: Catalog, model: int, burst: Sequence[File]
+    ) -> Mapping[int, Prediction]:
+        """By file id, another model's stored predictions that spare this judge some of its work."""
+        return {}
 
     def conclude(self, catalog: Catalog, model: int) -> None:  # noqa: B027
         """Finish a project's predictions, once every frame has been seen."""

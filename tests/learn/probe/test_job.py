@@ -4,20 +4,28 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
 
+from wildsift.catalog import embeddings, files, results
 from wildsift.catalog.database import open_catalog
 from wildsift.errors import ModelError, ProjectError
 from wildsift.learn.dataset import TooFewLabelsError
+from wildsift.learn.probe.crops import BurstExaminer
+from wildsift.learn.probe.embedding import VECTOR, EmbeddingJudge, ProbeInputs
 from wildsift.learn.probe.job import train
 from wildsift.learn.probe.judge import ProbeJudge
 from wildsift.learn.probe.store import embed
 from wildsift.learn.sources import labelled
 from wildsift.models.saved import load_model
+from wildsift.progress import silent
 from wildsift.project import import_labels, read_results, run
 from wildsift.records import Label
 from wildsift.review.audit import draw_audit, read_audit
 from wildsift.review.queue import labelled_events, load_queue, next_events, retrain
+from wildsift.sift.default_judge import DefaultJudge
+from wildsift.sift.job import sift
+from wildsift.sift.reading import Reader
 
 
 def write_sheet(path, labels):
@@ -79,10 +87,6 @@ def test_a_run_rescores_cached_frames_and_names_the_unlabelled_ones(season, proj
 
 
 def test_the_plain_judge_agrees_with_rescoring(season, project):
-    from wildsift.catalog import results
-    from wildsift.sift.job import sift
-    from wildsift.sift.reading import Reader
-
     home, truth, given, trained = season
     run(home / "card", "cat", model=trained.model, project=project)
     file = min(f for f in truth.keys() - given.keys() if truth[f] == "cat")
@@ -96,6 +100,27 @@ def test_the_plain_judge_agrees_with_rescoring(season, project):
     assert read == 3
     assert (direct.verdict, direct.label) == (cached.verdict, cached.label)
     assert direct.target_score == pytest.approx(cached.target_score, abs=2e-3)
+
+
+def test_what_a_run_found_is_taken_over_and_embeds_as_a_new_examination_would(season, project):
+    home, truth, *_ = season
+    # At the size that a run reads, so that both ways see the same pixels.
+    judge = EmbeddingJudge(ProbeInputs(min_size_wh=DefaultJudge.min_size_wh))
+    reader, vectors, examined = Reader(home / "card", judge.min_size_wh), [], []
+    with open_catalog(project) as catalog, pytest.MonkeyPatch.context() as patch:
+        examine = BurstExaminer._examine
+        patch.setattr(BurstExaminer, "_examine", lambda *a: examined.append(1) or examine(*a))
+        ids = {
+            truth[each.path]: each.id for each in files.originals(catalog, 1) if each.camera_time
+        }
+        for spoilt, expected in [("", 0), ("old", 3)]:
+            with catalog:
+                catalog.execute("UPDATE sifts SET fingerprint = fingerprint || ?", (spoilt,))
+            model, _ = sift(catalog, reader, lambda: judge, list, silent, set(ids.values()))
+            assert len(examined) == expected
+            vectors.append(next(embeddings.blocks(catalog, model, VECTOR)).vectors)
+    assert vectors[0][:, :768].any(1).sum() == 6  # the frames of a cat's burst, and of a horse's
+    np.testing.assert_allclose(*vectors, atol=0.01)
 
 
 def test_the_queue_ranks_unlabelled_events_by_target_and_by_likeness(season, project):

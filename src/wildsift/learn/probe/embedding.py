@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wildsift.catalog.database import Catalog
+from wildsift.catalog.files import File
 from wildsift.learn.caution import unit_rows
+from wildsift.learn.probe.crops import BurstExaminer, Crop
 from wildsift.models.embedder import EMBEDDER, LONE_EMBEDDER, THUMBNAIL_EMBEDDER, Embedder
 from wildsift.models.imagenet import ANIMAL_COUNT
 from wildsift.models.sifters import THUMBNAIL_NETWORK, Sifter
-from wildsift.names import Subject
 from wildsift.parallel import once
 from wildsift.records import Flags, Floats, Pixels, Prediction, Verdict
 from wildsift.sift import presence
 from wildsift.sift.cheap_pass import CheapPass, other_inputs
-from wildsift.sift.examining import Examination, Examiner, Examining, Findings, glance
+from wildsift.sift.examining import Examination, Examining
 from wildsift.sift.judge import Judge, Look
 from wildsift.sift.regions import crop, resized
 from wildsift.versions import as_json, version_key
@@ -151,7 +153,12 @@ class EmbeddingJudge(Judge):
         self._lone = _Looker(inputs.lone, 1, real_frames)
         self._thumbnail = _Looker(inputs.thumbnail, 1, real_frames)
         self._thumbnail_namer = once(inputs.thumbnail_namer.engine)
-        self._examiner = inputs.examination and Examiner(inputs.examination)
+        self._examiner = inputs.examination and BurstExaminer(inputs.examination, self.cheap_pass)
+
+    def recall(
+        self, catalog: Catalog, model: int, burst: Sequence[File]
+    ) -> Mapping[int, Prediction]:
+        return self._examiner.recall(catalog, model, burst) if self._examiner else {}
 
     def __call__(self, burst: Sequence[Look]) -> list[Prediction]:
         return [
@@ -163,10 +170,8 @@ class EmbeddingJudge(Judge):
         """Each frame's prediction without labels, and its row at the precision that is stored."""
         rows = np.zeros((len(burst), self.inputs.width), np.float32)
         if self._examiner and max(burst[0].pixels.shape) > self.inputs.pair.side_px:
-            findings = glance(burst)
-            self._examiner(burst, findings)
-            judged = presence.predictions(burst, findings)
-            _note(findings, judged, self.inputs.examined(rows))
+            judged, crops = self._examiner(burst)
+            _note(crops, judged, self.inputs.examined(rows))
             burst = [replace(look, label_free=p) for look, p in zip(burst, judged, strict=True)]
         self._fill(burst, self.inputs.plain(rows))
         return [look.label_free for look in burst], rows.astype(np.float16).astype(np.float32)
@@ -232,8 +237,7 @@ class _Looker:
         return np.array([resized(pixels, self._side_px) for pixels in pictures])
 
 
-def _note(findings: Findings, judged: Sequence[Prediction], examined: Examined) -> None:
-    crops = findings.crops()
+def _note(crops: Sequence[Crop], judged: Sequence[Prediction], examined: Examined) -> None:
     examined.is_examined[:] = 1
     for row, prediction in enumerate(judged):
         examined.has_person[row] = bool(prediction.has_person)
@@ -241,7 +245,7 @@ def _note(findings: Findings, judged: Sequence[Prediction], examined: Examined) 
         if crops:
             nearest = min(crops, key=lambda each: abs(each.row - row))
             examined.descriptions[row] = nearest.description
-            examined.animal_share[row] = nearest.share(Subject.ANIMAL)
+            examined.animal_share[row] = nearest.animal_share
 
 
 def in_view(embeddings: Floats) -> Floats:
