@@ -122,6 +122,14 @@ class WrittenSurvey(TypedDict):
     notes: list[str]
 
 
+class SurveySearch(TypedDict):
+    """The options of `survey detect`. A path is from the project's folder if it is inside that."""
+
+    models: list[str]
+    confidence: float | None
+    chip_filter: bool | str | None
+
+
 LAYOUT = Setting[StoredLayout]("layout", {})
 """The user's say in how files are grouped."""
 
@@ -209,6 +217,15 @@ SURVEY_OUTPUTS = Setting[WrittenSurvey](
 
 SURVEY_STARTED = Setting[bool]("survey_started", False)
 """Whether the folder was opened as a survey, to be labelled before there is any detector."""
+
+SURVEY_CLASSES = Setting[list[str]]("survey_classes", [])
+"""The animals that were named when the survey was started."""
+
+SURVEY_SEARCH = Setting[SurveySearch | None]("survey_search", None)
+"""What the last search was given, so that it can go on over further frames."""
+
+SURVEY_HEIGHTS = Setting[list[tuple[float, list[str]]]]("survey_heights", [])
+"""Each flying height that a person gave, in metres, and the pictures that it is for."""
 
 SURVEY_ANNOTATIONS = Setting[int | None]("survey_annotations", None)
 """The model that holds the annotations of the last label audit."""

@@ -50,6 +50,7 @@ class Overview:
     marks_points: bool
     has_detections: bool
     has_findings: bool
+    has_marks: bool
 
 
 def survey_overview(project: Path) -> Overview:
@@ -60,6 +61,7 @@ def survey_overview(project: Path) -> Overview:
             marks_points=checking.marks_points(catalog),
             has_detections=bool(surveys.active(catalog)),
             has_findings=bool(chips.findings(catalog)),
+            has_marks=bool(chips.marked_classes(catalog)),
         )
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from wildsift.catalog import files, predictions, surveys
+from wildsift.catalog import files, predictions, settings, surveys
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.models import model_id
 from wildsift.errors import ModelError, SourceError
@@ -78,6 +78,7 @@ def detect_survey(
                     card
                 )
             surveys.set_active(catalog, cards)
+            _remember(catalog, paths, confidence, chip_filter)
         moved = set_aside_outdated(catalog)
         for stored_id, model, chips in zip(cards, saved, filters, strict=True):
             _search(catalog, images.resolve(), stored_id, model, chips, workers, progress)
@@ -85,6 +86,21 @@ def detect_survey(
         moved += set_aside_outdated(catalog)
         found = write_detections(catalog, project, notes)
     return replace(found, notes=found.notes + moved)
+
+
+def _remember(
+    catalog: Catalog, models: list[Path], confidence: float | None, chip_filter: bool | Path | None
+) -> None:
+    def stored(path: Path) -> str:
+        path, project = path.resolve(), catalog.project.resolve()
+        return (path.relative_to(project) if path.is_relative_to(project) else path).as_posix()
+
+    search = settings.SurveySearch(
+        models=[stored(path) for path in models],
+        confidence=confidence,
+        chip_filter=stored(chip_filter) if isinstance(chip_filter, Path) else chip_filter,
+    )
+    settings.SURVEY_SEARCH.set(catalog, search)
 
 
 def _chosen_filter(model: SavedModel, choice: bool | Path | None) -> ChipFilter | None:

@@ -15,6 +15,7 @@ from wildsift.formats.geojson import Feature, write_geojson
 from wildsift.names import class_key
 from wildsift.progress import counted
 from wildsift.survey.detect import apply_flight_log
+from wildsift.survey.geo import heights
 from wildsift.survey.geo.detections import Survey, SurveyFrame
 from wildsift.survey.geo.ground import Placing
 from wildsift.survey.geo.mapping import M2_A_KM2, SurveyMap, build_map
@@ -47,14 +48,22 @@ def map_survey(
     cell_m: float | None = None,
     flight_log: Path | None = None,
     clock_offset_seconds: float = 0.0,
+    height_m: float | None = None,
 ) -> Mapped:
-    """Write `detections.geojson`, `frames.geojson`, `proximity.geojson` and `map.html`."""
+    """Write `detections.geojson`, `frames.geojson`, `proximity.geojson` and `map.html`.
+
+    `height_m` is the flying height of the frames that have none, and the project remembers it.
+    """
     merging = read_classes(classes)
     notes = []
     with open_catalog(project) as catalog:
         survey = Survey(catalog)
         if flight_log:
             notes += apply_flight_log(catalog, flight_log, clock_offset_seconds)
+        if height_m is not None:
+            heights.give(catalog, height_m)
+            survey = Survey(catalog)
+        notes += heights.notes(catalog)
         refresh_outputs(catalog)
         frames = [
             replace(frame, boxes=renamed_boxes(frame.boxes, merging.name))

@@ -29,6 +29,7 @@ _FROM_ANIMALS = (
     "frames.geojson",
     "proximity.geojson",
     "estimate.csv",
+    "estimate.json",
     "transects.csv",
     "transects.geojson",
 )
@@ -145,11 +146,16 @@ def write_detections(catalog: Catalog, project: Path, search_notes: Sequence[str
     return Detected(len(by_frame), counts, damaged, notes, checked)
 
 
+def are_current(catalog: Catalog) -> bool:
+    """Whether the outputs in the project's folder hold its present detections and corrections."""
+    written = settings.SURVEY_OUTPUTS.get(catalog)
+    return (written["detections"], written["corrections"]) == _versions(catalog)
+
+
 def refresh_outputs(catalog: Catalog) -> list[str]:
     """Bring the tables up to date with the review. Returns a note on what was set aside."""
     written = settings.SURVEY_OUTPUTS.get(catalog)
-    is_current = (written["detections"], written["corrections"]) == _versions(catalog)
-    if is_current or catalog.is_read_only or not surveys.active(catalog):
+    if are_current(catalog) or catalog.is_read_only or not surveys.active(catalog):
         return []
     notes = set_aside_outdated(catalog)
     write_detections(catalog, catalog.project, written["notes"])
@@ -191,7 +197,8 @@ def _versions(catalog: Catalog) -> tuple[str, str]:
     cards, photos = surveys.active(catalog), list(surveys.photos(catalog))
     searched = [sorted(predictions.predicted_file_ids(catalog, model)) for model in cards]
     frames = [(row["id"], row["path"], row["problem"]) for row in photos]
-    places = [(row["logged"], row["georeference"]) for row in photos]
+    places: list[object] = [(row["logged"], row["georeference"]) for row in photos]
+    places += settings.SURVEY_HEIGHTS.get(catalog)
     return (
         version_key(cards=list(cards.items()), frames=frames, searched=searched),
         version_key(labels=changes.position(catalog), places=places),

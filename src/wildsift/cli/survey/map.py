@@ -19,6 +19,9 @@ def map_(
     ] = None,
     flight_log: FlightLog = None,
     clock_offset: ClockOffset = 0.0,
+    height_m: Annotated[
+        float | None, Option(help="The height above the ground, for frames that have none.")
+    ] = None,
 ) -> None:
     """Place detections on the ground, and measure how near wildlife is to livestock and people.
 
@@ -32,6 +35,7 @@ def map_(
         cell_m=cell_m,
         flight_log=flight_log,
         clock_offset_seconds=clock_offset,
+        height_m=height_m,
     )
     typer.echo(
         f"{mapped.frames:,} frames: {tally(mapped.animals)}, "

@@ -1,12 +1,14 @@
 """Estimate how many animals an area holds, from a project's frames or a sheet of units."""
 
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 import numpy as np
 import shapely
 
+from wildsift.atomic import replacing
 from wildsift.catalog import milestones
 from wildsift.catalog.database import open_catalog
 from wildsift.catalog.milestones import Milestone
@@ -14,10 +16,12 @@ from wildsift.errors import FormatError, ProjectError, WildsiftError
 from wildsift.formats.geojson import Feature, write_geojson
 from wildsift.formats.tables import write_csv
 from wildsift.formats.units import read_units, write_units
+from wildsift.media.header import hash_file
 from wildsift.progress import counted
 from wildsift.survey.estimate.sample import read_correction
 from wildsift.survey.estimate.summary import Counts, Estimate, Stratified, doubts
 from wildsift.survey.estimate.transects import Flown, read_strata, transects
+from wildsift.survey.geo import heights
 from wildsift.survey.geo.detections import Survey, SurveyFrame
 from wildsift.survey.geo.sightings import Sightings, locate
 from wildsift.survey.outputs import refresh_outputs
@@ -55,8 +59,9 @@ def estimate_survey(
 ) -> SurveyEstimate:
     """Estimate by Jolly's second method, from the `project`'s frames in `area`, or from `units`.
 
-    With `area`, write `estimate.csv`, `transects.csv` and `transects.geojson` in the project, with
-    areas in square kilometres. A sheet of `units` needs no project, and nothing is written.
+    With `area`, write `estimate.csv` and `.json`, and `transects.csv` and `.geojson`, in the
+    project, with areas in square kilometres. A sheet of `units` needs no project, and nothing is
+    written.
     """
     if units and not area:
         strata, classes, notes = read_units(units)
@@ -70,6 +75,7 @@ def estimate_survey(
         refresh_outputs(catalog)
         frames = list(survey.frames())
         correction, sampled_chips, sample_notes = read_correction(catalog, survey, frames)
+        height_notes = heights.notes(catalog)
     usable, notes = _with_known_ground(frames)
     seen = locate(usable)
     strata_m, strata_notes = read_strata(area, seen.flat)
@@ -86,6 +92,7 @@ def estimate_survey(
         *strata_notes,
         *transect_notes,
         *_overlap_notes(seen),
+        *height_notes,
         *sample_notes,
     ]
     classes = list(survey.groups)
@@ -95,7 +102,7 @@ def estimate_survey(
         correction=correction,
     )
     result = _summed(counts, classes, sampled_chips, notes)
-    _write_estimate(project / ESTIMATE_FILE, result)
+    write_estimate(project / ESTIMATE_FILE, result, area)
     write_units(project / UNITS_FILE, counts.found, classes)
     write_geojson(project / TRANSECTS_FILE, _outlines(seen, flown))
     with open_catalog(project) as catalog, catalog:
@@ -132,7 +139,7 @@ def _with_known_ground(frames: Sequence[SurveyFrame]) -> tuple[list[SurveyFrame]
         example = f", as for {unknown[0]}" if unknown else ""
         raise ProjectError(
             f"The ground that the frames show is unknown{example}; "
-            "give what is lacking with `wildsift survey map --flight-log`."
+            "give the map a flight log or a height first (`survey map --flight-log`)."
         )
     damaged = [frame.file for frame in frames if frame.problem]
     return usable, [
@@ -151,7 +158,8 @@ def _overlap_notes(seen: Sightings) -> list[str]:
     return []
 
 
-def _write_estimate(path: Path, result: SurveyEstimate) -> None:
+def write_estimate(path: Path, result: SurveyEstimate, source: Path) -> None:
+    """Write the table, and beside it JSON with the notes and the file that it was made from."""
     columns = [field.name for field in fields(Estimate)]
 
     def cells(name: str, stratum: str, estimate: Estimate) -> list[object]:
@@ -160,6 +168,9 @@ def _write_estimate(path: Path, result: SurveyEstimate) -> None:
 
     header = ["class", "stratum", *columns, "correction"]
     write_csv(path, header, (cells(*row) for row in result.rows()))
+    made_from = {"source": str(source.resolve()), "source_hash": hash_file(source)}
+    with replacing(path.with_suffix(".json")) as scratch:
+        scratch.write_text(json.dumps(asdict(result) | made_from, indent=1), "utf-8")
 
 
 def _outlines(seen: Sightings, flown: Sequence[Flown]) -> Iterator[Feature]:

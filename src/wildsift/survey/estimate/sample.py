@@ -20,7 +20,7 @@ from wildsift.survey.labels.chip_grid import ChipGrid
 
 CHIPS_A_KIND = 60  # In one round, which a person can check at one sitting.
 LEAST_CHIPS_A_KIND = 10  # Fewer say too little of thousands.
-WHERE_TO_CHECK = 'in `wildsift review`, under "Random sample"'
+WHERE_TO_CHECK = 'in review, under "Random sample"'
 
 
 class Kind(IntEnum):
@@ -59,6 +59,41 @@ class _Chips:
     def drawn(self, catalog: Catalog) -> NDArray[np.intp]:
         key, rows = settings.SURVEY_SAMPLE.get(catalog)
         return np.array(rows if key == self.key else [], np.intp)
+
+
+@dataclass(frozen=True)
+class SampleState:
+    """So many chips of those `drawn` are `checked`. It `is_enough` to correct an estimate.
+
+    With no chip left unchecked it `is_census`. One that `was_voided` is of other detections.
+    """
+
+    drawn: int
+    checked: int
+    is_enough: bool
+    is_census: bool
+    was_voided: bool
+
+
+def sample_state(catalog: Catalog, survey: Survey, frames: Sequence[SurveyFrame]) -> SampleState:
+    """How far the sample has got. Nothing is drawn."""
+    return _state(catalog, _all_chips(survey, frames))
+
+
+def _state(catalog: Catalog, chips: _Chips) -> SampleState:
+    drawn = chips.drawn(catalog)
+    sampled_kinds = chips.kinds[drawn[chips.checked[drawn]]]
+    waiting = {kind: np.sum((chips.kinds == kind) & ~chips.checked) for kind in _DRAWN_KINDS}
+    return SampleState(
+        drawn=len(drawn),
+        checked=len(sampled_kinds),
+        is_enough=all(
+            np.sum(sampled_kinds == kind) >= min(LEAST_CHIPS_A_KIND, count)
+            for kind, count in waiting.items()
+        ),
+        is_census=not any(waiting.values()),
+        was_voided=not len(drawn) and bool(settings.SURVEY_SAMPLE.get(catalog)[1]),
+    )
 
 
 def offered(catalog: Catalog, survey: Survey) -> list[Listed]:
@@ -100,13 +135,17 @@ def read_correction(
     drawn = chips.drawn(catalog)
     sampled = drawn[chips.checked[drawn]]
     waiting = [(chips.kinds == kind) & ~chips.checked for kind in _DRAWN_KINDS]
-    if not np.any(waiting):
+    state = _state(catalog, chips)
+    if state.is_census:
         return None, 0, []
     if not len(sampled):
-        was_drawn = not len(drawn) and settings.SURVEY_SAMPLE.get(catalog)[1]
-        why = "The frames or detections have changed since the last sample. " if was_drawn else ""
+        changed = "The frames or detections have changed since the last sample. "
+        why = changed if state.was_voided else ""
         note = "Not corrected for the detector's misses and false alarms"
         return None, 0, [f"{note}. {why}Check the chips {WHERE_TO_CHECK}."]
+    if not state.is_enough:
+        note = f"Not corrected: the {len(sampled):,} chips checked at random are too few"
+        return None, 0, [f"{note}; carry on {WHERE_TO_CHECK}."]
 
     classes = list(survey.groups)
     rows, columns = chips.places([frame.boxes for frame in chips.frames], classes)
@@ -129,9 +168,6 @@ def read_correction(
         own = chips.kinds[sampled] == kind
         if not unchecked.any():
             continue
-        if own.sum() < min(LEAST_CHIPS_A_KIND, unchecked.sum()):
-            note = f"Not corrected: the {len(sampled):,} chips checked at random are too few"
-            return None, 0, [f"{note}; carry on {WHERE_TO_CHECK}."]
         expansion = sizes[unchecked].sum() / sizes[sampled[own]].sum()
         kinds.append(CheckedKind(errors[own], float(expansion), kind == Kind.DETECTIONS))
     last = np.flatnonzero(chips.checked[drawn])[-1]

@@ -19,8 +19,10 @@ from wildsift.media.pose import Pose
 from wildsift.names import class_key
 from wildsift.records import Boxes
 from wildsift.survey.detector.card import DetectorCard
-from wildsift.survey.geo import ground
+from wildsift.survey.geo import ground, heights
 from wildsift.survey.labels.checks import CHECKED_SCORE, Checks, below_checked
+
+NOT_SEARCHED = "it has not been searched"
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ class Survey:
         if not self.cards and (needs_detections or not chips.touched(catalog)):
             raise ProjectError("The project has no detections; run `wildsift survey detect` first.")
         self.root = files.root(catalog) or Path()
+        self._heights_m = heights.given(catalog)
         self.groups: dict[str, str] = {}
         for card in self.cards.values():
             self.groups |= {name: Classes().group(name) for name in card.classes} | card.groups
@@ -115,8 +118,8 @@ class Survey:
                 content_hash=row["content_hash"],
                 size_wh=(row["width_px"], row["height_px"]) if row["width_px"] else None,
                 taken_at=datetime.fromisoformat(row["captured_at"]) if row["captured_at"] else None,
-                problem=row["problem"] or (None if searched else "it has not been searched"),
-                pose=surveys.pose(row),
+                problem=row["problem"] or (None if searched else NOT_SEARCHED),
+                pose=heights.pose_of(row, self._heights_m),
                 boxes=overlap.joined([checks.boxes, unanswered]),
                 checked_chips=checks.chips,
                 detected=detected,

@@ -104,7 +104,7 @@ def locate(frames: Sequence[SurveyFrame]) -> Sightings:
     footprints = {frame.file: frame.footprint() for frame in frames}
     placed = [frame for frame in frames if not footprints[frame.file].is_empty]
     if not placed:
-        raise ProjectError("No frame has a GPS position; give the positions with --flight-log.")
+        raise ProjectError("No frame has a GPS position; give a flight log (--flight-log).")
     placed.sort(key=lambda frame: (frame.taken_at or datetime.min, _in_counting_order(frame.file)))
     outlines = np.array([footprints[frame.file] for frame in placed])
     flat = FlatMap.around([_position(frame, footprints[frame.file]) for frame in placed])

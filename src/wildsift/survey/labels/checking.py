@@ -107,6 +107,7 @@ def classes(catalog: Catalog) -> list[str] | None:
     if not (cards or chips.annotations(catalog) or settings.SURVEY_STARTED.get(catalog)):
         return None
     known = [name for card in cards.values() for name in card["classes"]]
+    known += settings.SURVEY_CLASSES.get(catalog)
     counts = Counter[str]()
     spellings: dict[str, str] = {}
     for name, count in [*((name, 0) for name in known), *chips.class_counts(catalog, cards)]:

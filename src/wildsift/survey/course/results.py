@@ -1,0 +1,61 @@
+"""What has been made from a survey's animals, and whether it still holds."""
+
+import json
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from wildsift.media.header import hash_file
+from wildsift.survey.estimate.job import ESTIMATE_FILE, estimate_survey, write_estimate
+from wildsift.survey.outputs import EARLIER_FOLDER
+
+UNITS_ESTIMATE_FILE = "units-estimate.csv"
+
+
+class Made(StrEnum):
+    ABSENT = "absent"
+    CURRENT = "current"
+    OUTDATED = "outdated"
+
+
+def made(project: Path, name: str, are_current: bool) -> Made:
+    """`are_current` is what `outputs.are_current` says of the project."""
+    if (project / name).exists():
+        return Made.CURRENT if are_current else Made.OUTDATED
+    return Made.OUTDATED if (project / EARLIER_FOLDER / name).exists() else Made.ABSENT
+
+
+def estimate_from_units(project: Path, units: Path) -> None:
+    """Estimate from a sheet of counts, and keep the result beside the project's own."""
+    write_estimate(project / UNITS_ESTIMATE_FILE, estimate_survey(units=units), units)
+
+
+def last_estimate(project: Path) -> dict[str, Any] | None:
+    """The newest estimate's JSON, even if it was set aside, and whether it is `from_units`."""
+    if (path := _newest_estimate(project)) is None:
+        return None
+    with suppress(OSError, ValueError):  # One that cannot be read is made again.
+        return json.loads(path.read_text("utf-8")) | {"from_units": _is_from_units(path)}
+    return None
+
+
+def estimate_made(project: Path, are_current: bool) -> Made:
+    """The newest estimate is also out of date once its area or sheet has been edited."""
+    path, estimate = _newest_estimate(project), last_estimate(project)
+    if path is None or estimate is None:
+        return Made.ABSENT
+    with suppress(OSError):  # A file that was put away has not changed the result.
+        if hash_file(Path(estimate["source"])) != estimate["source_hash"]:
+            return Made.OUTDATED
+    return Made.CURRENT if _is_from_units(path) else made(project, path.name, are_current)
+
+
+def _is_from_units(path: Path) -> bool:
+    return path.stem == Path(UNITS_ESTIMATE_FILE).stem
+
+
+def _newest_estimate(project: Path) -> Path | None:
+    names = ESTIMATE_FILE, UNITS_ESTIMATE_FILE, f"{EARLIER_FOLDER}/{ESTIMATE_FILE}"
+    paths = [(project / name).with_suffix(".json") for name in names]
+    return max(filter(Path.exists, paths), key=lambda path: path.stat().st_mtime_ns, default=None)
