@@ -6,12 +6,19 @@ import pytest
 
 from tests.survey import herds, painted
 from wildsift import project as api
+from wildsift.catalog.database import open_catalog
 from wildsift.errors import ModelError, WildsiftError
+from wildsift.guide.steps import next_step
 from wildsift.project import chips
 from wildsift.survey.course import detectors, results
-from wildsift.survey.course.standing import Step, Tally, read_standing
+from wildsift.survey.course.standing import Tally, read_standing
 
 SIZE_WH = (440, 440)
+
+
+def step(project):
+    with open_catalog(project) as catalog:
+        return next_step(catalog).topic
 
 
 def accept(project, listed):
@@ -31,26 +38,27 @@ def test_each_step_follows_the_last_and_what_is_outdated_says_so(tmp_path, colou
     points = [(90, 80), (300, 200), (200, 350)]
     herds.scattered(frames / "a.jpg", points, SIZE_WH, north_m=0)
     api.start_survey(frames, project, classes=[" cow "])
-    assert (chips.survey_classes(project), read_standing(project).step) == (["cow"], Step.MARK)
+    assert (chips.survey_classes(project), step(project)) == (["cow"], "survey mark")
     for point in points:
         chips.add_animal(project, 1, chips.Box("cow", point * 2))
-    assert read_standing(project).step == Step.CHECK_PROPOSALS
+    assert step(project) == "survey propose"
     accept(project, chips.list_chips(project, "all"))
-    assert read_standing(project).step == Step.TRAIN
+    assert step(project) == "survey train"
     detectors.train_and_search(project)
 
     herds.scattered(frames / "later/b.jpg", [(120, 300)], SIZE_WH, north_m=500)
     frames, project = frames.rename(tmp_path / "moved"), project.rename(tmp_path / "q")
-    assert read_standing(project).step == Step.FIND_FOLDER
+    assert not read_standing(project).is_folder_there
     detectors.carry_on(project, frames)
     standing = read_standing(project)
-    assert (standing.step, standing.tallies) == (Step.SAMPLE, {"cow": Tally(3, 1)})
+    assert (step(project), standing.tallies) == ("survey check", {"cow": Tally(3, 1)})
     accept(project, chips.list_chips(project, "sample"))
-    assert (read_standing(project).step, read_standing(project).counts) == (Step.MAP, "outdated")
+    assert (step(project), read_standing(project).counts) == ("survey map", "outdated")
+    assert read_standing(project).sample.is_enough
     api.map_survey(project)
-    assert read_standing(project).step == Step.ESTIMATE
+    assert step(project) == "survey estimate"
     total = api.estimate_survey(project, area=write_area(tmp_path / "area.json")).total
-    assert read_standing(project).step == Step.EXPORT
+    assert step(project) == "survey export"
 
     write_area(tmp_path / "area.json", north=-2.98)
     assert read_standing(project).estimate == "outdated"
@@ -76,7 +84,7 @@ def test_a_stopped_search_goes_on_with_its_own_threshold(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         api.detect_survey(frames, model, project, confidence=0.95, progress=stop)
     standing = read_standing(project)
-    assert (standing.step, standing.searched, standing.sample) == (Step.SEARCH, 1, None)
+    assert (step(project), standing.searched, standing.sample) == ("survey resume", 1, None)
     detectors.carry_on(project)
     standing = read_standing(project)
     assert (standing.searched, standing.tallies["cow"]) == (2, Tally(0, 0))

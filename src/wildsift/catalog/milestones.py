@@ -144,6 +144,35 @@ def has_checked_chips(catalog: Catalog) -> bool:
     return _any(catalog, "SELECT 1 FROM checked_chips")
 
 
+def marks_and_chips(catalog: Catalog) -> tuple[int, int]:
+    """How many animals people have marked in aerial frames, and how many chips they checked."""
+    return tuple(
+        catalog.execute(
+            """SELECT (SELECT count(*) FROM labels WHERE x_min NOTNULL AND retracted_at IS NULL),
+                      (SELECT count(*) FROM checked_chips)"""
+        ).fetchone()
+    )
+
+
+def has_unsearched_frames(catalog: Catalog, model: int) -> bool:
+    return _any(
+        catalog,
+        """SELECT 1 FROM originals AS photo WHERE problem IS NULL AND NOT is_video AND NOT EXISTS (
+               SELECT 1 FROM frames JOIN predictions ON frames.id = frame_id AND model_id = :model
+               WHERE file_id = photo.id)""",
+        model=model,
+    )
+
+
+def has_chip_sample(catalog: Catalog) -> bool:
+    """Whether enough chips were checked at random to correct the present detections."""
+    detections, least = settings.SURVEY_SAMPLE_LEAST.get(catalog)
+    query = "SELECT 1 FROM checked_chips WHERE content_hash = :picture AND chip = :chip"
+    return detections == settings.SURVEY_OUTPUTS.get(catalog)["detections"] and all(
+        _any(catalog, query, picture=picture, chip=chip) for picture, chip in least
+    )
+
+
 def has_positions(catalog: Catalog) -> bool:
     """Whether any aerial frame can be put on a map."""
     return _any(

@@ -210,6 +210,11 @@ SURVEY_MODELS = Setting[list[tuple[int, dict[str, Any]]]]("survey_models", [])
 SURVEY_SAMPLE = Setting[tuple[str, list[int]]]("survey_sample", ("", []))
 """A key of the chips that a random sample was drawn from, and its places among them."""
 
+SURVEY_SAMPLE_LEAST = Setting[tuple[str | None, list[tuple[str, int]]]](
+    "survey_sample_least", (None, [])
+)
+"""The key of the sample's detections, and the pictures and chips that an estimate needs of it."""
+
 SURVEY_OUTPUTS = Setting[WrittenSurvey](
     "survey_outputs", {"detections": "", "corrections": "", "notes": []}
 )

@@ -10,6 +10,9 @@ from wildsift.catalog.database import Catalog
 from wildsift.catalog.exports import IMPORTED_MODEL
 from wildsift.catalog.milestones import Milestone, Reached
 
+FIRST_MARKS = 3  # From fewer, proposals follow the ground as much as the animal.
+FIRST_CHIPS = 10  # Checked chips are all that tells a first detector what is not an animal.
+
 Topic = Literal[
     "run",
     "review",
@@ -19,8 +22,10 @@ Topic = Literal[
     "export",
     "new cards",
     "survey mark",
+    "survey propose",
     "survey train",
     "survey detect",
+    "survey resume",
     "survey check",
     "survey map",
     "survey estimate",
@@ -126,17 +131,28 @@ def _before_detecting(catalog: Catalog, root: Path, reached: dict[str, Reached])
         is_audit = settings.SURVEY_ANNOTATIONS.get(catalog)
         words = "Go through the label audit's findings" if is_audit else "Mark a few animals"
         return Step("survey mark", words, ("review",))
+    marks, chips = milestones.marks_and_chips(catalog)
+    if not settings.SURVEY_ANNOTATIONS.get(catalog):
+        if marks < FIRST_MARKS:
+            return Step("survey mark", f"Mark at least {FIRST_MARKS} animals", ("review",))
+        if chips < min(FIRST_CHIPS, files.count(catalog)):
+            return Step("survey propose", "Check the chips that are proposed", ("review",))
     out = _unused(catalog.project, "detector", ".model")
     arguments = ("survey", "train", "--corrections", catalog.project, "--out", out)
     return Step("survey train", "Train a detector on your animals", arguments, takes_project=False)
 
 
 def _after_detecting(catalog: Catalog, reached: dict[str, Reached]) -> Step | None:
-    _, sample = settings.SURVEY_SAMPLE.get(catalog)
-    has_gone_on = {Milestone.MAP, Milestone.ESTIMATE, Milestone.EXPORT} & reached.keys()
-    if not (milestones.has_checked_chips(catalog) and (sample or has_gone_on)):
-        words = "Check the detections, and a random sample of chips"
-        return Step("survey check", words, ("review",))
+    search = settings.SURVEY_SEARCH.get(catalog)
+    if search and any(
+        milestones.has_unsearched_frames(catalog, model) for model in surveys.active(catalog)
+    ):
+        return Step("survey resume", "Search the frames that are left", _detecting(catalog, search))
+    later = Milestone.MAP, Milestone.ESTIMATE, Milestone.EXPORT
+    has_gone_on = any(_is_current(reached.get(milestone)) for milestone in later)
+    if not (has_gone_on or milestones.has_chip_sample(catalog)):
+        words = "Check a random sample of chips, to learn what the detector missed"
+        return Step("survey check", words, ("review",), 'under Chips, choose "Random sample"')
     if milestones.has_positions(catalog):
         if not _is_current(reached.get(Milestone.MAP)):
             return Step("survey map", "Put the animals on a map", ("survey", "map"))
@@ -149,6 +165,20 @@ def _after_detecting(catalog: Catalog, reached: dict[str, Reached]) -> Step | No
         out = _unused(catalog.project, "annotations", ".xml")
         return Step("survey export", "Export the animals", ("survey", "export", "--out", out))
     return None
+
+
+def _detecting(catalog: Catalog, search: settings.SurveySearch) -> tuple[str | Path, ...]:
+    """The last `survey detect` again."""
+    arguments: list[str | Path] = ["survey", "detect", files.root(catalog) or Path()]
+    for model in search["models"]:
+        arguments += ["--model", catalog.project / model]
+    if search["confidence"] is not None:
+        arguments += ["--confidence", str(search["confidence"])]
+    if isinstance(chips := search["chip_filter"], str):
+        arguments += ["--chip-model", catalog.project / chips]
+    elif chips:
+        arguments.append("--filter")
+    return tuple(arguments)
 
 
 def _is_current(reached: Reached | None) -> bool:

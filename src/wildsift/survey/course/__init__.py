@@ -1,1 +1,1 @@
-"""A survey from its first marks to its estimate: how far it has got, and taking it further."""
+"""A survey from its first marks to its estimate: where it stands, and taking it further."""

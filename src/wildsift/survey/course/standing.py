@@ -1,9 +1,8 @@
-"""How far a survey has got, and what to do next."""
+"""How far a survey has got: its frames, its animals, and what has been made from them."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 from wildsift.catalog import chips, files, settings, surveys
@@ -13,21 +12,6 @@ from wildsift.survey import outputs
 from wildsift.survey.course.results import Made, estimate_made, made
 from wildsift.survey.estimate.sample import SampleState, sample_state
 from wildsift.survey.geo.detections import NOT_SEARCHED, Survey, SurveyFrame
-
-FIRST_MARKS = 3  # From fewer, proposals follow the ground as much as the animal.
-FIRST_CHIPS = 10  # Checked chips are all that tells a first detector what is not an animal.
-
-
-class Step(StrEnum):
-    FIND_FOLDER = "find folder"
-    MARK = "mark"
-    CHECK_PROPOSALS = "check proposals"
-    TRAIN = "train"
-    SEARCH = "search"
-    SAMPLE = "sample"
-    MAP = "map"
-    ESTIMATE = "estimate"
-    EXPORT = "export"
 
 
 @dataclass(frozen=True)
@@ -61,27 +45,6 @@ class Standing:
     counts: Made
     map: Made
     estimate: Made
-
-    @property
-    def marked(self) -> int:
-        return sum(tally.checked for tally in self.tallies.values())
-
-    @property
-    def step(self) -> Step:
-        if not self.is_folder_there:
-            return Step.FIND_FOLDER
-        if not self.has_detector:
-            if self.marked < FIRST_MARKS:
-                return Step.MARK
-            enough = min(FIRST_CHIPS, self.frames)
-            return Step.CHECK_PROPOSALS if self.checked_chips < enough else Step.TRAIN
-        if self.waiting:
-            return Step.SEARCH
-        if self.sample and not self.sample.is_enough:
-            return Step.SAMPLE
-        if self.map != Made.CURRENT:
-            return Step.MAP
-        return Step.EXPORT if self.estimate == Made.CURRENT else Step.ESTIMATE
 
 
 def read_standing(project: Path) -> Standing:

@@ -116,12 +116,29 @@ def offered(catalog: Catalog, survey: Survey) -> list[Listed]:
         with catalog:
             settings.SURVEY_SAMPLE.set(catalog, (chips.key, drawn.tolist()))
     numbers = np.searchsorted(chips.starts, drawn, side="right") - 1
+    _note_least(catalog, chips, drawn, numbers)
     return [
         Listed(
             chips.frames[number].file_id, int(row - chips.starts[number]), bool(chips.checked[row])
         )
         for number, row in zip(numbers, drawn, strict=True)
     ]
+
+
+def _note_least(
+    catalog: Catalog, chips: _Chips, drawn: NDArray[np.intp], frame_numbers: NDArray[np.intp]
+) -> None:
+    """So that whether enough has been checked can be told without reading every frame."""
+    least = []
+    for kind in _DRAWN_KINDS:
+        for turn in np.flatnonzero(chips.kinds[drawn] == kind)[:LEAST_CHIPS_A_KIND]:
+            number = frame_numbers[turn]
+            picture = chips.frames[number].content_hash or ""
+            least.append((picture, int(drawn[turn] - chips.starts[number])))
+    if not catalog.is_read_only:
+        with catalog:
+            detections = settings.SURVEY_OUTPUTS.get(catalog)["detections"]
+            settings.SURVEY_SAMPLE_LEAST.set(catalog, (detections, least))
 
 
 def read_correction(
