@@ -126,3 +126,8 @@ def test_the_studys_rate_allows_for_stations_that_differ():
     seasons = stats.poisson.rvs(random.gamma(1, 0.1, (400, 40)) * days, random_state=random)
     rates = [study_rate(events, days) for events in seasons]
     assert np.mean([each.low <= 10 <= each.high for each in rates]) > 0.92
+
+
+def test_the_rate_of_two_stations_has_the_exact_interval_of_their_events():
+    rate = study_rate(np.array([10, 0]), np.array([50.0, 50.0]))
+    assert rate == pytest.approx((10, 4.795, 18.390), abs=1e-3)  # as R's poisson.test(10)

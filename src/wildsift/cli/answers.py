@@ -65,7 +65,8 @@ def answers(
     trap_days = sum(each.trap_days for each in found.effort)
     stations = f"{len(found.effort):,} stations {found.season}".strip()
     typer.echo(f"{trap_days:,.1f} trap-days at {stations}.")
-    notes = [*found.notes(), *found.analyses.activity_notes(), *found.analyses.occupancy_notes()]
+    notes = [*found.notes(), *found.analyses.rate_notes(), *found.analyses.activity_notes()]
+    notes += found.analyses.occupancy_notes()
     typer.echo("\n".join([*notes, *found.analyses.warnings(), f"Tables: {project / 'answers'}"]))
     warn(found.waiting_edits)
 

@@ -17,7 +17,13 @@ from wildsift.ecology.covariates import Covariate, UnusableCovariate, covariate
 from wildsift.ecology.independence import DAY_SECONDS, Seconds
 from wildsift.ecology.occupancy import Counts
 from wildsift.ecology.occupancy_models import Model
-from wildsift.ecology.rate_intervals import Interval, station_rate, study_rate
+from wildsift.ecology.rate_intervals import (
+    FEWEST_STATIONS_FOR_AREA,
+    Interval,
+    stands_for_area,
+    station_rate,
+    study_rate,
+)
 from wildsift.ecology.records import is_a_name
 from wildsift.ecology.sun import sun_hours
 from wildsift.formats.traps.entry import UNVERIFIED_LABEL
@@ -68,11 +74,28 @@ class Analyses:
     @cached_property
     def study_rates(self) -> dict[str, Interval | None]:
         """For every row of the answers' `rates`."""
-        trap_days = np.array([each.trap_days for each in self.answers.effort])
+        trap_days = self._trap_days
         return {
             species: study_rate(np.array([*self.events_by_station(species).values()]), trap_days)
             for species, *_ in self.answers.rates
         }
+
+    @property
+    def _trap_days(self) -> Floats:
+        return np.array([each.trap_days for each in self.answers.effort])
+
+    @property
+    def rates_stand_for_area(self) -> bool:
+        """Whether the intervals of `study_rates` allow for the differences between stations."""
+        return stands_for_area(self._trap_days)
+
+    def rate_notes(self) -> list[str]:
+        if self.rates_stand_for_area or not any(self.study_rates.values()):
+            return []
+        return [
+            f"With under {FEWEST_STATIONS_FOR_AREA} stations, the rates' intervals hold for these"
+            " stations only. The rate over the whole area is far less certain."
+        ]
 
     @cached_property
     def patterns(self) -> dict[Clock, DailyPatterns]:

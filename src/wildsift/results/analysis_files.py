@@ -31,7 +31,7 @@ def write_analyses(catalog: Catalog, analyses: Analyses, folder: Path) -> None:
 
     rate = "events", "trap_days", "per_100_trap_days", "low", "high"
     write("rates", ("species", "station", *rate), _station_rates(analyses), places=3)
-    write("species_rates", ("species", *rate), _study_rates(analyses), places=3)
+    write("species_rates", ("species", *rate, "interval_for"), _study_rates(analyses), places=3)
     write(
         "activity_density", ("species", "time", "hour", "density", "low", "high"), _curves(analyses)
     )
@@ -72,8 +72,10 @@ def _station_rates(analyses: Analyses) -> Iterator[Row]:
 
 def _study_rates(analyses: Analyses) -> Iterator[Row]:
     trap_days = sum(each.trap_days for each in analyses.answers.effort)
+    interval_for = "study area" if analyses.rates_stand_for_area else "these stations"
     for rate in analyses.answers.rates:
-        yield rate.species, rate.events, trap_days, *_or_blank(analyses.study_rates[rate.species])
+        interval = _or_blank(analyses.study_rates[rate.species])
+        yield rate.species, rate.events, trap_days, *interval, interval_for
 
 
 def _curves(analyses: Analyses) -> Iterator[Row]:

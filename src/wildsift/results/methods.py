@@ -25,6 +25,7 @@ def methods_paragraph(catalog: Catalog, analyses: Analyses) -> str:
         f"Images were sorted with wildsift {__version__} ({chosen}).",
         *methods_of(found.trust),
         *_events(found),
+        *_rates(analyses),
         *_totals(found),
         *_activity(analyses),
         *_occupancy(analyses),
@@ -63,12 +64,19 @@ def _events(found: Answers) -> list[str]:
     ]
     if unverified:
         said.append(f"Another {unverified:,} were unverified, and were not analysed.")
-    if events and any(each.trap_days for each in found.effort):
-        said.append(
-            "Detection rates are events per 100 trap-days, with exact Poisson 95% intervals at each"
-            " station and, for the whole study, intervals that allow for variation among stations."
-        )
     return said
+
+
+def _rates(analyses: Analyses) -> list[str]:
+    if not any(map(analyses.study_rates.get, analyses.all_species)):
+        return []
+    start = "Detection rates are events per 100 trap-days, with exact Poisson 95% intervals"
+    if not analyses.rates_stand_for_area:
+        return [f"{start}, which do not allow for variation among stations."]
+    return [
+        f"{start} at each station and, for the whole study, intervals that allow for variation"
+        " among stations."
+    ]
 
 
 def _totals(found: Answers) -> list[str]:
