@@ -126,7 +126,7 @@ class LabelColumns:
 
 NO_LABEL = "have no label, and are left out"
 COUNT_OF_ZERO = "name an animal with a count of 0, and are left out"
-DISPUTED = "rows list names that observers disagree on, and are left out"
+DISPUTED = "list names that observers disagree on, and are left out"
 NAMED_BY_EVENT = "only repeat what was said of their event, and are left out"
 WHOSE_DETAILS = "name several species, so their count, sex, age, individual and flank are left out"
 

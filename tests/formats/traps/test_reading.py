@@ -164,6 +164,40 @@ d,3,c.jpg,1,Computer vision,x,Blank
     ]
 
 
+def test_a_models_box_on_a_file_does_not_hide_what_a_person_said_of_its_event(tmp_path):
+    start, end, later = (f"2024-03-01T10:0{minute}:00Z" for minute in (0, 1, 9))
+    saved(tmp_path / "deployments.csv", "deploymentID\nd")
+    media = f"mediaID,deploymentID,timestamp,filePath\nm,d,{start},a.jpg\nn,d,{later},b.jpg"
+    saved(tmp_path / "media.csv", media)
+    saved(
+        tmp_path / "observations.csv",
+        f"""observationID,deploymentID,mediaID,eventStart,eventEnd,observationLevel,\
+observationType,scientificName,classificationMethod
+1,d,m,,,media,animal,,machine
+2,d,,{start},{end},event,animal,Lynx lynx,human
+3,d,n,,,Media,Animal,Meles meles,Machine
+4,d,deleted,,,media,animal,Sus scrofa,human""",
+    )
+    collection = read_collection(saved(tmp_path / "datapackage.json", {"resources": []}))
+    assert [list(medium.labels) for medium in collection.media] == [["lynx lynx"], []]
+    assert "1 observations have no file among the media, and are left out." in collection.notes
+
+
+def test_wildlife_insights_saved_by_r_with_projects_of_images_and_of_sequences(tmp_path):
+    saved(tmp_path / "deployments.csv", "deployment_id,placename\nd,p\n")
+    saved(tmp_path / "sequences.csv", "sequence_id,common_name,group_size\ns,Red Fox,2\n")
+    images = """deployment_id,image_id,sequence_id,filename,is_blank,genus,species,common_name
+d,1,s,a.jpg,0,NA,NA,Red Fox
+d,2,NA,b.jpg,0,Lynx,NA,NA
+d,3,NA,c.jpg,1,NA,NA,NA
+d,NA,NA,d.jpg,0,NA,NA,Human
+d,NA,NA,e.jpg,0,NA,NA,NA
+"""
+    saved(tmp_path / "images.csv", images)
+    labels = [medium.labels for medium in read_collection(tmp_path).media]
+    assert labels == [{"red fox": 2}, {"lynx": None}, {"empty": None}, {"human": None}, {}]
+
+
 def test_tags_come_from_digikam_lightroom_and_sidecars(tmp_path):
     save_photo(tmp_path / "a.jpg", xmp=XMP.format("digiKam:TagsList", "Species/Lynx", "/").encode())
     lightroom = XMP.format("lr:hierarchicalSubject", "Species|Dogs|Fox", "|")

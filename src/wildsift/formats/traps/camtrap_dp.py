@@ -50,6 +50,7 @@ _REQUIRED = {
     "media": ("mediaID", "deploymentID", "timestamp", "filePath"),
     "observations": ("observationID", "deploymentID", "observationLevel", "observationType"),
 }
+_KEYWORDS = ("observationLevel", "observationType", "classificationMethod")
 _LABELS = {"blank": EMPTY_LABEL, "human": "human", "vehicle": "vehicle", "unknown": "unknown"}
 
 MAX_OVERLAPPING_EVENTS = 16
@@ -59,7 +60,7 @@ Event = tuple[datetime, datetime, list[Row]]
 
 
 def read(package: dict[str, Any], path: Path) -> Collection:
-    """A file takes its own observations if it has any, and otherwise those of its event."""
+    """A file takes what people observed in it, or else what they observed in its event."""
     _check_version(package, path)
     tables = {name: _table(package, path, name) for name in FIELDS}
     placements = [
@@ -81,6 +82,7 @@ def read(package: dict[str, Any], path: Path) -> Collection:
     sources = package.get("sources") or ()
     collection.is_from_wildsift = any(each.get("title") == SOURCE_TITLE for each in sources)
     skipped = Counter[str]()
+    met: set[int] = set()
     (times,) = dates.moments(tables["media"], "timestamp")
     for row, time in zip(_rows(tables["media"]), times, strict=True):
         if time is None or time.tzinfo is None:
@@ -92,8 +94,14 @@ def read(package: dict[str, Any], path: Path) -> Collection:
         medium = Medium(file if "://" in link else unquote(link), deployment, local)
         observations = own.get(row.get("mediaID", ""), [])
         shared = _of_event(events.get(deployment, []), time)
-        for each in observations or shared:
+        for each in observations:
             _label(medium, each, collection.taxa, skipped)
+        # A model's boxes on a file must not hide a person's word on its event. In wildsift's own
+        # packages, though, the event's row only sums up those of its files.
+        if not (observations if collection.is_from_wildsift else medium.observations):
+            for each in shared:
+                _label(medium, each, collection.taxa, skipped)
+        met.update(map(id, observations + shared))
         medium.join_observers()
         if not (observations or shared):
             skipped["files have no observation"] += 1
@@ -106,6 +114,8 @@ def read(package: dict[str, Any], path: Path) -> Collection:
             "details": details_key(medium.observations),
         }
         collection.media.append(medium)
+    groups = [*own.values(), *(rows for each in events.values() for _, _, rows in each)]
+    skipped["observations have no file among the media"] = sum(map(len, groups)) - len(met)
     uses = Counter(medium.file for medium in collection.media)
     for medium in collection.media:
         if uses[medium.file] > 1 and medium.rows:
@@ -161,6 +171,7 @@ def _observations(table: Table) -> tuple[dict[str, list[Row]], dict[str, list[Ev
     rows = zip(_rows(table), starts, ends, strict=True)
     counts = table.counts("count")
     for at, (row, start, end) in enumerate(rows):
+        row |= {name: row[name].lower() for name in _KEYWORDS if name in row}
         row.pop("count", None)
         if counts[at]:  # pandas saves 1 as 1.0, which the standard refuses
             row["count"] = str(counts[at])

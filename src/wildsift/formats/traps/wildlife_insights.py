@@ -33,31 +33,37 @@ def read(images: list[Path]) -> Collection:
     sequences: dict[str, list[Medium]] = {}
     skipped = Counter[str]()
     unread: list[str] = []
-    by_sequence = images[0].with_name("sequences.csv")
+    identified: set[str] = set()  # the sequences that have rows of their own
+    by_sequence = None
+    if (path := images[0].with_name("sequences.csv")).is_file():
+        by_sequence = read_table(path, {"sequence id": ()}, _IDENTIFICATION)
+        identified = set(filter(filled, by_sequence["sequence id"]))
     for path in images:
         table = read_table(path, _IMAGE, {"timestamp": (), **_IDENTIFICATION})
         unread += table.unread
-        keys = _image_keys(table)
         (times,) = dates.moments(table, "timestamp")
         rows = zip(
             table["deployment id"],
-            keys,
+            _image_keys(table),
             table["filename"],
             table["sequence id"],
             times,
             strict=True,
         )
+        members = []
         for deployment, key, name, sequence, time in rows:
             if key not in media:  # an image has a row for each of its species
-                media[key] = Medium(f"{deployment}/{name or key}", deployment, time)
-                sequences.setdefault(sequence, []).append(media[key])
-        if not by_sequence.is_file():
-            _identify(table, [[media[key]] for key in keys], collection, skipped)
-    if by_sequence.is_file():
-        table = read_table(by_sequence, {"sequence id": ()}, _IDENTIFICATION)
-        unread += table.unread
-        members = [sequences.get(key, []) for key in table["sequence id"]]
+                media[key] = Medium(f"{deployment}/{filled(name) or key}", deployment, time)
+                if sequence in identified:
+                    sequences.setdefault(sequence, []).append(media[key])
+            # One download may hold projects of sequences and projects of single images.
+            members.append([] if sequence in identified else [media[key]])
         _identify(table, members, collection, skipped)
+    if by_sequence:
+        unread += by_sequence.unread
+        members = [sequences.get(key, []) for key in by_sequence["sequence id"]]
+        skipped["rows are of sequences that have no image"] = members.count([])
+        _identify(by_sequence, members, collection, skipped)
     uses = Counter(medium.file for medium in media.values())
     for key, medium in media.items():
         medium.join_observers()
@@ -72,7 +78,7 @@ def read(images: list[Path]) -> Collection:
 def _image_keys(table: Table) -> list[str]:
     """What tells each row's image from the others. A public download gives people's no id."""
     keys = []
-    rows = zip(*(table[name] for name in (*_IMAGE, "timestamp")), strict=True)
+    rows = zip(*(map(filled, table[name]) for name in (*_IMAGE, "timestamp")), strict=True)
     for row, (deployment, image_id, name, time) in enumerate(rows):
         if not (image_id or name):
             raise table.fault(row, "image id", "is blank; download the table again")
@@ -89,9 +95,13 @@ def _details(table: Table) -> Iterator[Details]:
 def _identify(
     table: Table, members: list[list[Medium]], collection: Collection, skipped: Counter[str]
 ) -> None:
-    columns = [table[name] for name in ("common name", "is blank", "identified by", *_RANKS)]
+    """`members` has the images that each row speaks of."""
+    names = "common name", "is blank", "identified by", *_RANKS
+    columns = [map(filled, table[name]) for name in names]  # R writes NA in every blank cell
     rows = zip(members, table.counts("count"), _details(table), *columns, strict=True)
     for media, count, details, common, blank, identifier, *ranks in rows:
+        if not media:
+            continue
         scientific = scientific_name(*ranks)
         name = class_name(common or scientific)
         name = name or (EMPTY_LABEL if blank.casefold() in ("1", "true") else "no cv result")
@@ -104,4 +114,4 @@ def _identify(
                 collection.taxa[name] = scientific
             for medium in media:
                 animals = None if name == EMPTY_LABEL else count
-                medium.add_label(name, animals, details, filled(identifier))
+                medium.add_label(name, animals, details, identifier)
