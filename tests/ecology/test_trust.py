@@ -7,6 +7,8 @@ from dataclasses import replace
 import pytest
 
 from tests.guessed_seasons import GuessedSeason, Photo, label
+from wildsift import project as ws
+from wildsift.catalog.database import open_catalog
 
 # The model is always right about deer. A quarter of its lynx are foxes, and of its boar, empty.
 KINDS = [("deer", "deer")] * 4 + [("lynx", "lynx"), ("boar", "boar")] * 3
@@ -36,3 +38,19 @@ def test_only_a_sheet_that_would_show_its_mistakes_tests_a_model(
     label(own.project, {each.path: each.truth for each in FIRST_VISIT if each.truth in listed})
     rows = [row for row in own.table("events.csv") if row["Species"] != "unverified"]
     assert Counter(row["Species"] for row in rows if row["Source"] == "model") == believed
+
+
+@pytest.mark.parametrize(("origin", "believed"), [("review", 0), ("sheet.csv", 8)])
+def test_labels_stay_what_they_were_as_evidence_through_an_undo_and_a_rename(
+    season, tmp_path, origin, believed
+):
+    shutil.copytree(season.project, tmp_path / "project")
+    own = replace(season, folder=tmp_path)
+    label(own.project, {each.path: each.truth for each in FIRST_VISIT})
+    with open_catalog(own.project) as catalog, catalog:
+        catalog.execute("UPDATE labels SET origin = ?", (origin,))
+    label(own.project, {each.path: "slip" for each in FIRST_VISIT})
+    ws.undo_labels(project=own.project)
+    ws.rename_species("deer", "roe deer", own.project)
+    rows = own.table("events.csv")
+    assert sum(r["Source"] == "model" and r["Species"] == "roe deer" for r in rows) == believed

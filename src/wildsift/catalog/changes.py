@@ -11,7 +11,8 @@ from wildsift.catalog.database import Catalog
 from wildsift.catalog.labels import Mark
 
 PICTURES_AT_ONCE = 5000  # to bound the memory of a large import
-REVIEW = "review"
+REVIEW, RENAME, UNDO, IDENTIFY = "review", "rename", "undo", "identify"
+"""The origins of labels that were not imported. The last three write an earlier label anew."""
 COMMAND_TAB = ""
 """The tab of the changes that no page made."""
 
@@ -112,7 +113,7 @@ def undo(catalog: Catalog, change: sqlite3.Row, undoing: int) -> int:
             old, new = (_read_side(side, synonyms) for side in sides)
             if (marks := _without(old, new, [*now[content_hash].values()])) is not None:
                 restored[content_hash] = marks
-        set_marks(catalog, undoing, restored, "undo", is_undo=True)
+        set_marks(catalog, undoing, restored, UNDO, is_undo=True)
         last, left = rows[-1][0], left + len(rows) - len(restored)
     resting.undo(catalog, change["id"], undoing)
     applications.remove(catalog, change["id"])

@@ -2,10 +2,19 @@
 
 from typing import NamedTuple
 
-from wildsift.catalog.changes import REVIEW
+from wildsift.catalog.changes import IDENTIFY, RENAME, REVIEW, UNDO
 from wildsift.catalog.database import Catalog
+from wildsift.catalog.species import SpeciesList
 
-_IMPORTED = "SELECT content_hash FROM labels WHERE retracted_at IS NULL AND origin != :review"
+_REWRITTEN = f"origin IN ('{RENAME}', '{UNDO}', '{IDENTIFY}')"
+# A label from review does not become a sheet's by being renamed, or put back by an undo.
+_IMPORTED = f"""
+    SELECT content_hash FROM labels AS now WHERE retracted_at IS NULL AND :review != CASE
+        WHEN {_REWRITTEN} THEN (
+            SELECT origin FROM labels
+            WHERE content_hash = now.content_hash AND NOT is_undone AND NOT {_REWRITTEN}
+            ORDER BY id DESC LIMIT 1)
+        ELSE origin END"""
 
 
 class Coverage(NamedTuple):
@@ -26,11 +35,16 @@ def events(catalog: Catalog, most: int) -> list[str]:
 
 
 def coverage(catalog: Catalog, model: int) -> dict[str | None, Coverage]:
-    """By the model's label."""
+    """By the model's label, as the species list spells it now."""
     rows = catalog.execute(
         f"""SELECT label, count(*), sum(content_hash IN ({_IMPORTED}))
             FROM predictions JOIN frames ON frames.id = frame_id
             JOIN originals ON originals.id = file_id WHERE model_id = :model GROUP BY label""",
         {"review": REVIEW, "model": model},
     )
-    return {label: Coverage(files, labelled or 0) for label, files, labelled in rows}
+    present = SpeciesList(catalog).guesses()
+    found: dict[str | None, Coverage] = {}
+    for label, files, labelled in rows.fetchall():
+        earlier = found.get(present[label], Coverage(0, 0))
+        found[present[label]] = Coverage(earlier.files + files, earlier.labelled + (labelled or 0))
+    return found

@@ -11,7 +11,6 @@ from wildsift.formats.details import individuals_in
 from wildsift.identify.register import Register
 from wildsift.identify.sightings import OTHER_FLANK, Sighting
 
-ORIGIN = "identify"
 MAX_NAME_CHARACTERS = 100
 
 
@@ -47,7 +46,7 @@ def confirm(
         if match and not is_known:
             is_opposite = match in sighting.company
             wanted |= _named(catalog, match, species_name, name, "" if is_opposite else flank)
-        changes.set_marks(catalog, change, wanted, ORIGIN)
+        changes.set_marks(catalog, change, wanted, changes.IDENTIFY)
     return change, name
 
 
@@ -127,7 +126,7 @@ def _replace(
 
     standing = labels.standing(catalog, pictures)
     wanted = {key: labels.combined(map(renamed, each.values())) for key, each in standing.items()}
-    changes.set_marks(catalog, change, wanted, ORIGIN)
+    changes.set_marks(catalog, change, wanted, changes.IDENTIFY)
 
 
 def _named(

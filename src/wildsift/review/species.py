@@ -78,7 +78,7 @@ def rename(catalog: Catalog, old: str, new: str, tab: str) -> Renamed:
         change = changes.add(catalog, tab, f"{'merge' if merged else 'rename'} of {old} to {new}")
         pictures = labels.standing(catalog, species.pictures_named(catalog, old))
         wanted = {key: _renamed([*marks.values()], old, new) for key, marks in pictures.items()}
-        changes.set_marks(catalog, change, wanted, "rename")
+        changes.set_marks(catalog, change, wanted, changes.RENAME)
         _pass_on(catalog, listed, old, new)
         _keep_sensitive(catalog, listed, old, new)
         changes.keep_names(catalog, change, before)
