@@ -55,3 +55,10 @@ def remedy(error: OSError) -> str:
     else:
         first = "check the path and that its drive is plugged in"
     return f"{first}, and run the same command again"
+
+
+def explained(error: OSError | MemoryError) -> str:
+    """The system's refusal as a whole message, where no job has put it better."""
+    if isinstance(error, MemoryError):
+        return "The memory ran out; close other programs or split the input, and run it again."
+    return f"Cannot use {error.filename or 'a file'} ({error.strerror or error}); {remedy(error)}."

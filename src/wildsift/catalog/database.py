@@ -6,6 +6,7 @@ They never commit: callers group their writes with `with catalog:`.
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -37,6 +38,10 @@ class Catalog(sqlite3.Connection):
 
     project: Path
     is_read_only = False
+
+
+# The app opens a catalog in one of its threads, and closes it in another.
+_open = partial(sqlite3.connect, factory=Catalog, check_same_thread=False)
 
 
 @contextmanager
@@ -89,10 +94,10 @@ def _make_folder(project: Path) -> None:
 def _connect(path: Path) -> Catalog:
     """Even a reader makes files beside the catalog, unless it is told that no one writes."""
     if path.with_name(f"{path.name}-wal").exists() or is_writable(path.parent):
-        catalog = sqlite3.connect(path, timeout=BUSY_SECONDS, factory=Catalog)
+        catalog = _open(path, timeout=BUSY_SECONDS)
     else:
         address = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
-        catalog = sqlite3.connect(address, uri=True, factory=Catalog)
+        catalog = _open(address, uri=True)
         catalog.is_read_only = True
     catalog.project = path.parent.absolute()
     return catalog
@@ -100,7 +105,7 @@ def _connect(path: Path) -> Catalog:
 
 def _scratch_copy(catalog: Catalog) -> Catalog:
     """A read-only project is upgraded in a temporary file, which SQLite deletes on closing."""
-    copy = sqlite3.connect("", factory=Catalog)
+    copy = _open("")
     copy.project, copy.is_read_only = catalog.project, True
     catalog.backup(copy)
     migrations.upgrade(copy, backups=None)

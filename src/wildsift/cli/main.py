@@ -24,7 +24,7 @@ from wildsift.cli import (
     survey,
     train,
 )
-from wildsift.errors import WildsiftError, remedy
+from wildsift.errors import WildsiftError, explained
 
 OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, a season's rows are scanned over and over
 
@@ -53,11 +53,8 @@ def main() -> None:
         app()
     except WildsiftError as error:
         _refuse(str(error))
-    except OSError as error:
-        cause = f"Cannot use {error.filename or 'a file'} ({error.strerror or error})"
-        _refuse(f"{cause}; {remedy(error)}.")
-    except MemoryError:
-        _refuse("The memory ran out; close other programs or split the input, and run it again.")
+    except (OSError, MemoryError) as error:
+        _refuse(explained(error))
 
 
 def _write_any_text() -> None:

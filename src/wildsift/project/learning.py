@@ -45,6 +45,13 @@ class Learner:
         """Draw a sample while no verdict is changing."""
         return self._scheduler.draw_audit(wanted)
 
+    def pause(self) -> None:
+        """Stop embedding, to leave the project's lock and the cores to another job."""
+        self._scheduler.pause()
+
+    def resume(self) -> None:
+        self._scheduler.resume()
+
     def close(self) -> None:
         """Stop learning, and leave `results.csv` with every label."""
         self._scheduler.close()

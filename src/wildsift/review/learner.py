@@ -28,7 +28,7 @@ from wildsift.review.queue import (
     retrain,
     retrain_to_propose,
 )
-from wildsift.review.worker import Worker
+from wildsift.review.worker import GRACE_SECONDS, Worker
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,7 @@ class Scheduler:
         self._trainer, self._embedder = Worker(), Worker()
         self._stopped, self._asked, self._embedded = (threading.Event() for _ in range(3))
         self._applying, self._telling, self._writing = False, threading.Lock(), threading.Lock()
+        self._paused = False
         self._proposed: dict[str, Probe] = {}
         self._retraining = _Chore(self._retrain, pace.retrain_rest)
         for loop in [self._follow_labels] + [self._embed_all] * automatic:
@@ -133,6 +134,13 @@ class Scheduler:
     def draw_audit(self, wanted: Drawing) -> Audit:
         with self._writing:
             return draw_audit(self._project, **vars(wanted))
+
+    def pause(self) -> None:
+        self._paused = True
+        self._embedder.close(GRACE_SECONDS)
+
+    def resume(self) -> None:
+        self._embedder, self._paused = Worker(), False
 
     def close(self) -> None:
         self._stopped.set()
@@ -205,7 +213,8 @@ class Scheduler:
         embedded_version = None
         while not self._stopped.is_set():
             version = self._browser.index.version
-            if version != embedded_version and self._attempt("embed", self._embed_once):
+            is_due = version != embedded_version and not self._paused
+            if is_due and self._attempt("embed", self._embed_once):
                 embedded_version = version
             self._stopped.wait(self._pace.retry_seconds)
 
@@ -216,12 +225,15 @@ class Scheduler:
             work()
         except WildsiftError as error:
             problem = {task: str(error)}
+        succeeded = not problem
+        if task == "embed" and self._paused:
+            problem = {}
         with self._telling:
             status = self._status
             activities = {name: at for name, at in status.activities.items() if name != task}
             problems = {name: why for name, why in status.problems.items() if name != task}
             self._status = replace(status, activities=activities, problems=problems | problem)
-        return not problem
+        return succeeded
 
     def _at(self, task: str, stage: str, done: int, total: int) -> None:
         with self._telling:

@@ -3,25 +3,32 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
-from wildsift.errors import ProjectError, WildsiftError
+from wildsift.errors import ProjectError, WildsiftError, explained
 from wildsift.progress import Progress
 
 Result = TypeVar("Result")
 
 NICENESS = 10  # the page comes first
+GRACE_SECONDS = 15.0  # for a job to finish the batch in hand and tidy up, as after Ctrl+C
+REPORT_SECONDS = 0.1
 
 
 class Worker:
     """Runs one job at a time. It starts on first use, and ends with this process however it ends.
 
-    It is spawned, so a script that uses one needs `if __name__ == "__main__"`.
+    It is spawned, so a script that uses one needs `if __name__ == "__main__"`. A job may start
+    processes of its own, which end with it.
     """
 
     def __init__(self) -> None:
@@ -45,13 +52,17 @@ class Worker:
             raise answer[1]
         return answer[1]
 
-    def close(self) -> None:
-        """Stop at once, also in the middle of a job."""
+    def close(self, grace_seconds: float = 0) -> None:
+        """Stop, also in the middle of a job, which has `grace_seconds` to end as after Ctrl+C."""
         with self._starting:
             self._closed = True
-            if self._process:
-                self._process.kill()
+            if self._process and self._process.is_alive():
+                self._lifeline.close()
+                self._process.join(grace_seconds)
+                _kill_family(self._process)
+                self._process.kill()  # it may be too young to head a family
                 self._process.join()
+                self._process = None
 
     def _started(self) -> Any:
         with self._starting:
@@ -60,25 +71,70 @@ class Worker:
             if not (self._process and self._process.is_alive()):
                 context = multiprocessing.get_context("spawn")
                 self._pipe, far_end = context.Pipe()
-                self._process = context.Process(target=_work, args=[far_end], daemon=True)
-                with far_end:
-                    self._process.start()
+                lifeline, self._lifeline = context.Pipe(duplex=False)
+                process = context.Process(target=_work, args=[far_end, lifeline], daemon=True)
+                with far_end, lifeline:
+                    process.start()
+                self._process = process
             return self._pipe
 
 
-def _work(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to act on
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    if hasattr(os, "nice"):
+def _kill_family(process: BaseProcess) -> None:
+    assert process.pid is not None
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    elif process.is_alive():
+        command = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
+        with suppress(OSError):
+            subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
+
+
+def _work(pipe: Connection, lifeline: Connection) -> None:
+    itself, unwanted = multiprocessing.current_process(), threading.Event()
+    itself.daemon = False  # a daemon may not have children
+    if sys.platform != "win32":
+        os.setsid()
         os.nice(NICENESS)
-    while True:
-        try:
+
+    def interrupt(*_: object) -> None:
+        if unwanted.is_set():  # or else it is Ctrl+C, which is for the parent to act on
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
+        threading.Thread(target=_end_with, args=[lifeline, unwanted], daemon=True).start()
+        while True:
             job, reports = pipe.recv()
-        except EOFError:
-            return
-        pipe.send(
-            _outcome(job, {"progress": lambda *at: pipe.send(("progress", at))} if reports else {})
-        )
+            pipe.send(_outcome(job, {"progress": _reporter(pipe)} if reports else {}))
+
+
+def _end_with(lifeline: Connection, unwanted: threading.Event) -> None:
+    """Nothing is ever sent on the lifeline. It breaks when the parent closes it, or dies."""
+    with suppress(EOFError, OSError):
+        lifeline.recv()
+    unwanted.set()
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGINT)
+    else:  # only the thread that gets a signal is woken from a wait
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+    time.sleep(GRACE_SECONDS)
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)
+
+
+def _reporter(pipe: Connection) -> Progress:
+    sending, last_stage, sent_at = threading.Lock(), "", 0.0
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal last_stage, sent_at
+        with sending:
+            if stage != last_stage or done >= total or time.monotonic() > sent_at + REPORT_SECONDS:
+                last_stage, sent_at = stage, time.monotonic()
+                pipe.send(("progress", (stage, done, total)))
+
+    return report
 
 
 def _outcome(job: Callable[..., Any], options: dict[str, Any]) -> tuple[str, Any]:
@@ -86,13 +142,9 @@ def _outcome(job: Callable[..., Any], options: dict[str, Any]) -> tuple[str, Any
         return "result", job(**options)
     except WildsiftError as error:
         return "error", error
+    except (OSError, MemoryError) as error:
+        return "error", ProjectError(explained(error))
     except Exception as error:  # labelling must outlive whatever goes wrong here
         traceback.print_exc()
-        return "error", ProjectError(f"The background work failed ({error}); see the terminal.")
-
-
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(0)
+        cause = f"{type(error).__name__}: {error}"
+        return "error", ProjectError(f"The work failed ({cause}); try again, or report this fault.")

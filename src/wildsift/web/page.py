@@ -1,42 +1,45 @@
-"""The review page's server."""
+"""One project's page: its screens, and the routes behind them."""
 
 import mimetypes
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Query, Response
-from starlette.exceptions import HTTPException
+from fastapi import APIRouter, Body, FastAPI, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from wildsift.catalog import labels, resting, settings
-from wildsift.catalog.database import open_catalog
-from wildsift.catalog.species import SpeciesList
-from wildsift.ecology.estimates import USUAL_PRECISION
-from wildsift.errors import ProjectError, SourceError
-from wildsift.learn.naming import as_classes
-from wildsift.learn.probe.withdrawing import in_force
+from wildsift.catalog import files, settings
+from wildsift.catalog.database import Catalog, open_catalog
+from wildsift.errors import ProjectError
 from wildsift.project import chips
-from wildsift.project.browsing import Browser, Event, Page, Search, Tile
-from wildsift.project.learning import Learner, Proposal
-from wildsift.review import species
-from wildsift.review.audit import Drawing, history_candidates, read_audit
-from wildsift.review.browser import Viewer
-from wildsift.review.clips import Piece
+from wildsift.project.browsing import Browser
+from wildsift.project.learning import Learner
 from wildsift.review.history import Undone, undo_change
-from wildsift.review.labels import MAX_EVENTS_A_CHANGE, Labelling, save_labellings
-from wildsift.review.pictures import Picture, Pictures, View
-from wildsift.review.resting import DAYS, flag_resting, remove_flag
+from wildsift.review.pictures import Pictures
 from wildsift.web import hosting
+from wildsift.web.folders import folder_routes
 from wildsift.web.individuals import individual_routes
-from wildsift.web.parameters import Id, Tab, Text
+from wildsift.web.jobs import job_routes
+from wildsift.web.labelling import change_routes, event_routes, picture_routes
+from wildsift.web.opened import OpenProject
+from wildsift.web.parameters import Tab
 from wildsift.web.survey import survey_routes, write_corrections
 
 MAX_REQUEST_BYTES = 16_000_000  # the names of 300,000 events that were passed over
-MAX_PAGE_EVENTS = 200
-MAX_VIDEO_SECONDS = 86_400
+
+SCREEN_ROUTES: list[Callable[[OpenProject], APIRouter]] = [
+    lambda opened: job_routes(opened.jobs),
+    lambda opened: folder_routes(),
+]
+"""Served under `api/` from the start, when the project may have no catalog yet."""
+
+FACTS: dict[str, Callable[[Catalog], Any]] = {
+    "find": settings.FIND.get,
+}
+"""What the page knows as `known.project.facts`. Each is read every second, so it must be cheap."""
 
 
 def review(
@@ -56,48 +59,111 @@ def review(
 
 @contextmanager
 def review_app(project: Path | str, learn: bool = True) -> Iterator[ASGIApp]:
-    """The page and its API. Leaving the block brings the project's tables up to date."""
-    project = Path(project).resolve()
-    with ExitStack() as stack:
-        # SQLite folds its log into the catalog whenever the last connection closes, which is slow.
-        catalog = stack.enter_context(open_catalog(project))
-        has_events = settings.RUN_MODEL.get(catalog) is not None
-        is_survey = chips.survey_classes(project) is not None
-        if not (has_events or is_survey):
+    """The page of a project that has something to review."""
+    opened = OpenProject(Path(project), learn)
+    with open_catalog(opened.path), project_app(opened) as app:
+        if not (opened.has_events or opened.is_survey):
             raise ProjectError(
                 f"{project} has nothing to review yet; let `wildsift run`, `survey detect` or "
                 "`survey audit` finish first, or open aerial frames with `survey start`."
             )
-        app = hosting.new_app("wildsift review", MAX_REQUEST_BYTES, openapi_url=None)
-        pictures = stack.enter_context(closing(Pictures(project)))
-        app.include_router(_picture_routes(pictures), prefix="/pictures")
-        if has_events:
-            browser = Browser(project)
-            learner = stack.enter_context(closing(Learner(browser, learn)))
-            app.include_router(_event_routes(browser, learner), prefix="/api")
-            app.include_router(_change_routes(browser), prefix="/api")
-            individuals = stack.enter_context(individual_routes(project, pictures))
-            app.include_router(individuals, prefix="/api/individuals")
-        if is_survey:
-            stack.callback(write_corrections, project)
-            proposer = stack.enter_context(closing(chips.Proposer(project, learn)))
-            app.include_router(survey_routes(project, proposer), prefix="/api")
+        yield hosting.OwnSiteOnly(app)
+
+
+@contextmanager
+def project_app(opened: OpenProject) -> Iterator[FastAPI]:
+    """The page and its API. Leaving the block stops its job and brings its tables up to date."""
+    app = hosting.new_app("wildsift", MAX_REQUEST_BYTES, openapi_url=None)
+    mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text
+    app.router.default = _FreshFiles(packages=[(__package__, "static")], html=True)
+    for routes in SCREEN_ROUTES:
+        app.include_router(routes(opened), prefix="/api")
+    with ExitStack() as stack:
+        parts = _Parts(opened, app, stack)
 
         @app.get("/api/project")
         def about() -> dict[str, Any]:
-            kinds = {"has_events": has_events, "is_survey": is_survey}
-            return {"path": str(project), "drive_problem": pictures.drive_problem(), **kinds}
+            jobs = opened.jobs.latest  # first, so that a job that is done has its facts in
+            facts = parts.catch_up()
+            return {
+                "path": str(opened.path),
+                "kind": opened.kind,
+                "source": opened.source and str(opened.source),
+                "has_catalog": opened.has_catalog,
+                "has_events": opened.has_events,
+                "is_survey": opened.is_survey,
+                "drive_problem": parts.drive_problem(),
+                "jobs": jobs,
+                "facts": facts,
+            }
 
         @app.post("/api/undo")
         def undo(tab: Tab, change: Annotated[int | None, Body(embed=True)] = None) -> Undone | None:
-            if has_events:
-                return learner.undo(change, tab)
-            with open_catalog(project) as catalog:
+            if opened.learner:
+                return opened.learner.undo(change, tab)
+            with open_catalog(opened.path) as catalog:
                 return undo_change(catalog, tab, change)
 
-        mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text
-        app.mount("/", _FreshFiles(packages=[(__package__, "static")], html=True))
-        yield hosting.OwnSiteOnly(app)
+        parts.catch_up()
+        try:
+            yield app
+        finally:
+            opened.jobs.stop()
+
+
+class _Parts:
+    """Gives the app the routes for reviewing, as the project comes to have something to review."""
+
+    def __init__(self, opened: OpenProject, app: FastAPI, stack: ExitStack) -> None:
+        self._opened, self._app, self._stack = opened, app, stack
+        self._turn = threading.Lock()
+
+    def catch_up(self) -> dict[str, Any]:
+        """Add what has become possible, and return the project's `FACTS`."""
+        opened = self._opened
+        with self._turn:
+            if not opened.has_catalog:
+                with suppress(ProjectError):
+                    self._add_pictures()
+            if not opened.has_catalog:
+                return {}
+            with open_catalog(opened.path) as catalog:
+                opened.source = files.root(catalog) or opened.source
+                if not opened.has_events and settings.RUN_MODEL.get(catalog) is not None:
+                    self._add_events()
+                if not opened.is_survey and chips.survey_classes(opened.path) is not None:
+                    self._add_survey()
+                return {name: read(catalog) for name, read in FACTS.items()}
+
+    def drive_problem(self) -> str | None:
+        is_reviewed = self._opened.has_events or self._opened.is_survey
+        return self._pictures.drive_problem() if is_reviewed else None
+
+    def _add_pictures(self) -> None:
+        project = self._opened.path
+        # SQLite folds its log into the catalog whenever the last connection closes, which is slow.
+        self._stack.enter_context(open_catalog(project))
+        self._pictures = self._stack.enter_context(closing(Pictures(project)))
+        self._app.include_router(picture_routes(self._pictures), prefix="/pictures")
+        self._opened.has_catalog = True
+
+    def _add_events(self) -> None:
+        opened, app = self._opened, self._app
+        browser = Browser(opened.path)
+        opened.learner = self._stack.enter_context(closing(Learner(browser, opened.learn)))
+        app.include_router(event_routes(browser, opened.learner), prefix="/api")
+        app.include_router(change_routes(browser), prefix="/api")
+        individuals = self._stack.enter_context(individual_routes(opened.path, self._pictures))
+        app.include_router(individuals, prefix="/api/individuals")
+        opened.has_events, opened.kind = True, "traps"
+
+    def _add_survey(self) -> None:
+        opened = self._opened
+        self._stack.callback(write_corrections, opened.path)
+        proposer = self._stack.enter_context(closing(chips.Proposer(opened.path, opened.learn)))
+        self._app.include_router(survey_routes(opened.path, proposer), prefix="/api")
+        opened.is_survey = True
+        opened.kind = "traps" if opened.has_events else "aerial"
 
 
 class _FreshFiles(StaticFiles):
@@ -107,161 +173,3 @@ class _FreshFiles(StaticFiles):
         response = super().file_response(*arguments, **options)
         response.headers["cache-control"] = "no-cache"
         return response
-
-
-def _picture_routes(pictures: Pictures) -> APIRouter:
-    """The page adds the content's hash to each address, so the browser may keep the answer."""
-    routes = APIRouter()
-
-    def respond(make: Callable[[], Picture]) -> Response:
-        try:
-            picture = make()
-        except SourceError as error:
-            raise HTTPException(404, str(error)) from None
-        keep = "no-store" if picture.stand_in else "private, max-age=86400, immutable"
-        return Response(picture.jpeg, media_type="image/jpeg", headers={"cache-control": keep})
-
-    @routes.get("/{file_id}/video")
-    def video(
-        file_id: Id, start_seconds: Annotated[float, Query(ge=0, le=MAX_VIDEO_SECONDS)] = 0
-    ) -> Piece:
-        return pictures.video(file_id, start_seconds)
-
-    @routes.get("/{file_id}/overview")
-    def overview(file_id: Id) -> Response:
-        return respond(lambda: pictures.overview(file_id))
-
-    @routes.get("/{file_id}/{number}/chip")
-    def chip(file_id: Id, number: Id) -> Response:
-        return respond(lambda: pictures.chip(file_id, number))
-
-    @routes.get("/{file_id}/{number}/{view}")
-    def frame(file_id: Id, number: Id, view: View) -> Response:
-        return respond(lambda: pictures.frame(file_id, number, view))
-
-    return routes
-
-
-def _event_routes(browser: Browser, learner: Learner) -> APIRouter:
-    routes, project = APIRouter(), browser.project
-
-    @routes.get("/state")
-    def state() -> dict[str, Any]:
-        (totals, counts), index = browser.tally(), browser.index
-        with open_catalog(project) as catalog:
-            listed, fields = species.described(catalog, counts), labels.field_headings(catalog)
-            species_list, applied = SpeciesList(catalog), in_force(catalog)
-            present_names = species_list.guesses(learnt_here=True)
-        classes = filter(None, (present_names[name] for name in index.queue.classes))
-        return {
-            "totals": totals,
-            "labels": list(counts.items()),
-            "species": listed,
-            "guesses": index.guessed_names(),
-            "fields": fields,
-            "cameras": index.cameras.tolist(),
-            "find": index.find,
-            "targets": as_classes(species_list.names, index.find, species_list.aliases()),
-            "classes": list(dict.fromkeys(classes)),
-            "learning": learner.status,
-            "applied": applied,
-        }
-
-    @routes.post("/page")
-    def page(
-        search: Search,
-        skip: list[str],
-        count: Annotated[int, Body(ge=1, le=MAX_PAGE_EVENTS)] = 24,
-    ) -> Page:
-        return browser.page(search, skip, count)
-
-    @routes.post("/tiles")
-    def tiles(names: Annotated[list[str], Body(max_length=MAX_EVENTS_A_CHANGE)]) -> list[Tile]:
-        return browser.tiles(names)
-
-    @routes.post("/event")
-    def event(name: Text) -> Event:
-        return browser.event(name)
-
-    @routes.post("/background")
-    def background(camera: Text) -> list[Tile]:
-        return browser.background(camera)
-
-    @routes.post("/repeats")
-    def repeats(name: Text) -> list[Tile]:
-        return browser.repeats(name)
-
-    @routes.post("/retrain")
-    def retrain() -> None:
-        learner.ask()
-
-    @routes.post("/verdicts/propose")
-    def propose(tab: Tab) -> Proposal:
-        return learner.propose(tab)
-
-    @routes.post("/verdicts")
-    def accept(digest: Text, tab: Tab) -> dict[str, int]:
-        return {"change": learner.accept(digest, tab)}
-
-    @routes.get("/audit")
-    def audit(precision: float = USUAL_PRECISION) -> dict[str, Any] | None:
-        found = read_audit(project, precision=precision)
-        return found.summary() if found else None
-
-    @routes.post("/audit")
-    def draw(wanted: Drawing) -> dict[str, Any]:
-        return learner.draw_audit(wanted).summary()
-
-    @routes.get("/audit/candidates")
-    def candidates() -> list[str]:
-        return list(dict.fromkeys(each.event for each in history_candidates(project)))
-
-    return routes
-
-
-def _change_routes(browser: Browser) -> APIRouter:
-    """Each answers with the number of its `change`, by which the page can undo just that."""
-    routes, project = APIRouter(), browser.project
-
-    @routes.post("/labels")
-    def label(labellings: list[Labelling], tab: Tab) -> dict[str, Any]:
-        with open_catalog(project) as catalog:
-            saved = save_labellings(catalog, labellings, tab)
-            tiles = Viewer(catalog, browser.index).tiles([each.event for each in labellings])
-        return {"tiles": tiles, **saved._asdict()}
-
-    @routes.post("/rename")
-    def rename(old: Text, new: Text, tab: Tab) -> species.Renamed:
-        with open_catalog(project) as catalog:
-            return species.rename(catalog, old, new, tab)
-
-    @routes.post("/species")
-    def define(
-        name: Text,
-        tab: Tab,
-        scientific_name: Annotated[str | None, Body()] = None,
-        synonyms: list[str] | None = None,
-    ) -> dict[str, int]:
-        with open_catalog(project) as catalog:
-            return {"change": species.define(catalog, name, scientific_name, synonyms, tab)}
-
-    @routes.post("/recall")
-    def recall(
-        file_ids: Annotated[list[int], Body(max_length=MAX_PAGE_EVENTS)], tab: Tab
-    ) -> dict[str, Any]:
-        with open_catalog(project) as catalog:
-            return {"days": DAYS, "change": flag_resting(catalog, file_ids, tab)}
-
-    @routes.get("/resting")
-    def flags() -> list[dict[str, Any]]:
-        with open_catalog(project) as catalog:
-            return [dict(row) for row in resting.periods(catalog)]
-
-    @routes.post("/resting/remove")
-    def unflag(
-        flag: Annotated[int, Body(embed=True, alias="id", ge=0, lt=2**62)], tab: Tab
-    ) -> dict[str, int]:
-        with open_catalog(project) as catalog:
-            return {"change": remove_flag(catalog, flag, tab)}
-
-    return routes

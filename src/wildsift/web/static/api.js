@@ -10,7 +10,7 @@ export class Refusal extends Error {}
 /** The JSON at `url`. Throws the server's own sentence. */
 export async function answered(url, options) {
   const response = await fetch(url, options).catch(() => {
-    throw new Error("wildsift is not running. Start `wildsift review` again, and carry on here.");
+    throw new Error("wildsift is not running. Start it again, and carry on here.");
   });
   if (response.ok) return response.json();
   const { error } = await response.json().catch(() => ({}));
@@ -22,7 +22,7 @@ export async function answered(url, options) {
 export function call(path, body) {
   const headers = { "content-type": "application/json", "x-tab": sessionStorage.tab };
   const options = body === undefined ? {} : { method: "POST", headers, body: JSON.stringify(body) };
-  return answered(`/api/${path}`, options);
+  return answered(`api/${path}`, options);
 }
 
 const NOT_YET = "Edited, not saved yet";
@@ -91,7 +91,7 @@ export function remembered(name, storage = sessionStorage) {
 
 export function pictureUrl(frame, view) {
   const region = view === "crop" ? frame.subject_xyxy?.map((v) => v.toFixed(3)) : "";
-  return `/pictures/${frame.file_id}/${frame.number}/${view}?${frame.content_hash}${region}`;
+  return `pictures/${frame.file_id}/${frame.number}/${view}?${frame.content_hash}${region}`;
 }
 
 export function preload(url) {

@@ -7,7 +7,7 @@ import { clockTime, counted, fill, h, toast } from "./dom.js";
 
 export function closeUp(seen) {
   if (seen.coat === null) return pictureUrl(seen, "whole");
-  return `/api/individuals/${seen.file_id}/${seen.number}?${seen.content_hash}${seen.coat}`;
+  return `api/individuals/${seen.file_id}/${seen.number}?${seen.content_hash}${seen.coat}`;
 }
 
 const flankText = ({ flank }) => (flank ? `${flank} flank` : "flank not noted");

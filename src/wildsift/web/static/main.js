@@ -2,39 +2,30 @@
 
 import { readAddress, writeAddress } from "./address.js";
 import { call, known, recovered, settled } from "./api.js";
-import { Audit } from "./audit.js";
-import { Background } from "./background.js";
 import { byId, counted, fill, h, thousands, toast } from "./dom.js";
-import { Individuals } from "./individuals.js";
+import { drawJob, running } from "./jobs.js";
 import { drawButtons, listen, showHelp } from "./keys.js";
 import { drawModel } from "./model.js";
+import { drawNext } from "./next.js";
 import { preview } from "./preview.js";
-import { Queue } from "./queue.js";
-import { SpeciesList } from "./species-list.js";
-import { Survey } from "./survey.js";
+import { SCREENS } from "./screens.js";
 import { hideViewer, openViewer } from "./viewer.js";
 
 const POLL_MS = 1500;
+const JOB_POLL_MS = 500;
 const GAMMAS = [1, 0.6, 0.4];
 
 addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, true));
 
 async function read() {
-  known.project = await call("project");
-  if (known.project.has_events) known.state = await call("state");
+  const project = await call("project");
+  if (project.has_events) known.state = await call("state");
+  known.project = project;
+  for (const { name, when, make } of SCREENS) if (when(project)) views[name] ??= make();
 }
 
+const views = {};
 await read();
-const views = {
-  ...(known.project.has_events && {
-    events: new Queue(),
-    backgrounds: new Background(),
-    audit: new Audit(),
-    species: new SpeciesList(),
-    individuals: new Individuals(),
-  }),
-  ...(known.project.is_survey && { boxes: new Survey() }),
-};
 let view;
 let brightness = 0;
 
@@ -48,10 +39,13 @@ function brighten() {
 }
 
 const commands = () => [
-  ...view.commands(),
-  { keys: ["B"], text: "Brighten", place: "actions", run: brighten },
+  ...(view.commands?.() ?? []),
+  ...(view.wide ? [] : [{ keys: ["B"], text: "Brighten", place: "actions", run: brighten }]),
   { keys: ["?"], text: "Show the keys", run: () => showHelp(commands) },
 ];
+
+const listed = () => SCREENS.filter(({ when }) => when(known.project)).map(({ name }) => name);
+const firstScreen = () => ["events", "boxes", ...listed()].find((name) => listed().includes(name));
 
 let routing;
 
@@ -59,16 +53,17 @@ async function route() {
   if (view?.leave && !(await view.leave())) return;
   const { view: wanted, settings } = (routing = readAddress());
   const mine = routing;
-  const name = Object.hasOwn(views, wanted) ? wanted : Object.keys(views)[0];
+  const name = listed().includes(wanted) ? wanted : firstScreen();
   if (name !== wanted) history.replaceState(null, "", `#${name}`);
   view?.remember?.();
   document.querySelector("#view :focus")?.blur(); // a field in use would keep its old value
   view = views[name];
   if (!view.element.isConnected) fill(byId("view"), view.element);
+  document.body.classList.toggle("wide", Boolean(view.wide));
   hideViewer();
   preview(null);
   draw();
-  await view.open(settings);
+  await view.open?.(settings);
   if (!settings.event || mine !== routing) return;
   const { grid } = view;
   const at = grid?.tiles.findIndex(({ event }) => event === settings.event) ?? -1;
@@ -77,7 +72,21 @@ async function route() {
   openViewer(grid);
 }
 
-const tabs = Object.entries(views).map(([name, each]) => [h("a", { href: `#${name}` }), each]);
+const tabs = {};
+
+function drawTabs() {
+  const shown = listed().map((name) => {
+    const tab = (tabs[name] ??= h("a", { href: `#${name}` }));
+    const { title } = views[name];
+    tab.ariaCurrent = views[name] === view;
+    if (tab.textContent !== h("a", title).textContent) fill(tab, title);
+    return tab;
+  });
+  const nav = byId("tabs");
+  if (shown.length !== nav.children.length || shown.some((tab) => !tab.isConnected)) {
+    fill(nav, shown);
+  }
+}
 
 function banner(text) {
   const element = byId("banner");
@@ -87,11 +96,14 @@ function banner(text) {
 
 function draw() {
   drawButtons(commands);
-  for (const [tab, each] of tabs) {
-    tab.ariaCurrent = each === view;
-    if (tab.textContent !== h("a", each.title).textContent) fill(tab, each.title);
-  }
-  if (!known.state) return;
+  drawTabs();
+  drawJob();
+  drawNext(readAddress().view, view);
+  if (known.state) drawTotals();
+  view.stateChanged?.();
+}
+
+function drawTotals() {
   const { to_review, labelled, set_aside, conflicts } = known.state.totals;
   fill(byId("conflicts"), counted(conflicts, "conflict")).hidden = !conflicts;
   const totals = { "to review": to_review, labelled, "set aside": set_aside };
@@ -100,7 +112,6 @@ function draw() {
   );
   fill(byId("totals"), parts);
   drawModel(views.events.yields());
-  view.stateChanged?.();
 }
 
 let polling, again, lost;
@@ -112,6 +123,7 @@ async function poll() {
   try {
     await read();
     banner(known.project.drive_problem);
+    dispatchEvent(new Event("polled"));
     draw();
     if (lost) recovered();
     lost = false;
@@ -123,17 +135,14 @@ async function poll() {
   if (again) await poll();
 }
 
-document.title = `${known.project.path.split(/[\\/]/).at(-1)} · wildsift review`;
-fill(
-  byId("tabs"),
-  tabs.map(([tab]) => tab),
-);
+document.title = `${known.project.path.split(/[\\/]/).at(-1)} · wildsift`;
 listen(commands);
 byId("help-button").onclick = () => showHelp(commands);
 addEventListener("hashchange", route);
 addEventListener("commands", () => drawButtons(commands));
 addEventListener("state", draw);
 addEventListener("saved", poll);
+addEventListener("poll", poll);
 addEventListener("verdicts", () => view.grid?.refresh());
 addEventListener("unsaved", poll);
 addEventListener("cursor", ({ detail: grid }) => {
@@ -149,6 +158,12 @@ addEventListener("focus", () =>
     .then(() => view.grid?.refresh())
     .catch(poll),
 );
-setInterval(() => document.hidden || poll(), POLL_MS);
+(async function follow() {
+  for (;;) {
+    const quick = running() && view?.wide;
+    await new Promise((resolve) => setTimeout(resolve, quick ? JOB_POLL_MS : POLL_MS));
+    if (!document.hidden) await poll();
+  }
+})();
 await route();
 banner(known.project.drive_problem);

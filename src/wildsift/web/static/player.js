@@ -60,7 +60,7 @@ export class Player {
     this.draw(seconds);
     const { fileId } = this;
     const fetchPiece = (start) =>
-      answered(`/pictures/${fileId}/video?start_seconds=${start}`).catch((error) => ({
+      answered(`pictures/${fileId}/video?start_seconds=${start}`).catch((error) => ({
         frames: [],
         next_seconds: null,
         error,

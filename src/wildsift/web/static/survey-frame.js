@@ -10,7 +10,7 @@ const LEAST_TO_MARK = 0.3; // any smaller, and a click would miss the animal
 const DOUBLE_CLICK_MS = 400; // its second half would mark an animal twice, or bare ground
 
 export const chipUrl = ({ file_id, head_hash }, number) =>
-  `/pictures/${file_id}/${number}/chip?${head_hash}`;
+  `pictures/${file_id}/${number}/chip?${head_hash}`;
 
 const holds = ([left, top, right, bottom], [x, y]) =>
   x >= left && x <= right && y >= top && y <= bottom;
@@ -66,7 +66,7 @@ export class WholeFrame {
       stage.sheet.hidden = true;
       fill(stage.note, "Reading the frame…");
       fill(this.details);
-      stage.picture.src = `/pictures/${frame.file_id}/overview?${frame.head_hash}`;
+      stage.picture.src = `pictures/${frame.file_id}/overview?${frame.head_hash}`;
       stage.maxZoom = Math.max((MOST_MAGNIFIED * Math.max(...frame.size_wh)) / 600, 1);
       stage.zoomTo(1);
     }

@@ -1,0 +1,36 @@
+// The bar that says what to do next: what the screen on show says, or else the first step that is due.
+
+import { known } from "./api.js";
+import { byId, fill, h } from "./dom.js";
+
+/** In the order of the work. `due` is given `known`; `to` names the screen where it is done. */
+const STEPS = [
+  {
+    due: ({ state }) => state?.totals.to_review > 0 && !state.totals.labelled,
+    text: "Label the events: press a species' key, or its button.",
+    to: "events",
+    button: "Review",
+  },
+
+  {
+    due: ({ state }) => state?.totals.to_review > 0,
+    text: "Label the events that are left.",
+    to: "events",
+    button: "Review",
+  },
+];
+
+let drawn;
+
+export function drawNext(name, screen) {
+  const step = screen.next?.() ?? STEPS.find(({ due }) => due(known));
+  const to = step?.to !== name && step?.to;
+  const summary = JSON.stringify([step, to]);
+  if (summary === drawn) return;
+  drawn = summary;
+  fill(
+    byId("next"),
+    step && h("span", { title: step.text }, h("b", "Next "), step.text),
+    to && h("a.button.main", { href: `#${to}` }, `${step.button} ›`),
+  );
+}
