@@ -6,7 +6,7 @@ import shutil
 from playwright.sync_api import expect
 
 from tests.trap_cards import rows
-from wildsift.catalog import files
+from wildsift.catalog import files, settings
 from wildsift.catalog.database import open_catalog
 from wildsift.results.table import read_results
 from wildsift.review.audit import read_audit
@@ -67,6 +67,20 @@ def test_keys_label_count_and_undo_and_a_reload_keeps_the_place(visit, project):
     press(page, "z", "z", "z", "Control+z")
     expect(labels).to_have_text(["cat", "empty"])
     assert said(project) == {events[0]: "cat", events[1]: "empty"}
+
+
+def test_the_studys_species_have_the_digits_that_no_label_needs(visit, project):
+    names = ["Roe Deer", "cat", *(f"beast {letter}" for letter in "abcdefgh")]
+    with open_catalog(project) as catalog, catalog:
+        settings.NEXT_CHOICES.set(catalog, settings.NO_CHOICES | {"species": names})
+    page = visit(project)
+    tiles(page)
+    keys = page.locator("#species")
+    expect(keys).to_contain_text(re.compile("1cat.*2roe deer.*8beast f.*9beast g"))
+    press(page, "2")
+    answer(page, "s", "beast h")
+    expect(page.locator(".tile .label")).to_have_text(["roe deer", "beast h"])
+    expect(keys).to_contain_text(re.compile("1cat.*2roe deer.*8beast f.*9beast h"))
 
 
 def test_a_label_that_did_not_reach_the_disk_is_not_shown_as_saved(visit, project):

@@ -62,6 +62,15 @@ def described(catalog: Catalog, event_counts: Mapping[str, int]) -> list[Species
     return sorted(found, key=lambda each: -each.events)
 
 
+def expected(catalog: Catalog) -> list[str]:
+    """The names given to `run --species`, in their order, and spelt as their labels would be."""
+    listed = SpeciesList(catalog)
+    # The first is set as a run starts, so it serves while that run's first results are reviewed.
+    given = settings.NEXT_CHOICES.get(catalog)["species"]
+    given = given or settings.RESULTS_CHOICES.get(catalog)["species"]
+    return list(dict.fromkeys(map(listed.spelling, given)))
+
+
 def rename(catalog: Catalog, old: str, new: str, tab: str) -> Renamed:
     """Give every label of one name another, and make the old one its synonym."""
     with catalog:

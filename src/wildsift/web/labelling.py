@@ -71,11 +71,13 @@ def event_routes(browser: Browser, learner: Learner) -> APIRouter:
             listed, fields = species.described(catalog, counts), labels.field_headings(catalog)
             species_list, applied = SpeciesList(catalog), in_force(catalog)
             present_names = species_list.guesses(learnt_here=True)
+            expected = species.expected(catalog)
         classes = filter(None, (present_names[name] for name in index.queue.classes))
         return {
             "totals": totals,
             "labels": list(counts.items()),
             "species": listed,
+            "expected": expected,
             "guesses": index.guessed_names(),
             "fields": fields,
             "cameras": index.cameras.tolist(),

@@ -12,9 +12,9 @@ import { Species } from "./species.js";
 let species;
 
 function keyedSpecies() {
-  const { targets, labels } = known.state;
+  const { targets, labels, expected } = known.state;
   species ??= new Species("species");
-  species.update([...targets.map(listedName), ...labels.map(([name]) => name)]);
+  species.update([...targets.map(listedName), ...labels.map(([name]) => name)], expected);
   return species;
 }
 

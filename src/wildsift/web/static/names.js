@@ -21,12 +21,13 @@ export const sameSpecies = (a, b) => key(listedName(a)) === key(listedName(b));
 
 /** Every name that is listed, asked for or known to a model, as {name, aliases}. */
 export function allSpecies() {
-  const { species, targets, classes, guesses, labels } = known.state;
+  const { species, expected, targets, classes, guesses, labels } = known.state;
   const listed = new Map(species.map((each) => [each.name, aliases(each)]));
   const names = [
     ...listed.keys(),
     ...labels.map(([name]) => name),
     ...targets.map(listedName),
+    ...expected,
     ...classes,
     ...guesses,
   ];

@@ -9,15 +9,22 @@ export class Species {
     this.store = remembered(name, localStorage);
     this.keyed = this.store.get() ?? [];
     this.all = [];
+    this.expected = [];
     this.typed = new Set();
   }
 
-  /** Names that nothing uses any more give up their keys to the first of `names` without one. */
-  update(names) {
+  /**
+   * Names that nothing uses any more give up their keys to the first of `names` without one.
+   * The `expected` names have the keys that are left, until a name that is in use needs one.
+   */
+  update(names, expected = this.expected) {
+    this.expected = expected;
     this.all = [...new Set([...names, ...this.typed])].filter((name) => name !== "empty");
-    const keyless = this.all.filter((name) => !this.keyed.includes(name));
+    const unused = expected.filter((name) => name !== "empty" && !this.all.includes(name));
+    const wanted = [...this.all, ...unused.slice(0, Math.max(DIGITS - this.all.length, 0))];
+    const keyless = wanted.filter((name) => !this.keyed.includes(name));
     this.keyed = Array.from({ length: DIGITS }, (_, at) =>
-      this.all.includes(this.keyed[at]) ? this.keyed[at] : (keyless.shift() ?? null),
+      wanted.includes(this.keyed[at]) ? this.keyed[at] : (keyless.shift() ?? null),
     );
     this.store.set(this.keyed);
   }
