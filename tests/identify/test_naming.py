@@ -55,6 +55,11 @@ def test_naming_keeps_an_events_other_species_and_a_noted_flank(study):
     }
 
 
+def test_a_new_name_is_not_that_of_an_animal_known_only_in_company(study):
+    study.label("east/dan.jpg,lynx,L001; L002,")
+    assert name_individual("hill/dan.jpg", None, study.project) == "L003"
+
+
 @pytest.mark.parametrize("name", ["", "unknown", "Bob; Cat", "x" * 101, "Ann"])
 def test_what_is_no_new_name_is_refused(study, name):
     with pytest.raises(WildsiftError, match="name"):

@@ -16,7 +16,8 @@ MAX_NAME_CHARACTERS = 100
 
 def next_name(catalog: Catalog, species_name: str) -> str:
     """Such as L007. A name that was merged away is not given again, as notes may still use it."""
-    taken = {name.casefold() for _, name in coats.individuals(catalog, ever=True)}
+    cells = (cell for _, cell in coats.individuals(catalog, ever=True))
+    taken = {name.casefold() for cell in cells for name in individuals_in(cell)}
     names = (f"{species_name[0].upper()}{number:03}" for number in itertools.count(1))
     return next(name for name in names if name.casefold() not in taken)
 
