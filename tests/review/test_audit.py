@@ -209,3 +209,5 @@ def test_photos_without_times_can_be_audited(tmp_path):
     audit = ws.read_audit(tmp_path / "p")
     assert [(each.species, each.low, each.high) for each in audit.estimates] == [("fox", 3, 3)]
     assert (audit.population, audit.misses.found) == (4, 2)
+    label(tmp_path / "p", {"a/4.jpg": "setup"})
+    assert ws.read_audit(tmp_path / "p").misses.found == 2

@@ -188,11 +188,16 @@ def _events(catalog: Catalog, model: int, answers: Answers, sample: Sample) -> l
     events = []
     for event, files in audits.paths(catalog, sample.events_to_check).items():
         said, names = answers.evidence[event], answers.trust.species
-        seen = {name for name in said.named if subject(name) is not Subject.SET_UP}
+        seen = _seen(said)
         found = seen - {names.get(guess, guess) for guess in guessed[event].guesses}
         missed = bool(seen) and not guessed[event].is_kept if said.is_settled else None
         events.append(AuditedEvent(event, files, missed, sorted(found)))
     return events
+
+
+def _seen(evidence: Evidence) -> set[str]:
+    """What people named in an event. The servicing of a camera is nothing that could be missed."""
+    return {name for name in evidence.named if subject(name) is not Subject.SET_UP}
 
 
 def _misses(sample: Sample, evidence: Mapping[str, Evidence]) -> tuple[int, Misses | None]:
@@ -203,7 +208,7 @@ def _misses(sample: Sample, evidence: Mapping[str, Evidence]) -> tuple[int, Miss
     if not checked:
         return sizes.total(), None
     reached = sum(sizes[stratum] for stratum in {unit.stratum for unit in checked})
-    found = sum(any(evidence[event].named for event in unit.events) for unit in checked)
+    found = sum(any(_seen(evidence[event]) for event in unit.events) for unit in checked)
     return sizes.total(), estimate_misses(reached, len(checked), found)
 
 
