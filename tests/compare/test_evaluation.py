@@ -52,6 +52,15 @@ def test_counts_must_be_whole_and_present(tmp_path):
         evaluate_counts(tmp_path / "c.csv")
 
 
+def test_both_of_two_species_in_a_models_label_count(tables):
+    tables[0].write_text(RESULTS.replace("0.8,lynx,", "0.8,Fox; lynx,"))
+    evaluation = evaluate(*tables, ["lynx"], by_label=True)
+    assert counts(evaluation.scores) == [1, 3, 0, 1]
+    assert [evaluation.classes[name]["tp"] for name in ("fox", "lynx")] == [1, 1]
+    at = evaluation.confusion["labels"].index("fox")
+    assert evaluation.confusion["matrix"][at][at] == 1
+
+
 def test_only_labelled_and_judged_files_count(tables):
     evaluation = evaluate(*tables, ["LYNX"])
     assert counts(evaluation.scores) == [1, 2, 1, 1]

@@ -13,7 +13,7 @@ from wildsift.evaluate.metrics import confusion
 from wildsift.formats.label_sources import read_matched
 from wildsift.formats.labels import Matching, positive_names
 from wildsift.formats.results import ScoredRow, open_results, read_counts
-from wildsift.records import EMPTY_LABEL, Label, Status, Verdict
+from wildsift.records import EMPTY_LABEL, Flags, Label, Status, Verdict
 
 DEFAULT_THRESHOLD = 0.5
 MAX_CLASSES = 1000
@@ -93,11 +93,10 @@ def evaluate(
     rows = own if by_label or by_verdict else rows
 
     names = [{label.name for label in labelled[file]} for file in rows]
-    is_positive = [bool(each & wanted if wanted else each - {EMPTY_LABEL}) for each in names]
+    is_positive = [_is_wanted(each, wanted) for each in names]
     scores = np.array([getattr(row, score_name) or 0.0 for row in rows.values()])
     if by_label:
-        guesses = map(_guess, rows.values())
-        hits = [each in wanted if wanted else each != EMPTY_LABEL for each in guesses]
+        hits = [_is_wanted(set(_guesses(row)), wanted) for row in rows.values()]
         rule = "such a label"
     elif by_verdict:
         hits = [row.verdict != Verdict.EMPTY for row in rows.values()]
@@ -128,8 +127,16 @@ def _was_judged(row: ScoredRow) -> bool:
     return row.status != Status.DAMAGED and bool(row.verdict or row.label)
 
 
-def _guess(row: ScoredRow) -> str:
-    return row.label or (EMPTY_LABEL if row.verdict == Verdict.EMPTY else OTHER)
+def _is_wanted(names: set[str], wanted: set[str]) -> bool:
+    """With nothing `wanted`, any name but `empty` is."""
+    return bool(names & wanted if wanted else names - {EMPTY_LABEL})
+
+
+def _guesses(row: ScoredRow) -> list[str]:
+    """A model may name two species in a file, as in `fox; roe deer`."""
+    if names := [name.strip() for name in row.label.split(";") if name.strip()]:
+        return names
+    return [EMPTY_LABEL if row.verdict == Verdict.EMPTY else OTHER]
 
 
 def _by_class(
@@ -140,18 +147,26 @@ def _by_class(
     known = {name for each in names for name in each}
     if len(known) > MAX_CLASSES:
         raise FormatError(f"There are over {MAX_CLASSES:,} different labels; check that column.")
-    guesses = [guess if guess in known else OTHER for guess in map(_guess, rows.values())]
-    if set(guesses) == {OTHER}:
+    guesses = [[name for name in _guesses(row) if name in known] for row in rows.values()]
+    if not any(guesses):
         return {}, None
     assessor = Assessor([row.event for row in rows.values()])
-    guessed = np.array(guesses)
     classes = {
-        name: assessor.assess(np.array([name in each for each in names]), guessed == name)
+        name: assessor.assess(_having(names, name), _having(guesses, name))
         for name in sorted(known)
     }
-    # A file with several labels counts once: as right if the guess is any of them.
-    truths = [
-        guess if guess in each else each[0] for guess, each in zip(guesses, names, strict=True)
-    ]
-    order, matrix = confusion(truths, guesses)
+    cells = list(map(_confusion_cell, names, guesses))
+    order, matrix = confusion([truth for truth, _ in cells], [guess for _, guess in cells])
     return classes, {"labels": order, "matrix": matrix.tolist()}
+
+
+def _having(names_of_files: Sequence[Sequence[str]], name: str) -> Flags:
+    return np.array([name in names for names in names_of_files])
+
+
+def _confusion_cell(labels: Sequence[str], guesses: Sequence[str]) -> tuple[str, str]:
+    """A file counts once: as right if any of its guesses is any of its labels."""
+    for guess in guesses:
+        if guess in labels:
+            return guess, guess
+    return labels[0], guesses[0] if guesses else OTHER
