@@ -195,12 +195,6 @@ def of_events(
     return map(Corrector(catalog, events if labelled else ()), rows)
 
 
-def with_guesses(catalog: Catalog, model: int) -> Iterator[tuple[Result, str | None]]:
-    """Every file's result in no order, and the label that the model gave it."""
-    corrected, label = Corrector(catalog), QUERY_COLUMNS.index("label")
-    return ((corrected(row), row[label]) for row in catalog.execute(QUERY, {"model": model}))
-
-
 def content_hash(catalog: Catalog, frame: int) -> str | None:
     """That of a frame's file."""
     query = "SELECT content_hash FROM frames JOIN files ON files.id = file_id WHERE frames.id = ?"

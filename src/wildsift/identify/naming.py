@@ -33,7 +33,7 @@ def confirm(
         raise WildsiftError("A flank is left or right.")
     with catalog:
         catalog.execute("BEGIN IMMEDIATE")
-        register = Register(catalog, species_name)
+        register = Register(catalog, species_name, near=[file, other or file])
         sighting = register.sighting_of(file)
         match = register.sighting_of(other) if other else None
         if sighting.individuals:
@@ -55,7 +55,7 @@ def reject(catalog: Catalog, species_name: str, file: str, other: str, tab: str)
     """Say that the animal in `file` is not the one in `other`, so that it is not proposed again."""
     with catalog:
         change = changes.add(catalog, tab, f"rejection of {other} as a match for {file}")
-        register = Register(catalog, species_name)
+        register = Register(catalog, species_name, near=[file, other])
         one, another = (register.sighting_of(path).shots[0] for path in (file, other))
         coats.reject(catalog, change, one.content_hash, another.content_hash)
     return change
@@ -84,7 +84,7 @@ def split(
     with catalog:
         catalog.execute("BEGIN IMMEDIATE")
         names = _names(catalog, species_name, having=old)
-        register = Register(catalog, species_name)
+        register = Register(catalog, species_name, near=files)
         sightings = {register.sighting_of(file) for file in files}
         if not sightings or any(old not in each.individuals for each in sightings):
             raise WildsiftError(f"Choose sightings of {old} to split off.")

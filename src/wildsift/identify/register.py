@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -54,11 +55,14 @@ def identity(sighting: Sighting) -> Identity:
 
 
 class Register:
-    """`views` are the best coats of each sighting, by their ids."""
+    """`views` are the best coats of each sighting, by their ids.
 
-    def __init__(self, catalog: Catalog, species: str) -> None:
+    With `near`, it holds only the events of those paths, which is quicker.
+    """
+
+    def __init__(self, catalog: Catalog, species: str, near: Collection[str] | None = None) -> None:
         self._catalog, self.species = catalog, species
-        self.sightings = read_sightings(catalog, species)
+        self.sightings = read_sightings(catalog, species, near=near)
         self.unnamed = [each for each in self.sightings if not each.individuals]
         self.is_by_network = species in settings.MATCHED_BY_NETWORK.get(catalog)
         self._of_path = {shot.path: (each, shot) for each in self.sightings for shot in each.shots}

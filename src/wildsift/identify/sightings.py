@@ -1,20 +1,20 @@
 """The events that show a species, and who people say is in each."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from wildsift.catalog import coats, events, placements, results, settings
+from wildsift.catalog import coats, events, placements, settings
 from wildsift.catalog.database import Catalog
-from wildsift.catalog.results import Result
 from wildsift.catalog.species import SpeciesList
 from wildsift.errors import WildsiftError
 from wildsift.formats.details import individuals_in, total_count
+from wildsift.identify.showing import files_showing
 from wildsift.intake.ingest import ensure_hashed
 from wildsift.names import Subject, check_name, subject
-from wildsift.records import PEOPLES_SOURCES, Status, Verdict
+from wildsift.records import PEOPLES_SOURCES
 from wildsift.results.table import judged_root
 
 OTHER_FLANK = {"left": "right", "right": "left"}
@@ -89,10 +89,15 @@ def one_species(catalog: Catalog, wanted: str | None) -> str:
     return names[0]
 
 
-def read_sightings(catalog: Catalog, species: str, *, may_read: bool = False) -> list[Sighting]:
-    """In order of camera and time. Files not yet read are left out unless `may_read`."""
+def read_sightings(
+    catalog: Catalog, species: str, *, may_read: bool = False, near: Collection[str] | None = None
+) -> list[Sighting]:
+    """In order of camera and time: all, or those in the events of the paths in `near`.
+
+    Files not yet read are left out unless `may_read`.
+    """
     _, model = judged_root(catalog, catalog.project)
-    shown = _showing(catalog, model, species)
+    shown = files_showing(catalog, model, species, near)
     shown.sort(key=lambda result: (result.camera, result.captured_at or "", result.file))
     if may_read:  # imported results come without reading the files
         wanted = sorted({result.event for result in shown if result.event})
@@ -117,43 +122,6 @@ def read_sightings(catalog: Catalog, species: str, *, may_read: bool = False) ->
         sighting.animals = max(sighting.animals, len(said), total_count(said) or 1)
     _find_company(list(found.values()))
     return list(found.values())
-
-
-def _showing(catalog: Catalog, model: int, species: str) -> list[Result]:
-    """The files that people say show the species, and those unlabelled that may."""
-    listed = SpeciesList(catalog)
-    guesses, labelled, unlabelled = listed.guesses(), [], []
-    agrees: list[bool] = []
-    for result, guess in results.with_guesses(catalog, model):
-        if result.status != Status.OK or result.verdict == Verdict.EMPTY:
-            continue
-        if result.label_source not in PEOPLES_SOURCES:
-            unlabelled.append(result)
-        elif result.verdict == Verdict.OCCUPIED and _is_named(result.label, species):
-            labelled.append(result)
-            agrees += [_is_named(guesses[guess], species)] if _is_species(guess) else []
-    # A model that does not know a nyala calls it an impala, so its names rule nothing out.
-    is_misnamed = sum(agrees) < len(agrees) / 2
-    is_unheard_of = not labelled and any(map(_is_species, listed.in_use))
-
-    def may_show(result: Result) -> bool:
-        if _is_named(result.label, species):
-            return True
-        if result.has_person or is_unheard_of:
-            return False
-        is_crop = result.captured_at is None
-        is_open = is_misnamed or not _is_species(result.label)
-        return is_crop or (is_open and result.verdict == Verdict.OCCUPIED)
-
-    return labelled + list(filter(may_show, unlabelled))
-
-
-def _is_named(label: str | None, species: str) -> bool:
-    return species in (label or "").split("; ")
-
-
-def _is_species(label: str | None) -> bool:
-    return label is not None and label != Subject.ANIMAL and subject(label) is Subject.ANIMAL
 
 
 def _find_company(sightings: Sequence[Sighting]) -> None:
