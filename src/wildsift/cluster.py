@@ -50,6 +50,8 @@ class Cluster(Workers):
     client: Client
     folder: Path
 
+    are_local = False
+
     def hold(self, task: partial[Result]) -> Result:
         return cast(Result, self._submit([task]))
 

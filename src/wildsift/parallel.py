@@ -1,4 +1,4 @@
-"""Work spread over the cores. Threads suffice: decoders and engines release the interpreter."""
+"""Work spread over threads, which run side by side while they decode or ask a network."""
 
 import functools
 import operator
@@ -11,37 +11,66 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+from wildsift.errors import WildsiftError
+
+WORKERS_VARIABLE = "WILDSIFT_WORKERS"
+MAX_WORKERS = 1024
+RESULTS_A_THREAD = (
+    32  # that may wait behind a slow task: an animal's burst takes 20 empty ones' time
+)
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
 def core_count() -> int:
-    """The cores that this process may use."""
+    """The cores to keep busy: `WILDSIFT_WORKERS`, or else all that this process may use."""
+    if chosen := os.environ.get(WORKERS_VARIABLE, "").strip():
+        if not (chosen.isdecimal() and 0 < int(chosen) <= MAX_WORKERS):
+            raise WildsiftError(
+                f"{WORKERS_VARIABLE} is '{chosen}'; unset it, or give 1 to {MAX_WORKERS} cores."
+            )
+        return int(chosen)
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
 def ordered_map(
-    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None = None
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    threads: int | None = None,
+    results_a_thread: int = 3,
 ) -> Iterator[Result]:
-    """Yield `work(task)` in order, with few tasks in flight so that memory stays flat.
+    """Yield `work(task)` in order, with few tasks and results in hand so that memory stays flat.
 
     `tasks` is consumed on the calling thread. By default there is one thread more than there are
     cores, so that no core idles while a file is read.
     """
     threads = threads or core_count() + 1
-    pool = ThreadPoolExecutor(threads)
-    pending: deque[Future[Result]] = deque()
+    pool, room = ThreadPoolExecutor(threads), threading.Semaphore(2 * threads)
+
+    def submit(task: Task) -> Future[Result]:
+        room.acquire()
+        future = pool.submit(work, task)
+        future.add_done_callback(lambda _: room.release())
+        return future
+
     try:
-        for task in tasks:
-            pending.append(pool.submit(work, task))
-            if len(pending) > 3 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from in_order(map(submit, tasks), results_a_thread * threads)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_order(futures: Iterable[Future[Result]], most_pending: int) -> Iterator[Result]:
+    """Each result as soon as its turn comes, taking at most `most_pending` futures ahead."""
+    pending: deque[Future[Result]] = deque()
+    for future in futures:
+        pending.append(future)
+        while pending and (pending[0].done() or len(pending) > most_pending):
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 @contextmanager
@@ -80,10 +109,12 @@ class _Once(Generic[Result]):
 
 
 class Workers:
-    """Where a job's tasks run: this process's threads, or a `wildsift.cluster.Cluster`.
+    """Where a job's tasks run: this process's threads, several `Processes`, or a `Cluster`.
 
     Tasks take positional arguments only, and may run twice. They never touch the catalog.
     """
+
+    are_local = True
 
     def hold(self, task: partial[Result]) -> Result:
         """The result of `task`, or a stand-in for it: good only as an argument of other tasks."""
@@ -98,7 +129,7 @@ class Workers:
         self, tasks: Iterable[partial[Result]], threads: int | None = None, together: int = 8
     ) -> Iterator[Result]:
         """The results in order. Here `threads` share the work; elsewhere some travel `together`."""
-        return ordered_map(operator.call, tasks, threads)
+        return ordered_map(operator.call, tasks, threads, RESULTS_A_THREAD)
 
 
 HERE = Workers()

@@ -36,7 +36,7 @@ if TRAIN.is_installed():
     ]
 # Tiny inputs would otherwise fit in one transaction, and no fault could fall between two.
 _OFTEN = {
-    "wildsift.sift.job.COMMIT_EVERY_SECONDS": 0,
+    "wildsift.sift.writing.COMMIT_EVERY_SECONDS": 0,
     "wildsift.intake.ingest.FILES_PER_COMMIT": 4,
     "wildsift.intake.hashing.FILES_PER_COMMIT": 4,
 }

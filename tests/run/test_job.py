@@ -97,8 +97,8 @@ def test_added_cards_recompute_only_their_camera_and_equal_a_fresh_run(finished,
 KILLED = """
 import os, sys
 from wildsift.project import run
-from wildsift.sift import job
-job.COMMIT_EVERY_SECONDS = 0
+from wildsift.sift import writing
+writing.COMMIT_EVERY_SECONDS = 0
 def die(stage, done, total):
     if stage == "Sifting" and done >= 30:
         os._exit(9)

@@ -15,6 +15,18 @@ _FINAL = verdicts.columns()
 _BEFORE_RECALLS = verdicts.columns(recalls=False)
 
 
+def reviewed_model(catalog: Catalog) -> int | None:
+    """The model of the project's results, or else that of its first run so far."""
+    return settings.RUN_MODEL.get(catalog) or settings.COMING_MODEL.get(catalog)
+
+
+def can_be_reviewed(catalog: Catalog) -> bool:
+    """Whether the project has results, or a first run has judged some of its files."""
+    query = "SELECT 1 FROM predictions WHERE model_id = ? LIMIT 1"
+    has_first = catalog.execute(query, (settings.COMING_MODEL.get(catalog),)).fetchone()
+    return settings.RUN_MODEL.get(catalog) is not None or has_first is not None
+
+
 def summaries(catalog: Catalog, model: int) -> Iterator[sqlite3.Row]:
     """Each event's name, camera, times and verdict, and what is said of its most telling frame.
 
@@ -34,7 +46,7 @@ def summaries(catalog: Catalog, model: int) -> Iterator[sqlite3.Row]:
            ), spans AS (
                SELECT event, deployment_id, min(captured_at) AS starts_at,
                    max(captured_at) AS ends_at, max(problem NOTNULL) AS is_damaged
-               FROM originals GROUP BY event)
+               FROM originals WHERE event NOTNULL GROUP BY event)
            SELECT event, camera, starts_at, ends_at, verdict, frame_id, label, label_score,
                target_score, is_damaged
            FROM telling JOIN spans USING (event) JOIN deployments ON deployments.id = deployment_id
@@ -87,13 +99,14 @@ def recalled(catalog: Catalog) -> list[str]:
 
 def results_version(catalog: Catalog) -> object:
     """Changes when a job beside the review has given other files, events or verdicts."""
-    model = settings.RUN_MODEL.get(catalog)
+    model = reviewed_model(catalog)
     sifted = catalog.execute(
         "SELECT group_concat(fingerprint || finished) FROM sifts WHERE model_id = ?", (model,)
     )
     return (
         model,
         sifted.fetchone()[0],
+        catalog.execute("SELECT max(id) FROM frames").fetchone()[0],
         models.head(catalog, model),
         models.concluded(catalog, model),
     )

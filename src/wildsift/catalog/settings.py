@@ -145,6 +145,9 @@ LISTED_ONLY = Setting[bool]("listed_only", False)
 RUN_MODEL = Setting[int | None]("run_model", None)
 """The model whose predictions are the project's results."""
 
+COMING_MODEL = Setting[int | None]("coming_model", None)
+"""The model of a first run that has not ended. Its results so far are for review alone."""
+
 BOX_MODEL = Setting[int | None]("box_model", None)
 """The detector or import whose boxes come before those of the results' own model."""
 

@@ -25,7 +25,9 @@ class SeenFrame(NamedTuple):
     awaiting: bytes | None
 
 
-def frames(catalog: Catalog, model: int, deployment: int) -> Iterable[SeenFrame]:
+def frames(
+    catalog: Catalog, model: int, deployment: int, bursts: range = range(2**62)
+) -> Iterable[SeenFrame]:
     """A deployment's judged frames, event by event and in time order."""
     vector = "SELECT content FROM vectors WHERE frame_id = frames.id AND model_id = :model AND name"
     rows = catalog.execute(
@@ -33,11 +35,14 @@ def frames(catalog: Catalog, model: int, deployment: int) -> Iterable[SeenFrame]
                 has_vehicle, ({vector} = :sightings), ({vector} = :awaiting)
             FROM originals CROSS JOIN frames ON originals.id = file_id
             CROSS JOIN predictions ON frames.id = frame_id AND model_id = :model
-            WHERE deployment_id = :deployment AND occupied_score NOTNULL
+            WHERE deployment_id = :deployment AND burst >= :start AND burst < :stop
+                AND occupied_score NOTNULL
             ORDER BY event, burst, camera_time, path, number""",
         {
             "model": model,
             "deployment": deployment,
+            "start": bursts.start,
+            "stop": bursts.stop,
             "sightings": SIGHTINGS_VECTOR,
             "awaiting": AWAITING_VECTOR,
         },

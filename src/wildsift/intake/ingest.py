@@ -1,10 +1,11 @@
 """Bring the catalog up to date with a folder, reading only the start of each new file."""
 
-import functools
 import os
+import time
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from wildsift.catalog import absences, files, identity, settings
@@ -26,6 +27,8 @@ from wildsift.parallel import ordered_map
 from wildsift.progress import Progress, silent
 from wildsift.records import Found, Header, Skipped
 
+PATIENCE_SECONDS = 8.0
+
 
 @contextmanager
 def ingested(
@@ -39,6 +42,7 @@ def ingested(
     may_be_part: bool = True,
     forget: Sequence[str] = (),
     on_accepting: Callable[[Catalog], None] | None = None,
+    on_first_files: Callable[[Catalog], None] | None = None,
     mosaics: bool = False,
 ) -> Iterator[Catalog]:
     """Start a job: yield the project's catalog, with every file in its camera and event.
@@ -48,6 +52,7 @@ def ingested(
     If `folder` `may_be_part` of the project's, the rest stays, and paths start at `source_folder`.
     `forget` names folders that were taken away, and whose records are to go too.
     `on_accepting` is called once the folder proves to be the project's, before it is listed.
+    `on_first_files` is called if listing a new project takes long, with the files so far in place.
     """
     folder, project = folder.resolve(), project.resolve()
     if project == folder:
@@ -77,7 +82,10 @@ def ingested(
         )
         last_known_id = absences.last_file_id(catalog)
         changed = [each for each in found if not _unchanged(each, stored.get(each.path))]
-        skipped += _read_headers(catalog, root, changed, stored, progress)
+        listed = progress
+        if on_first_files and not stored:
+            listed = _pausing(progress, partial(_show_first, catalog, root, layout, on_first_files))
+        skipped += _read_headers(catalog, root, changed, stored, listed)
         gone = _gone(root, prefix, found, skipped, stored)
         del found, changed, stored
         with catalog:
@@ -96,6 +104,30 @@ def ingested(
                 store_layout(catalog, layout)
                 settings.GROUPED.set(catalog, True)
         yield catalog
+
+
+def _pausing(progress: Progress, pause: Callable[[], None]) -> Progress:
+    """`progress`, which makes one `pause` if the listing has gone on long and is far from done."""
+    due, is_past = time.monotonic() + PATIENCE_SECONDS, False
+
+    def listed(stage: str, done: int, total: int) -> None:
+        nonlocal is_past
+        progress(stage, done, total)
+        if not is_past and time.monotonic() >= due:
+            is_past = True
+            if 2 * done < total:
+                pause()
+
+    return listed
+
+
+def _show_first(
+    catalog: Catalog, root: Path, layout: Layout, show: Callable[[Catalog], None]
+) -> None:
+    """Group the files that are listed so far. They are grouped again with the rest."""
+    with catalog:
+        regroup(catalog, root.name, layout)
+    show(catalog)
 
 
 def _follow(
@@ -205,7 +237,7 @@ def _gone(
     """
     hidden = tuple(f"{entry.path}/" for entry in skipped if entry.unreadable)
     absent = stored.keys() - {each.path for each in found}
-    is_there = functools.cache(lambda directory: os.path.isdir(root / directory))  # noqa: PTH112
+    is_there = cache(lambda directory: os.path.isdir(root / directory))  # noqa: PTH112
     return [
         stored[path].id
         for path in absent

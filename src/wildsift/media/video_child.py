@@ -1,11 +1,11 @@
 """The child process that decodes videos. It ends when its parent closes the pipes, or dies."""
 
 import faulthandler
-import os
 import pickle
-import signal
 import time
 from typing import Any
+
+from wildsift import children
 
 
 class Watchdog:
@@ -22,16 +22,12 @@ class Watchdog:
 
 
 def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Whatever a library prints must not land among the answers.
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+    jobs, answers = children.own_pipes()
 
     def send(answer: Any) -> None:
         pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()
 
-    jobs = os.fdopen(0, "rb")
     while jobs.peek(1):
         stall_seconds, job, arguments = pickle.load(jobs)
         watchdog = Watchdog(stall_seconds)
@@ -48,7 +44,3 @@ def serve() -> None:
         except (OSError, ImportError) as error:
             send(error)
         faulthandler.cancel_dump_traceback_later()
-
-
-if __name__ == "__main__":
-    serve()

@@ -4,13 +4,13 @@ import atexit
 import os
 import pickle
 import subprocess
-import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from wildsift import children
 from wildsift.media.watching import Watch
 from wildsift.parallel import core_count
 from wildsift.records import Frame, Header
@@ -18,7 +18,7 @@ from wildsift.records import Frame, Header
 # Decoding one packet takes well under a second; a sleeping drive can take twenty to answer.
 STALL_SECONDS = 30.0
 
-_CHILD_COMMAND = [sys.executable, "-P", "-m", "wildsift.media.video_child"]
+_CHILD_COMMAND = children.command_for("wildsift.media.video_child", "serve")
 _idle_children: list[subprocess.Popen[bytes]] = []
 # Each child takes 60 MB or more, so their number is capped however many threads call.
 _turns = threading.Semaphore(min(core_count(), 6))
@@ -110,10 +110,10 @@ def _ask(job: str, path: Path, *arguments: object) -> tuple[list[Frame], Any]:
             while isinstance(answer := pickle.load(child.stdout), Frame):
                 frames.append(answer)
         except (EOFError, OSError, pickle.UnpicklingError):
-            _stop(child)
+            children.stop(child)
             continue
         except BaseException:
-            _stop(child)
+            children.stop(child)
             raise
         _idle_children.append(child)
         if isinstance(answer, Exception):
@@ -126,20 +126,7 @@ def _take_child(fresh: bool) -> subprocess.Popen[bytes]:
     if not fresh:
         with suppress(IndexError):
             return _idle_children.pop()
-    # Unlike multiprocessing, this never runs the user's script again.
-    return subprocess.Popen(
-        _CHILD_COMMAND,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-    )
-
-
-def _stop(child: subprocess.Popen[bytes]) -> None:
-    child.kill()
-    with suppress(OSError), child:  # Closes the pipes and waits.
-        pass
+    return children.start(_CHILD_COMMAND)
 
 
 @atexit.register
@@ -147,7 +134,7 @@ def stop_children() -> None:
     """Free the memory of the idle decoders. New ones start when they are needed."""
     with suppress(IndexError):
         while True:
-            _stop(_idle_children.pop())
+            children.stop(_idle_children.pop())
 
 
 if hasattr(os, "register_at_fork"):

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from wildsift import __version__
 from wildsift.errors import NO_ROOM, ModelError, remedy
 from wildsift.models.roles import revision
 from wildsift.models.weightless import Weights
+from wildsift.progress import Progress
 
 if TYPE_CHECKING:
     import torch
@@ -35,6 +37,15 @@ def weights_file(name: str, at_revision: str | None = None) -> Path:
     path = cached_weights(name, at_revision) or download(f"timm/{name}", WEIGHTS_FILE, at_revision)
     check_whole(path)
     return path
+
+
+def fetch_missing(wanted: Sequence[tuple[str, str]], progress: Progress) -> None:
+    """Download the weights of each full timm name and revision that are not on disk."""
+    missing = [each for each in wanted if not cached_weights(*each)]
+    for done, each in enumerate(missing):
+        progress("Downloading networks", done, len(missing))
+        weights_file(*each)
+        progress("Downloading networks", done + 1, len(missing))
 
 
 def published_weights(name: str, at_revision: str) -> Weights:

@@ -105,6 +105,11 @@ def refresh_results(project: Path, always: bool = False) -> None:
                 settings.RESULTS_WRITTEN.set(catalog, change)
 
 
+def shown_model(catalog: Catalog) -> int:
+    """The model whose predictions a review shows, which it may do before a first run has ended."""
+    return events.reviewed_model(catalog) or run_model(catalog)
+
+
 def run_model(catalog: Catalog) -> int:
     """The model whose predictions are the project's results."""
     if (model := settings.RUN_MODEL.get(catalog)) is None:

@@ -16,7 +16,7 @@ from wildsift.evaluate.overlap import iou
 from wildsift.learn.patches.groups import PatchMap
 from wildsift.learn.patches.judge import MAP_VECTOR
 from wildsift.records import VERDICT_RANK, Scope
-from wildsift.results.table import run_model
+from wildsift.results.table import shown_model
 from wildsift.review.event_files import EventFile, read_events, species_of, stamp
 from wildsift.review.event_index import EventIndex, Search
 from wildsift.review.event_labels import Side, sides
@@ -94,7 +94,7 @@ class Viewer:
 
     @cached_property
     def _model(self) -> int:
-        return run_model(self.catalog)
+        return shown_model(self.catalog)
 
     def page(self, search: Search, skip: Collection[str], count: int) -> Page:
         with self.index.current(self.catalog) as index:

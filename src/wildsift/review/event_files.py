@@ -14,7 +14,7 @@ from wildsift.catalog.agreement import Agreement
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.labels import Mark
 from wildsift.records import EMPTY_LABEL, Observation, Scope, Verdict
-from wildsift.results.table import run_model
+from wildsift.results.table import shown_model
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class EventFile:
 
 def read_events(catalog: Catalog, names: Sequence[str]) -> dict[str, list[EventFile]]:
     """The files of each event that exists, in time order."""
-    rows = events.frames(catalog, run_model(catalog), names)
+    rows = events.frames(catalog, shown_model(catalog), names)
     marks = labels.standing(catalog, {row["content_hash"] for row in rows})
     found: dict[str, list[EventFile]] = {}
     for file_id, group in groupby(rows, lambda row: row["file_id"]):

@@ -20,7 +20,7 @@ from wildsift.catalog.species import SpeciesList
 from wildsift.catalog.verdicts import final_verdict
 from wildsift.names import class_name
 from wildsift.records import EMPTY_LABEL, Flags, Verdict
-from wildsift.results.table import run_model
+from wildsift.results.table import shown_model
 from wildsift.review.event_labels import event_labels
 from wildsift.review.ordering import Order, Ordering, Rows, mixed
 from wildsift.review.queue import labelled_events, load_queue
@@ -80,9 +80,10 @@ class EventIndex:
         with open_catalog(project) as catalog:
             self.version = events.results_version(catalog)
             self.find = [class_name(name) for name in settings.FIND.get(catalog)]
-            self.likenesses = gives_likenesses(catalog, run_model(catalog))
+            self.likenesses = gives_likenesses(catalog, shown_model(catalog))
             self.queue = load_queue(project)
-            rows = list(events.summaries(catalog, run_model(catalog)))
+            catalog.execute("BEGIN")  # so that the queries agree, although a run may be writing
+            rows = list(events.summaries(catalog, shown_model(catalog)))
             names, cameras, starts, ends, verdicts, frame_ids, *_ = zip(*rows, strict=True)
             self.names = np.array(names, object)
             self._rows = {name: row for row, name in enumerate(names)}
@@ -107,6 +108,7 @@ class EventIndex:
             self._recalled, self._labelled, self._animal = np.zeros((3, len(names)), bool)
             self._disputed, self._conflict = np.zeros((2, len(names)), bool)
             self._with_label: dict[str, set[int]] = defaultdict(set)
+            catalog.rollback()
             self.catch_up(catalog)
 
         uncertain = self._ranking(self.queue.by_uncertainty(labelled_events(project)))

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import Literal, NamedTuple
 
-from wildsift.catalog import boxes, events, files, results, settings
+from wildsift.catalog import boxes, events, files, results
 from wildsift.catalog.boxes import Box
 from wildsift.catalog.database import open_catalog
 from wildsift.catalog.thumbnails import Thumbnails, frame_key
@@ -59,7 +59,7 @@ class Pictures:
                 files.root(catalog) or Path(),
                 _known(events.file_frame(catalog, file_id, number)),
             )
-            model, frame = settings.RUN_MODEL.get(catalog), row["frame_id"]
+            model, frame = events.reviewed_model(catalog), row["frame_id"]
             found = boxes.of_frame(catalog, model, frame)
             region = subject_region(found, results.region(catalog, model, frame))
         key = frame_key(row["content_hash"] or row["head_hash"], row["offset_seconds"] or 0)

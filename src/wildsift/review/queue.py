@@ -11,7 +11,7 @@ from wildsift.catalog import embeddings, files
 from wildsift.catalog.changes import COMMAND_TAB
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.catalog.species import SpeciesList
-from wildsift.errors import ModelError, WildsiftError
+from wildsift.errors import ModelError, ProjectError, WildsiftError
 from wildsift.formats.labels import match_files
 from wildsift.learn.cards import Card
 from wildsift.learn.caution import DEFAULT_RECALL, check_recall
@@ -27,7 +27,7 @@ from wildsift.learn.sources import labelled
 from wildsift.models.saved import load_model, write_model
 from wildsift.progress import Progress, silent
 from wildsift.records import Label
-from wildsift.results.table import refresh_results, run_model
+from wildsift.results.table import refresh_results, shown_model
 from wildsift.review.ordering import Ordering, Queue, Sketcher
 from wildsift.review.proposal import Proposal, propose
 
@@ -153,7 +153,9 @@ def load_queue(project: Path | str = "wildsift-project") -> Queue:
     """A snapshot for ranking, with the probe that `retrain` last saved, if any."""
     probe = _last_probe(Path(project))
     with open_catalog(Path(project)) as catalog:
-        rows = embeddings.scored_frames(catalog, run_model(catalog))
+        rows = embeddings.scored_frames(catalog, shown_model(catalog))
+        if not rows:
+            raise ProjectError("No file has been judged yet; wait for the run, or start it again.")
         frame_ids, file_ids, events, occupied, target = zip(*rows, strict=True)
         numbers = {name: number for number, name in enumerate(dict.fromkeys(events))}
         numbered = np.array([numbers[name] for name in events])

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -13,19 +15,20 @@ from wildsift.ecology.answers import mismatches
 from wildsift.errors import WildsiftError
 from wildsift.intake.ingest import ingested, source_folder
 from wildsift.intake.undated import notes_on_undated
-from wildsift.parallel import HERE, Workers, once
+from wildsift.parallel import Workers, once
 from wildsift.progress import Progress, silent
 from wildsift.records import Skipped
 from wildsift.results.provenance import made_with
 from wildsift.results.table import REPORT_FILE, RESULTS_FILE, write_results
 from wildsift.run.field_models import Detection
 from wildsift.run.plan import Options, Plan, plan_run
-from wildsift.sift.job import parity_frames, sift
+from wildsift.sift.job import SIFTING, model_id, parity_frames, sift
 from wildsift.sift.judge import Judge
 from wildsift.sift.reading import Reader
 from wildsift.workers import workers_at
 
 MAX_FRAMES_PER_SECOND = 60
+FIRST_FILES = 600  # about 100 events, which take a person as long as listing a season takes
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,7 @@ def run(
             clock_shifts=clock_shifts,
             forget=forget,
             on_accepting=remember,
+            on_first_files=partial(_sift_first, plan=plan, workers=workers, progress=progress),
         ) as catalog,
     ):
         notes = [*plan.notes, *_notes_on_imports(catalog)]
@@ -178,6 +182,7 @@ def _apply(catalog: Catalog, plan: Plan, workers: Workers, progress: Progress) -
     digest = plan.chosen["digest"] if plan.chosen else None
     with catalog:
         settings.RUN_MODEL.set(catalog, named.model)
+        settings.COMING_MODEL.set(catalog, None)
         settings.FIND.set(catalog, plan.find)
         settings.RESULTS_CHOICES.set(catalog, plan.choices())
         settings.LEARNT_HERE.set(catalog, digest in settings.OWN_PROBES.get(catalog))
@@ -188,9 +193,25 @@ def _apply(catalog: Catalog, plan: Plan, workers: Workers, progress: Progress) -
     return max(detected.files_read, named.files_read)
 
 
-def _sift(catalog: Catalog, plan: Plan, workers: Workers, progress: Progress) -> _Sifted:
+def _sift_first(catalog: Catalog, plan: Plan, workers: Workers, progress: Progress) -> None:
+    """Give a review something to start on, while the rest of a season is being listed."""
+    first = [file.id for file in islice(files.originals(catalog), FIRST_FILES)]
+
+    def staged(stage: str, done: int, total: int) -> None:
+        progress(f"{stage} the first files" if stage == SIFTING else stage, done, total)
+
+    _sift(catalog, plan, workers, staged, set(first))
+
+
+def _sift(
+    catalog: Catalog,
+    plan: Plan,
+    workers: Workers,
+    progress: Progress,
+    only: set[int] | None = None,
+) -> _Sifted:
     # Other machines must not write to the project's store of detections.
-    store = catalog.project if workers is HERE else None
+    store = catalog.project if workers.are_local else None
 
     @once
     def load_judge() -> Judge:
@@ -200,5 +221,9 @@ def _sift(catalog: Catalog, plan: Plan, workers: Workers, progress: Progress) ->
     frames = parity_frames(catalog, judge.min_size_wh)
     frames_per_second = settings.FRAMES_PER_SECOND.get(catalog)
     reader = Reader(source_folder(catalog), judge.min_size_wh, frames_per_second)
-    model, files_read = sift(catalog, reader, load_judge, frames, progress, workers=workers)
+    if settings.RUN_MODEL.get(catalog) is None:
+        with catalog:
+            settings.COMING_MODEL.set(catalog, model_id(catalog, judge))
+            settings.FIND.set(catalog, plan.find)
+    model, files_read = sift(catalog, reader, load_judge, frames, progress, only, workers)
     return _Sifted(judge, model, files_read)

@@ -12,13 +12,14 @@ from wildsift.models import any_name
 from wildsift.models.animal_names import check_spelling
 from wildsift.models.animal_odds import Weighing
 from wildsift.models.animal_tree import animal_tree
+from wildsift.models.feature_networks import LOCATING_NETWORK, RECOGNISER
 from wildsift.models.imagenet import ANIMAL_COUNT
 from wildsift.models.logistic import softmax
 from wildsift.names import Subject, check_name, species_key
 from wildsift.parallel import once
 from wildsift.records import Floats, Prediction
 from wildsift.sift import presence
-from wildsift.sift.event_names import Pooling, name_frames
+from wildsift.sift.event_names import Pooling, named
 from wildsift.sift.examining import Examination, Examiner, Sighting, glance, needs_a_closer_look
 from wildsift.sift.judge import Judge, Look
 from wildsift.sift.naming import Namer, Naming
@@ -35,6 +36,7 @@ class DefaultJudge(Judge):
 
     name = models.DEFAULT_MODEL
     targets = None
+    is_light = True
     min_size_wh = (480, 300)  # a quarter of a 3 MP frame, wide or not
 
     def __init__(
@@ -75,9 +77,17 @@ class DefaultJudge(Judge):
                 judged[row] = replace(prediction, vectors={SIGHTINGS_VECTOR: np.array(crops)})
         return judged
 
+    def timm_weights(self) -> list[tuple[str, str]]:
+        networks = (self.cheap_pass.network, LOCATING_NETWORK, RECOGNISER)
+        return [] if self._quick else [(each.name, each.revision) for each in networks]
+
     def resume(self, catalog: Catalog, model: int) -> None:
         if not self._quick and sightings.awaiting_count(catalog, model):
             sightings.reopen_awaiting(catalog, model)
+
+    def keep_up(self, catalog: Catalog, model: int, deployment: int, bursts: range) -> None:
+        frames = sightings.frames(catalog, model, deployment, bursts)
+        sightings.set_names(catalog, model, named(frames, self.namer, self._width))
 
     def conclude(self, catalog: Catalog, model: int) -> None:
         if models.concluded(catalog, model) == self._names:
@@ -85,7 +95,10 @@ class DefaultJudge(Judge):
         with catalog:
             models.set_concluded(catalog, model, None)
         for deployment in files.deployments(catalog):
-            name_frames(catalog, model, deployment["id"], self.namer, self._width)
+            frames = sightings.frames(catalog, model, deployment["id"])
+            rows = named(frames, self.namer, self._width)
+            with catalog:
+                sightings.set_names(catalog, model, rows)
         with catalog:
             models.set_concluded(catalog, model, self._names)
 

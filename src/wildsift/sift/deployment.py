@@ -1,5 +1,6 @@
 """The pass over one deployment: learn its background, then judge it burst by burst."""
 
+import operator
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -23,7 +24,7 @@ from wildsift.sift.background import Background, choose_references
 from wildsift.sift.banner import banner_mask
 from wildsift.sift.judge import Judge, Look, target_scores
 from wildsift.sift.looking import Glance, View, masked_square
-from wildsift.sift.reading import Outcome, Reader
+from wildsift.sift.reading import Fetched, Outcome, Reader
 
 Task = partial[list[Outcome]]
 """Judges one burst or video, on any worker and in any order."""
@@ -53,18 +54,24 @@ def tasks(
     done: Collection[int],
     workers: Workers = HERE,
     recall: Callable[[Sequence[File]], Earlier] = lambda burst: {},
+    reader: Reader | None = None,
 ) -> Iterator[Task]:
     """The work left in a deployment whose files are in time order. `work` is from `workers.each`.
 
     A burst's result depends only on it and on the reference frames, so a pass that resumes
-    gives what an unbroken one would.
+    gives what an unbroken one would. With a `reader`, each burst is read as its task is taken.
     """
     for members in _views(files):
         bursts = [list(burst) for _, burst in groupby(members, lambda file: file.burst)]
         bursts = [burst for burst in bursts if any(file.id not in done for file in burst)]
-        if bursts:
-            learnt = workers.hold(partial(_learn, work, _references(members)))
-            yield from (partial(_judge, work, learnt, burst, recall(burst)) for burst in bursts)
+        if not bursts:
+            continue
+        references = _references(members)
+        learnt = workers.hold(partial(_learn, work, references))
+        decoded = {file.id for file in references if not file.is_video}
+        for burst in bursts:
+            fetched = reader.fetch(f for f in burst if f.id not in decoded) if reader else {}
+            yield partial(_judge, work, learnt, burst, fetched, recall(burst))
 
 
 def _learn(work: Callable[[], "Pass"], references: Sequence[File]) -> _Learnt:
@@ -72,9 +79,13 @@ def _learn(work: Callable[[], "Pass"], references: Sequence[File]) -> _Learnt:
 
 
 def _judge(
-    work: Callable[[], "Pass"], learnt: _Learnt, burst: Sequence[File], earlier: Earlier
+    work: Callable[[], "Pass"],
+    learnt: _Learnt,
+    burst: Sequence[File],
+    fetched: Fetched,
+    earlier: Earlier,
 ) -> list[Outcome]:
-    return work().judge_burst(learnt, burst, earlier)
+    return work().having(fetched).judge_burst(learnt, burst, earlier)
 
 
 @dataclass(frozen=True)
@@ -83,8 +94,16 @@ class Pass:
     engine: Engine
     judge: Judge
 
+    def having(self, fetched: Fetched) -> "Pass":
+        return replace(self, reader=replace(self.reader, fetched=fetched))
+
     def learn(self, references: Sequence[File]) -> _Learnt:
-        shots = {shot.outcome.file.id: shot for shot in ordered_map(self._shot, references)}
+        def read(file: File) -> Callable[[], _Shot]:
+            fetched = {} if file.is_video else self.reader.fetch([file])
+            return partial(self.having(fetched)._shot, file)
+
+        decoded = ordered_map(operator.call, map(read, references))
+        shots = {shot.outcome.file.id: shot for shot in decoded}
         whole = [(s, s.pixels) for s in shots.values() if s.pixels is not None]
         whole = [(shot, pixels) for shot, pixels in whole if not shot.outcome.problem]
         banner = banner_mask([pixels for _, pixels in whole], self.judge.cheap_pass.network.side_px)

@@ -66,6 +66,9 @@ class DetectorJudge(Judge):
             )
         return predictions
 
+    def keep_up(self, catalog: Catalog, model: int, deployment: int, bursts: range) -> None:
+        self._judge.keep_up(catalog, model, deployment, bursts)
+
     def conclude(self, catalog: Catalog, model: int) -> None:
         self._judge.conclude(catalog, model)
 

@@ -1,14 +1,12 @@
 """Name a project's frames from their stored crops, pooling the evidence of each event."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from wildsift.catalog import sightings
-from wildsift.catalog.database import Catalog
 from wildsift.catalog.sightings import SeenFrame
 from wildsift.models.animal_names import meaning
 from wildsift.names import Subject
@@ -28,9 +26,8 @@ class Pooling:
     next_burst: float = 0.5  # how far a burst with no crop shares in its event's animal
 
 
-def name_frames(catalog: Catalog, model: int, deployment: int, namer: Namer, width: int) -> None:
-    """Set the labels and target scores. A stored crop is `width` numbers, then its animal share."""
-    frames = sightings.frames(catalog, model, deployment)
+def named(frames: Iterable[SeenFrame], namer: Namer, width: int) -> list[Row]:
+    """Their labels and target scores. A stored crop is `width` numbers, then its animal share."""
     events = (list(event) for _, event in groupby(frames, lambda frame: frame.event))
     rows: list[Row] = []
     for block in _blocks(events):
@@ -43,8 +40,7 @@ def name_frames(catalog: Catalog, model: int, deployment: int, namer: Namer, wid
             own, start = slice(start, start + sum(counts)), start + sum(counts)
             places = np.repeat(np.arange(len(event)), counts)
             rows += _event_rows(event, places, odds[own], crops[own, -1], namer)
-    with catalog:
-        sightings.set_names(catalog, model, rows)
+    return rows
 
 
 def _blocks(events: Iterator[list[SeenFrame]]) -> Iterator[list[list[SeenFrame]]]:

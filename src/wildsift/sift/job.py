@@ -1,29 +1,32 @@
 """Bring a model's predictions up to date with the catalog, committing as they come."""
 
-import time
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
-from wildsift.catalog import embeddings, files, identity, models, predictions, sifts
+from wildsift.catalog import embeddings, files, models, predictions, sifts
 from wildsift.catalog.database import Catalog
-from wildsift.catalog.thumbnails import POSTER, Thumbnails, frame_key
 from wildsift.media.stills import decode_still
 from wildsift.media.watching import Watching
+from wildsift.models.device import device
+from wildsift.models.weights import fetch_missing
 from wildsift.parallel import HERE, Workers, one_thread_each
 from wildsift.progress import Progress
 from wildsift.records import Pixels
 from wildsift.sift.deployment import Pass, Task, reference_files, tasks
 from wildsift.sift.judge import Judge, target_scores
-from wildsift.sift.reading import Outcome, Reader
+from wildsift.sift.reading import Reader
 from wildsift.sift.regions import resized
+from wildsift.sift.writing import Writer
 from wildsift.versions import version_key
+from wildsift.workers import in_processes, process_count
 
-COMMIT_EVERY_SECONDS = 1.0
+SIFTING = "Sifting"
 PARITY_FRAMES = 32
 
 
@@ -57,27 +60,40 @@ def sift(
     if pending:
         with catalog:
             models.set_concluded(catalog, model, None)
+    writer = Writer(catalog, model, judge, finishes=only is None)
     if total:
-        progress("Sifting", 0, total)
-        work = workers.each(partial(_pass, reader, load_judge, real_frames))
+        fetch_missing(judge.timm_weights(), progress)
+        progress(SIFTING, 0, total)
+        spread = in_processes(_process_count(judge, total)) if workers is HERE else None
+        with spread or nullcontext(workers) as workers, one_thread_each(), closing(writer):
+            work = workers.each(partial(_pass, reader, load_judge, real_frames))
+            deployments: deque[int] = deque()  # of the tasks that are under way
 
-        def bursts() -> Iterator[Task]:
-            for deployment, _ in pending:
-                members = list(files.originals(catalog, deployment))
-                done = predictions.predicted_file_ids(catalog, model, deployment)
-                if judge.pools_undated:
-                    members = list(map(_pooled_if_undated, members))
-                done |= _passed_over(members, only)
-                yield from tasks(
-                    work, members, done, workers, partial(judge.recall, catalog, model)
-                )
+            def bursts() -> Iterator[Task]:
+                for deployment, _ in pending:
+                    members = list(files.originals(catalog, deployment))
+                    done = predictions.predicted_file_ids(catalog, model, deployment)
+                    done |= _passed_over(members, only)
+                    if judge.pools_undated:
+                        members = list(map(_pooled_if_undated, members))
+                    ahead = reader if workers.are_local else None
+                    recall = partial(judge.recall, catalog, model)
+                    for task in tasks(work, members, done, workers, recall, ahead):
+                        deployments.append(deployment)
+                        yield task
 
-        with one_thread_each():
-            _commit(catalog, model, workers.run(bursts()), total, progress)
-    for deployment, _ in pending if only is None else ():
-        with catalog:
-            sifts.finish(catalog, model, deployment)
+            for outcomes in workers.run(bursts()):
+                writer.add(deployments.popleft(), outcomes)
+                progress(SIFTING, writer.file_count, total)
+    for deployment, _ in pending:
+        writer.finish(deployment)
     return model, total
+
+
+def _process_count(judge: Judge, file_count: int) -> int:
+    """A GPU is fed by one process, in batches."""
+    count = process_count(file_count) if judge.is_light else 1
+    return count if count == 1 or device() == "cpu" else 1
 
 
 def _pass(
@@ -148,61 +164,6 @@ def _passed_over(members: Sequence[files.File], only: Collection[int] | None) ->
         return set()
     bursts = {file.burst for file in members if file.id in only}
     return {file.id for file in members if file.burst not in bursts}
-
-
-def _commit(
-    catalog: Catalog,
-    model: int,
-    results: Iterator[list[Outcome]],
-    total: int,
-    progress: Progress,
-) -> None:
-    """Store whole bursts in short transactions, so that labelling can go on beside a run."""
-    waiting: list[Outcome] = []
-    done, committed_at = 0, time.monotonic()
-
-    def flush() -> None:
-        outcomes, waiting[:] = list(waiting), []
-        with catalog:
-            for outcome in outcomes:
-                _store(catalog, model, outcome)
-        _keep_posters(catalog, outcomes)
-
-    try:
-        for outcomes in results:
-            waiting += outcomes
-            done += len(outcomes)
-            progress("Sifting", done, total)
-            if time.monotonic() - committed_at > COMMIT_EVERY_SECONDS:
-                flush()
-                committed_at = time.monotonic()
-    finally:
-        flush()
-
-
-def _store(catalog: Catalog, model: int, outcome: Outcome) -> None:
-    file_id = outcome.file.id
-    files.set_decoded(
-        catalog,
-        file_id,
-        outcome.hashes,
-        outcome.problem,
-        outcome.frame_rate,
-        outcome.duration_seconds,
-    )
-    if outcome.unread:
-        files.mark_unread(catalog, file_id)
-    for number, offset_seconds, prediction in outcome.predictions:
-        frame = predictions.frame_id(catalog, file_id, number, offset_seconds)
-        predictions.add(catalog, model, frame, prediction)
-
-
-def _keep_posters(catalog: Catalog, outcomes: Sequence[Outcome]) -> None:
-    if posters := [(each.file.id, *each.poster) for each in outcomes if each.poster]:
-        with closing(Thumbnails(catalog.project)) as cache:
-            for file_id, offset_seconds, jpeg in posters:
-                content_hash = identity.stored(catalog, file_id).content_hash
-                cache.put(frame_key(content_hash, offset_seconds), POSTER, jpeg)
 
 
 def _retarget(catalog: Catalog, model: int, targets: Sequence[int] | None) -> None:

@@ -57,7 +57,8 @@ class Judge(ABC):
     `pools_undated`, undated photos are one event, and so never each other's background. Its
     looks come from its `cheap_pass`. `choice` tells it from other models of its `name` that a user
     may go back to: stored results of the same name and choice are superseded by its own. If it
-    `decides_later`, a frame that it keeps at first may yet be called empty.
+    `decides_later`, a frame that it keeps at first may yet be called empty. If it `is_light`,
+    several processes may each load a copy of it.
     """
 
     name: str
@@ -66,6 +67,7 @@ class Judge(ABC):
     min_size_wh: tuple[int, int]
     pools_undated = False
     decides_later = False
+    is_light = False
     cheap_pass = CheapPass()
     choice = ""
 
@@ -77,6 +79,10 @@ class Judge(ABC):
         """The judge whose predictions a project stores. It may leave work to its `conclude`."""
         return self
 
+    def timm_weights(self) -> list[tuple[str, str]]:
+        """The name and revision of published weights that are worth fetching before the pass."""
+        return []
+
     def resume(self, catalog: Catalog, model: int) -> None:  # noqa: B027
         """Drop those of a project's predictions that this judge can improve on."""
 
@@ -85,6 +91,11 @@ class Judge(ABC):
     ) -> Mapping[int, Prediction]:
         """By file id, another model's stored predictions that spare this judge some of its work."""
         return {}
+
+    def keep_up(  # noqa: B027
+        self, catalog: Catalog, model: int, deployment: int, bursts: range
+    ) -> None:
+        """Give bursts that have just been stored a first version of what `conclude` adds."""
 
     def conclude(self, catalog: Catalog, model: int) -> None:  # noqa: B027
         """Finish a project's predictions, once every frame has been seen."""

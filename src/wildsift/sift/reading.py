@@ -1,6 +1,7 @@
 """Read a file once, for both its hash and its pixels: for sifting, learning and comparing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
@@ -17,6 +18,10 @@ from wildsift.records import Frame, Pixels, Prediction
 VIDEO_PIECE_FRAMES = 40
 MIN_VIDEO_SIDE_PX = 640
 MAX_VIDEO_SIDE_PX = 8192
+MAX_FETCHED_BYTES = 32_000_000  # of one burst: dozens of bursts may be waiting for a core
+
+Fetched = Mapping[str, bytes | Hashes]
+"""By path, a photo's bytes or a video's hashes."""
 
 
 class Readable(Protocol):
@@ -67,6 +72,25 @@ class Reader:
     root: Path
     min_size_wh: tuple[int, int] | None
     frames_per_second: float = 2.0
+    fetched: Fetched = field(default_factory=dict)
+
+    def fetch(self, files: Iterable[Readable]) -> Fetched:
+        """Read files ahead, for a reader on another thread or process to take as `fetched`.
+
+        Cards and spinning disks are several times faster for one reader that goes file by file.
+        A video is too large to hand on, but hashing it leaves it in the system's cache.
+        A file that cannot be read is left to the other reader, which reports it.
+        """
+        fetched: dict[str, bytes | Hashes] = {}
+        room_bytes = MAX_FETCHED_BYTES
+        for file in files:
+            path = self.root / file.path
+            with suppress(OSError):
+                if file.is_video and not file.content_hash:
+                    fetched[file.path] = read_hashes(path)
+                elif not file.is_video and (room_bytes := room_bytes - path.stat().st_size) >= 0:
+                    fetched[file.path] = path.read_bytes()
+        return fetched
 
     def frames(
         self, file: Readable, reading: Reading, most: int | None = None
@@ -80,7 +104,7 @@ class Reader:
     def still(self, file: Readable, reading: Reading) -> Pixels | None:
         """A photo's pixels, as far as they decode."""
         try:
-            data = (self.root / file.path).read_bytes()
+            data = self._bytes(file)
         except OSError as error:
             self._blame_drive(file, reading, error)
             return None
@@ -103,7 +127,7 @@ class Reader:
         waiting: list[Frame] = []
         start: float | None = 0.0
         try:
-            reading.hashes = None if file.content_hash else read_hashes(path)
+            reading.hashes = None if file.content_hash else self._hashes(file)
             while start is not None:
                 clip = sample_video(
                     path,
@@ -145,9 +169,17 @@ class Reader:
             whole = replace(self, min_size_wh=min_size_wh or (MAX_VIDEO_SIDE_PX, MAX_VIDEO_SIDE_PX))
             return whole.video_frame(file.path, decoded.offset_seconds)
         try:
-            return decode_still((self.root / file.path).read_bytes(), min_size_wh).pixels
+            return decode_still(self._bytes(file), min_size_wh).pixels
         except OSError:
             return None
+
+    def _bytes(self, file: Readable) -> bytes:
+        data = self.fetched.get(file.path)
+        return data if isinstance(data, bytes) else (self.root / file.path).read_bytes()
+
+    def _hashes(self, file: Readable) -> Hashes:
+        hashes = self.fetched.get(file.path)
+        return hashes if isinstance(hashes, Hashes) else read_hashes(self.root / file.path)
 
     @property
     def _side_px(self) -> int:

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Body, FastAPI, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from wildsift.catalog import files, settings
+from wildsift.catalog import events, files, settings
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.errors import ProjectError
 from wildsift.project import chips
@@ -129,7 +129,7 @@ class _Parts:
                 return {}
             with open_catalog(opened.path) as catalog:
                 opened.source = files.root(catalog) or opened.source
-                if not opened.has_events and settings.RUN_MODEL.get(catalog) is not None:
+                if not opened.has_events and events.can_be_reviewed(catalog):
                     self._add_events()
                 if not opened.is_survey and chips.survey_classes(opened.path) is not None:
                     self._add_survey()

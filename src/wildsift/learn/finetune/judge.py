@@ -38,6 +38,7 @@ class FinetuneJudge(Judge):
     """`real_frames` supplies frames for the check on lower precision."""
 
     name = KIND
+    is_light = True
 
     def __init__(
         self, model: SavedModel, find: Sequence[str], real_frames: Callable[[], list[Pixels]]

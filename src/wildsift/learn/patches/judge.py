@@ -27,6 +27,7 @@ class PatchJudge(Judge):
     """`real_frames` supplies frames for the check on lower precision."""
 
     name = KIND
+    is_light = True
 
     def __init__(
         self, model: SavedModel, find: Sequence[str], real_frames: Callable[[], list[Pixels]]

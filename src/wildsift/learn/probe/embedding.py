@@ -144,6 +144,7 @@ class EmbeddingJudge(Judge):
     targets: Sequence[int] | None = None
     pools_undated = True
     decides_later = True
+    is_light = True
 
     def __init__(self, inputs: ProbeInputs, real_frames: RealFrames = None) -> None:
         self.inputs = inputs
