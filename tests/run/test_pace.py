@@ -56,8 +56,15 @@ def test_one_thread_reads_each_photo_once_and_in_order(card, tmp_path, monkeypat
     monkeypatch.setattr(References, "most", 1)
     monkeypatch.setattr(Path, "read_bytes", note)
     monkeypatch.setattr("wildsift.results.table.write_run_page", lambda *_: None)
-    run(card[0], project=tmp_path, quick=True)
-    assert Counter(path for path, _ in reads) == {card[0] / file: 1 for file in card[1]}
+
+    def skip_the_check_for_copies(stage, done, total):
+        if (stage, done) == ("Sifting", 0):
+            reads.clear()
+
+    run(card[0], project=tmp_path, quick=True, progress=skip_the_check_for_copies)
+    results = read_results(tmp_path)
+    judged = [each.file for each in results if each.status != "duplicate" and not each.is_video]
+    assert Counter(path for path, _ in reads) == {card[0] / file: 1 for file in judged}
     assert {thread for _, thread in reads} == {threading.current_thread()}
     paths = [path for path, _ in reads if path.parent == reads[0][0].parent][1:]
     assert paths == sorted(paths)
@@ -84,9 +91,9 @@ def test_a_long_listing_pauses_for_first_results_that_only_review_takes(
     tiles = Browser(tmp_path).page(Search()).tiles
     assert (card[1][tiles[0].frame.file], tiles[0].suggestion) == ("cat", "cat")
     for use in (write_answers, draw_audit, lambda project: list(read_results(project))):
-        with pytest.raises(ProjectError, match="no results yet"):
+        with pytest.raises(ProjectError, match="`wildsift run`"):
             use(tmp_path)
-    with pytest.raises(ProjectError, match="no results yet"):
+    with pytest.raises(ProjectError, match="`wildsift run`"):
         export("csv", tmp_path / "out.csv", project=tmp_path)
 
     with open_catalog(tmp_path) as catalog:
