@@ -1,9 +1,12 @@
 """Without PyTorch, each job that needs it says what to install, and starts nothing."""
 
+from pathlib import Path
+
 import pytest
 from typer.testing import CliRunner
 
 from tests.survey import herds
+from wildsift import extras
 from wildsift.cli.main import app
 from wildsift.errors import ModelError
 from wildsift.models import device
@@ -45,3 +48,12 @@ def test_a_gpu_is_passed_over_unless_it_is_asked_for(monkeypatch):
     monkeypatch.setenv("WILDSIFT_DEVICE", "cuda")
     with pytest.raises(ModelError, match=r"\[train\]"):
         device.device()
+
+
+def test_a_uv_tool_is_told_a_line_that_keeps_its_other_extras(tmp_path, monkeypatch):
+    (tmp_path / "uv-receipt.toml").touch()
+    monkeypatch.setattr("sys.prefix", str(tmp_path))
+    monkeypatch.setattr(extras.Extra, "is_installed", lambda extra: extra.name == "mosaics")
+    with pytest.raises(ModelError, match=r'`uv tool install .* ".\[train,mosaics\]"`'):
+        extras.TRAIN.require("It")
+    assert extras.UV_INSTALL in (Path(__file__).parents[1] / "docs/install.md").read_text("utf-8")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, names, option, warn
+from wildsift.cli.next_step import say_next
 from wildsift.cli.tables import print_table
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ def answers(
     notes += found.analyses.occupancy_notes()
     typer.echo("\n".join([*notes, *found.analyses.warnings(), f"Tables: {project / 'answers'}"]))
     warn(found.waiting_edits)
+    say_next(project)
 
 
 def _print_species(analyses: "Analyses") -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, JsonOption, ProjectOption, names, option
+from wildsift.cli.next_step import pasteable, say, say_next
 from wildsift.cli.tables import print_json, print_table
 from wildsift.errors import WildsiftError
 
@@ -68,6 +69,7 @@ def audit(
         print_json(found.summary())
     else:
         _show_audit(found, precision, project / SHEET_FILE)
+        say_next(project)
 
 
 def _show_audit(audit: "Audit", precision: float, sheet: Path) -> None:
@@ -103,7 +105,8 @@ def _show_audit(audit: "Audit", precision: float, sheet: Path) -> None:
 
 
 def _how(sheet: Path) -> str:
-    return f"under Audit in `wildsift review`, or fill in {sheet} and `wildsift import labels`."
+    importing = pasteable("import", "labels", sheet, project=sheet.parent)
+    return f"under Audit in review, or fill in {sheet} and run `{importing}`."
 
 
 def _show_estimates(audit: "Audit", precision: float) -> None:
@@ -148,3 +151,4 @@ def _show_candidates(project: Path, find: list[str], json: bool) -> None:
             f"Label these {len({each.event for each in found}):,} events"
             f" {_how(project / CANDIDATES_FILE)} Then ask again, for the next best."
         )
+        say("Label them (under Audit)", "review", project=project)

@@ -16,6 +16,7 @@ from wildsift.cli.console import (
     progress_bar,
     warn,
 )
+from wildsift.cli.next_step import say_apply, say_next
 from wildsift.cli.tables import print_json, print_table, with_interval
 
 if TYPE_CHECKING:
@@ -84,6 +85,9 @@ def compare(
         typer.echo(f"Report: {project / PAGE_FILE}")
         if save:
             typer.echo(f"Saved: {save}")
+            say_apply(save, folder, project)
+        else:
+            say_next(project)
 
 
 def _print_comparison(comparison: "Comparison") -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, names, option, progress_bar
+from wildsift.cli.next_step import say_next
 
 app = typer.Typer()
 
@@ -67,3 +68,5 @@ def export(
         typer.echo(f"{count:>9,}  {name}")
     lines = done.notes if preview else [*done.notes, f"Wrote {done.out}"]
     typer.echo("\n".join(lines))
+    if not preview:
+        say_next(project)

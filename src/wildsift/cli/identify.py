@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, option, progress_bar
+from wildsift.cli.next_step import say
 
 app = typer.Typer()
 
@@ -36,4 +37,5 @@ def identify(
         for note in each.notes:
             typer.echo(note)
     typer.echo(f"Matches: {project / 'matches.csv'}")
-    typer.echo("Nothing was assigned; confirm them under Individuals in `wildsift review`.")
+    typer.echo("Nothing was assigned.")
+    say("Confirm the matches (under Individuals)", "review", project=project)

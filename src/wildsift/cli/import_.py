@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, names, progress_bar
+from wildsift.cli.next_step import pasteable, say_next
 
 app = typer.Typer(help="Bring outside data into a project.", no_args_is_help=True)
 
@@ -69,12 +70,15 @@ def labels(
     if matching.conflicts:
         typer.echo(
             f"Observers disagree on {matching.conflicts:,} files, which keep both labels; "
-            "`wildsift labels conflicts` lists them."
+            f"`{pasteable('labels', 'conflicts', project=project)}` lists them."
         )
     if preview:
         typer.echo("This was a preview; nothing was changed.")
-    elif matching.change:
-        typer.echo(f"To take it back: wildsift labels undo {matching.change}")
+        return
+    if matching.change:
+        undoing = pasteable("labels", "undo", str(matching.change), project=project)
+        typer.echo(f"To take it back: {undoing}")
+    say_next(project)
 
 
 @app.command()
@@ -96,6 +100,7 @@ def results(
     imported = import_results(path, project, names(find))
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in imported.counts.most_common())
     typer.echo("\n".join([*imported.notes, f"Imported from {imported.format}: {counts}."]))
+    say_next(project)
 
 
 @app.command()
@@ -125,3 +130,4 @@ def deployments(
     imported = import_deployments(path, project, time_zone, crs)
     counts = f"{imported.counts.total():,} deployments at {len(imported.counts):,} stations"
     typer.echo("\n".join([*imported.notes, f"Imported {counts}."]))
+    say_next(project)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption, names
+from wildsift.cli.next_step import pasteable, say, say_next
 from wildsift.cli.tables import print_json, print_table
 
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ def list_(project: ProjectOption = DEFAULT_PROJECT, as_json: JsonOption = False)
         print_json([asdict(each) for each in listed])
         return
     if not listed:
-        typer.echo("There are no labels yet; add some with `wildsift review` or `import labels`.")
+        typer.echo("There are no labels yet; add some in review, or with `import labels`.")
+        say_next(project)
         return
     rows = (
         [each.name, each.events, each.kind, each.scientific_name or "", ", ".join(each.synonyms)]
@@ -41,9 +43,10 @@ def list_(project: ProjectOption = DEFAULT_PROJECT, as_json: JsonOption = False)
         for commoner in earlier.intersection(each.near):
             typer.echo(
                 f"'{each.name}' is near '{commoner}'. If they are one species: "
-                f'wildsift labels rename "{each.name}" "{commoner}"'
+                + pasteable("labels", "rename", each.name, commoner, project=project)
             )
         earlier.add(each.name)
+    say_next(project)
 
 
 @app.command()
@@ -72,6 +75,7 @@ def history(
         for each in found
     )
     print_table(["change", "time (UTC)", "files", "what"], rows)
+    say_next(project)
 
 
 @app.command()
@@ -90,8 +94,11 @@ def conflicts(project: ProjectOption = DEFAULT_PROJECT, as_json: JsonOption = Fa
         typer.echo(f"{each.event}: {', '.join(each.files)}")
         for side in each.sides:
             typer.echo(f"  {side.observer or 'you'}: {', '.join(map(_text, side.labels))}")
-    advice = " Settle them in `wildsift review`, under Show: conflicts." if found else ""
-    typer.echo(f"Observers disagree on {len(found):,} events.{advice}")
+    typer.echo(f"Observers disagree on {len(found):,} events.")
+    if found:
+        say("Settle them (under Show: conflicts)", "review", project=project)
+    else:
+        say_next(project)
 
 
 @app.command()
@@ -109,7 +116,9 @@ def rename(
     done = rename_species(old, new, project)
     verb = f"Merged {done.old} into" if done.merged else f"Renamed {done.old} to"
     typer.echo(f"{verb} {done.new} in {done.files:,} files.")
-    typer.echo(f"To take it back: wildsift labels undo {done.change}")
+    undoing = pasteable("labels", "undo", str(done.change), project=project)
+    typer.echo(f"To take it back: {undoing}")
+    say_next(project)
 
 
 @app.command()
@@ -130,6 +139,7 @@ def define(
     others = None if synonyms is None else names(synonyms)
     define_species(name, project, scientific_name=scientific_name, synonyms=others)
     typer.echo(f"Stored the names of {name}.")
+    say_next(project)
 
 
 @app.command()
@@ -151,6 +161,7 @@ def undo(
         typer.echo(f"{undone.files_left:,} files have been labelled again since, and stay so.")
     for note in undone.notes if undone else ():
         typer.echo(f"Note: {note}", err=True)
+    say_next(project)
 
 
 def _text(label: "Named") -> str:

@@ -21,6 +21,7 @@ from wildsift.cli import (
     review,
     run,
     serve,
+    shortcut,
     survey,
     train,
 )
@@ -39,7 +40,7 @@ for commands in (run, review, evaluate, compare, models, train, queue, audit):
     app.add_typer(commands.app)
 app.add_typer(import_.app, name="import")
 app.add_typer(labels.app, name="labels")
-for commands in (identify, export, answers, serve):
+for commands in (identify, export, answers, serve, shortcut):
     app.add_typer(commands.app)
 app.add_typer(survey.app, name="survey")
 

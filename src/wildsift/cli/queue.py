@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, JsonOption, ProjectOption, names, progress_bar
+from wildsift.cli.next_step import say
 from wildsift.cli.tables import print_json, print_table
 
 app = typer.Typer()
@@ -48,3 +49,4 @@ def queue(
         print_json([row._asdict() for row in rows])
     else:
         print_table(("score", "guess", "file"), ((r.score, r.guess or "", r.file) for r in rows))
+        say("Label them", "review", project=project)

@@ -13,6 +13,7 @@ from wildsift.cli.console import (
     progress_bar,
     warn,
 )
+from wildsift.cli.next_step import say_next
 from wildsift.errors import WildsiftError
 
 if TYPE_CHECKING:
@@ -103,6 +104,7 @@ def run(
             progress=progress,
         )
     _show(summary)
+    say_next(project)
 
 
 def _species(text: str | None) -> Path | list[str] | None:

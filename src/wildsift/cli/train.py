@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from wildsift.cli.console import JsonOption, names, progress_bar
+from wildsift.cli.next_step import say_apply
 from wildsift.cli.tables import print_json, print_table
 from wildsift.errors import WildsiftError
 
@@ -136,6 +137,7 @@ def train(
         print_json(trained.card)
     else:
         _show(trained)
+        say_apply(trained.model, source[-1])
 
 
 def _show(trained: "Trained") -> None:

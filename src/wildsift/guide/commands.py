@@ -8,8 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from wildsift.catalog.database import Catalog
-from wildsift.guide.steps import Step, next_step
+from wildsift.guide.steps import Step, project_step
 
 DEFAULT_PROJECT = Path("wildsift-project")
 
@@ -57,10 +56,6 @@ def _short(path: Path, start: Path) -> str:
     return f".{os.sep}{text}" if text.startswith(("-", "~")) else text
 
 
-def step_command(step: Step, project: Path, start: Path | None = None) -> str:
-    return command(step.arguments, project if step.takes_project else None, start)
-
-
 def lead_in(step: Step) -> str:
     return f"{step.words} ({step.hint})" if step.hint else step.words
 
@@ -73,12 +68,14 @@ class PageStep(NamedTuple):
     project: str
 
 
-def page_step(catalog: Catalog) -> PageStep | None:
+def page_step(project: Path) -> PageStep | None:
     """Pages are passed on, so they give no command that names a folder above the project's."""
-    step, project = next_step(catalog), catalog.project
+    project = project.resolve()
+    step = project_step(project)
     if step is None:
         return None
     paths = (each for each in step.arguments if isinstance(each, Path))
     if all(path.is_relative_to(project.parent) for path in paths):
-        return PageStep(lead_in(step), step_command(step, project, project.parent), project.name)
+        line = command(step.arguments, project if step.takes_project else None, project.parent)
+        return PageStep(lead_in(step), line, project.name)
     return PageStep(step.words, None, project.name)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from wildsift.catalog import audits, files, milestones, models, settings, surveys
-from wildsift.catalog.database import Catalog
+from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.catalog.exports import IMPORTED_MODEL
 from wildsift.catalog.milestones import Milestone, Reached
 
@@ -47,20 +47,31 @@ class Step:
     takes_project: bool = True
 
 
+def project_step(project: Path) -> Step | None:
+    """`next_step`, for a project that is not open."""
+    with open_catalog(project) as catalog:
+        return next_step(catalog)
+
+
 def next_step(catalog: Catalog) -> Step | None:
     """What to do next. None if the project has no folder yet, or a survey is finished."""
     root = files.root(catalog)
     if root is None:
         return None
     reached, model = milestones.reached(catalog), settings.RUN_MODEL.get(catalog)
+    detector = reached.get(Milestone.DETECTOR)
+    if detector and detector.is_current and detector.path and detector.path.exists():
+        arguments = ("survey", "detect", root, "--model", detector.path)
+        return Step("survey detect", "Search the frames with your detector", arguments)
     if surveys.active(catalog):
         return _after_detecting(catalog, reached)
     is_survey = settings.SURVEY_STARTED.get(catalog) or settings.SURVEY_ANNOTATIONS.get(catalog)
     if is_survey and model is None:
-        return _before_detecting(catalog, root, reached)
+        return _before_detecting(catalog)
     is_imported = models.name_of(catalog, model) == IMPORTED_MODEL
     if model is None or (not is_imported and milestones.is_unfinished(catalog, model)):
-        return Step("run", "Finish sifting the photos", ("run", root))
+        words = "Sift the photos" if model is None else "Finish sifting the photos"
+        return Step("run", words, ("run", root))
     return (
         _labelling(catalog)
         or _stations(catalog, reached)
@@ -122,11 +133,7 @@ def _publishing(catalog: Catalog, root: Path, reached: dict[str, Reached]) -> St
     return Step("new cards", "All is up to date. Add new cards when they come", ("run", root), hint)
 
 
-def _before_detecting(catalog: Catalog, root: Path, reached: dict[str, Reached]) -> Step:
-    detector = reached.get(Milestone.DETECTOR)
-    if detector and detector.is_current and detector.path and detector.path.exists():
-        arguments = ("survey", "detect", root, "--model", detector.path)
-        return Step("survey detect", "Search the frames with your detector", arguments)
+def _before_detecting(catalog: Catalog) -> Step:
     if not (milestones.has_labels(catalog) or milestones.has_checked_chips(catalog)):
         is_audit = settings.SURVEY_ANNOTATIONS.get(catalog)
         words = "Go through the label audit's findings" if is_audit else "Mark a few animals"

@@ -34,6 +34,7 @@ from wildsift.project.individuals import name_individual as name_individual
 from wildsift.project.individuals import rename_individual as rename_individual
 from wildsift.project.individuals import split_individual as split_individual
 from wildsift.project.serving import Predictor as Predictor
+from wildsift.project.shortcut import add_shortcut as add_shortcut
 from wildsift.results.answers import write_answers as write_answers
 from wildsift.results.table import read_results as read_results
 from wildsift.review.audit import Audit as Audit

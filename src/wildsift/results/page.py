@@ -10,6 +10,7 @@ from wildsift.catalog.results import Result
 from wildsift.catalog.thumbnails import POSTER, Thumbnails, frame_key
 from wildsift.ecology.analyses import Analyses
 from wildsift.ecology.estimates import most_of_unseen
+from wildsift.guide.commands import page_step
 from wildsift.media.stills import decode_still
 from wildsift.media.thumbnail import REPORT_PX, thumbnail
 from wildsift.media.videos import sample_frame
@@ -45,6 +46,7 @@ def write_run_page(
     write_page(
         "results/templates/run.html",
         path,
+        next_step=page_step(path.parent),
         folder=root.name,
         find=settings.FIND.get(catalog),
         tally=tally,

@@ -7,8 +7,9 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from wildsift.catalog import files, predictions, settings, surveys
+from wildsift.catalog import files, milestones, predictions, settings, surveys
 from wildsift.catalog.database import Catalog
+from wildsift.catalog.milestones import Milestone
 from wildsift.catalog.models import model_id
 from wildsift.errors import ModelError, SourceError
 from wildsift.formats.flight_log import read_flight_log
@@ -79,6 +80,7 @@ def detect_survey(
                 )
             surveys.set_active(catalog, cards)
             _remember(catalog, paths, confidence, chip_filter)
+            milestones.forget(catalog, Milestone.DETECTOR)
         moved = set_aside_outdated(catalog)
         for stored_id, model, chips in zip(cards, saved, filters, strict=True):
             _search(catalog, images.resolve(), stored_id, model, chips, workers, progress)

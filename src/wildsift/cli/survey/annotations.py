@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, JsonOption, ProjectOption, progress_bar
+from wildsift.cli.next_step import say_next
 from wildsift.cli.survey.options import (
     AnimalPx,
     ClassFile,
@@ -77,6 +78,8 @@ def audit(
         also = f" and {corrected}" if corrected else ""
         typer.echo(f"See {project / REPORT_FILE}{also}.")
     warn_of(result.notes)
+    if not as_json:
+        say_next(project)
 
 
 @app.command()
@@ -114,6 +117,7 @@ def export(
 
     warn_of(export_survey(project, out, format_name, confidence=confidence))
     typer.echo(f"Wrote {out}.")
+    say_next(project)
 
 
 @app.command()

@@ -13,6 +13,7 @@ from wildsift.cli.console import (
     SchedulerOption,
     progress_bar,
 )
+from wildsift.cli.next_step import say_next
 from wildsift.cli.survey.options import (
     ClassFile,
     ClockOffset,
@@ -77,6 +78,7 @@ def detect(
     typer.echo(f"{found.frames:,} frames: {tally(found.counts)}.")
     typer.echo(f"See {project / REPORT_FILE} and {project / DETECTIONS_FILE}.")
     warn_of(found.notes)
+    say_next(project)
 
 
 @app.command()
@@ -116,6 +118,8 @@ def evaluate(
                 _show_scores(title, scores)
         typer.echo(f"See {project / REPORT_FILE}.")
     warn_of(result.notes)
+    if not as_json:
+        say_next(project)
 
 
 def _show_scores(title: str, scores: "Scores") -> None:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, JsonOption, ProjectOption
+from wildsift.cli.next_step import say_next
 from wildsift.cli.survey.options import Option, warn_of
 from wildsift.cli.tables import print_json, print_table
 
@@ -54,6 +55,8 @@ def estimate(
         if area:
             typer.echo(f"See {project / ESTIMATE_FILE} and {project / TRANSECTS_FILE}.")
     warn_of(result.notes)
+    if area and not as_json:
+        say_next(project)
 
 
 def _short(value: float | None) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption
+from wildsift.cli.next_step import say_next
 from wildsift.cli.survey.options import ClassFile, ClockOffset, FlightLog, Option, tally, warn_of
 
 app = typer.Typer()
@@ -43,3 +44,4 @@ def map_(
     )
     typer.echo(f"See {project / REPORT_FILE}, and the GeoJSON files beside it.")
     warn_of(mapped.notes)
+    say_next(project)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wildsift.cli.console import progress_bar
+from wildsift.cli.next_step import say, say_next
 from wildsift.cli.survey.options import (
     ClassFile,
     ModelOut,
@@ -93,6 +94,11 @@ def train(
     if trained.chip_filter:
         _show_chip_filter(trained.chip_filter)
     warn_of(trained.notes)
+    if corrections:
+        say_next(corrections)
+    elif images:
+        words = "Search these frames, or another flight's in their place"
+        say(words, "survey", "detect", images, "--model", out)
 
 
 @app.command()

@@ -8,6 +8,7 @@ import numpy as np
 
 from wildsift.evaluate import overlap
 from wildsift.formats.annotations.shapes import Annotated, Shape
+from wildsift.guide.commands import page_step
 from wildsift.records import Floats
 from wildsift.report.page import write_page
 from wildsift.survey.labels.findings import Finding
@@ -30,7 +31,11 @@ def write_audit_report(
     by_file = {image.file: image for image in images}
     pictures = [_picture(each, by_file[each.file]) for each in result["findings"][:MAX_PICTURES]]
     write_page(
-        "survey/pages/templates/audit.html", path, pictures=gallery(root, pictures), **result
+        "survey/pages/templates/audit.html",
+        path,
+        next_step=page_step(path.parent),
+        pictures=gallery(root, pictures),
+        **result,
     )
 
 

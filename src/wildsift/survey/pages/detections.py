@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from wildsift.guide.commands import page_step
 from wildsift.report.page import write_page
 from wildsift.survey.geo.detections import Survey
 from wildsift.survey.pages.pictures import DETECTION_RGB, GalleryPicture, gallery
@@ -46,6 +47,7 @@ def write_detection_report(
     write_page(
         "survey/pages/templates/detections.html",
         path,
+        next_step=page_step(path.parent),
         survey=survey,
         counts=counts,
         thresholds={

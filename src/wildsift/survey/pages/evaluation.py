@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from wildsift.evaluate.boxes import BoxOutcome, Pairs, Scene
+from wildsift.guide.commands import page_step
 from wildsift.report.page import figure_url, write_page
 from wildsift.survey.geo.detections import SurveyFrame
 from wildsift.survey.pages.pictures import (
@@ -63,7 +64,12 @@ def write_evaluation_report(
         if result[key]
     ]
     write_page(
-        "survey/pages/templates/evaluation.html", path, views=views, examples=examples, **result
+        "survey/pages/templates/evaluation.html",
+        path,
+        next_step=page_step(path.parent),
+        views=views,
+        examples=examples,
+        **result,
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wildsift.formats.classes import WILDLIFE
+from wildsift.guide.commands import page_step
 from wildsift.report.page import figure_url, write_page
 from wildsift.survey.geo.mapping import M2_A_KM2, SurveyMap
 from wildsift.survey.geo.proximity import RULES
@@ -51,6 +52,7 @@ def write_map_report(
     write_page(
         "survey/pages/templates/map.html",
         path,
+        next_step=page_step(path.parent),
         animals_url=figure_url(map_plots.animals(atlas, found)),
         density_urls={name: figure_url(map_plots.density(atlas, name)) for name in dense},
         proximity_url=figure_url(map_plots.proximity(atlas)) if atlas.has_proximity else None,
