@@ -1,4 +1,5 @@
 import csv
+import random
 
 import pytest
 from hypothesis import given
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from wildsift.errors import FormatError
-from wildsift.formats import tables
+from wildsift.formats import sheet_rows
 from wildsift.formats.tables import read_table, write_csv
 
 COLUMNS = {"file": ("file name",), "label": ("species",)}
@@ -65,7 +66,7 @@ def test_doubtful_tables_are_refused_with_the_cause(tmp_path, text, cause):
 
 
 def test_oversized_table_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_TABLE_BYTES", 5)
+    monkeypatch.setattr(sheet_rows, "MAX_TABLE_BYTES", 5)
     with pytest.raises(FormatError, match="split it"):
         read(tmp_path, "file,label\n")
 
@@ -116,3 +117,16 @@ def test_written_text_is_no_formula_and_reads_back(tmp_path_factory, file, label
     assert path.parent / raw["file"] == path.parent / file
     assert raw["x"] == "-1.5"
     assert read_table(path, COLUMNS).columns == {"file": [file], "label": [label]}
+
+
+def test_every_cell_that_a_spreadsheet_would_run_is_guarded_even_if_it_is_the_only_one(tmp_path):
+    chance, path = random.Random(0), tmp_path / "t.csv"
+    for _ in range(300):
+        row = ["a", "b"]
+        text = "".join(chance.choices("'\"=-@, \t\r\n\xa0x", k=chance.randint(1, 4)))
+        row[at := chance.randrange(2)] = text
+        write_csv(path, ["one", "other"], [row])
+        with path.open(encoding="utf-8", newline="") as stream:
+            written = list(csv.reader(stream))[1][at]
+        would_run = text.lstrip("'").lstrip().startswith(("=", "-", "@"))
+        assert written == (f"'{text}" if would_run else text)

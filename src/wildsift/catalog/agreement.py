@@ -1,6 +1,5 @@
 """What the people who labelled one picture agree on."""
 
-import functools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -35,7 +34,6 @@ class Agreement(NamedTuple):
         return sum(counts) if counts and all(counts) else None
 
 
-@functools.lru_cache(maxsize=4096)
 def agree(observations: tuple[Observation, ...]) -> Agreement:
     """Leaving a detail out is no disagreement with someone who gave it."""
     by_observer: dict[str, list[Observation]] = {}

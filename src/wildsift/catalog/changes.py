@@ -1,5 +1,6 @@
 """Changes: the only way in which labels are written, so that each can be listed and undone."""
 
+import functools
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
@@ -33,7 +34,7 @@ def set_marks(
     is_undo: bool = False,
 ) -> int:
     """Make these all the labels of those pictures, and count the pictures that this alters."""
-    pictures, altered = list(wanted), 0
+    pictures, altered = sorted(wanted), 0  # in the order of the indexes that are written
     for start in range(0, len(pictures), PICTURES_AT_ONCE):
         part = {each: wanted[each] for each in pictures[start : start + PICTURES_AT_ONCE]}
         altered += _set_marks(catalog, change, part, origin, is_undo)
@@ -45,22 +46,12 @@ def _set_marks(
 ) -> int:
     now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     retracted, added, sides = [], [], []
+    step_between = functools.cache(_step)  # the pictures of a large change take few different steps
     for content_hash, old in labels.standing(catalog, wanted).items():
-        new = {mark.undated: mark for mark in wanted[content_hash]}
-        if not (altered := _said(old.values()) ^ new.keys()):
-            continue
-        # An observer's labels of a whole file are written together, so that they keep their order
-        # and have one time, by which another copy of the project knows the later from the earlier.
-        observers = {mark.observer for mark in altered if mark.is_whole_file}
-        altered |= {mark for mark in new if mark.is_whole_file and mark.observer in observers}
-        retracted += [(now, is_undo, at) for at, mark in old.items() if mark.undated in altered]
-        added += [
-            (content_hash, origin, *mark[:-1], mark.given_at or now)
-            for undated, mark in new.items()
-            if undated in altered
-        ]
-        old_side, new_side = json.dumps([*old.values()]), json.dumps([*new.values()])
-        sides.append((change, content_hash, old_side, new_side))
+        if step := step_between(tuple(old.values()), tuple(wanted[content_hash])):
+            retracted += [(now, is_undo, at) for at, mark in old.items() if mark in step.dropped]
+            added += [(content_hash, origin, *m[:-1], m.given_at or now) for m in step.added]
+            sides.append((change, content_hash, step.old_side, step.new_side))
     catalog.executemany("UPDATE labels SET retracted_at = ?, is_undone = ? WHERE id = ?", retracted)
     slots = ", ?" * len(Mark._fields)
     catalog.executemany(
@@ -71,6 +62,32 @@ def _set_marks(
         sides,
     )
     return len(sides)
+
+
+class _Step(NamedTuple):
+    """From one set of a picture's labels to another. The sides are as `changed_files` has them."""
+
+    dropped: set[Mark]
+    added: list[Mark]
+    old_side: str
+    new_side: str
+
+
+def _step(old: Sequence[Mark], wanted: Sequence[Mark]) -> _Step | None:
+    """None if both say the same."""
+    new = {mark.undated: mark for mark in wanted}
+    if not (altered := _said(old) ^ new.keys()):
+        return None
+    # An observer's labels of a whole file are written together, so that they keep their order
+    # and have one time, by which another copy of the project knows the later from the earlier.
+    observers = {mark.observer for mark in altered if mark.is_whole_file}
+    altered |= {mark for mark in new if mark.is_whole_file and mark.observer in observers}
+    return _Step(
+        dropped={mark for mark in old if mark.undated in altered},
+        added=[mark for undated, mark in new.items() if undated in altered],
+        old_side=json.dumps(old),
+        new_side=json.dumps([*new.values()]),
+    )
 
 
 def keep_names(catalog: Catalog, change: int, before: species.Entries) -> None:
@@ -106,12 +123,16 @@ def undo(catalog: Catalog, change: sqlite3.Row, undoing: int) -> int:
     synonyms = {} if change["old_names"] else species.SpeciesList(catalog).synonyms
     query = """SELECT content_hash, old, new FROM changed_files
                WHERE change_id = ? AND content_hash > ? ORDER BY content_hash LIMIT ?"""
+
+    @functools.lru_cache(maxsize=4096)
+    def taken_back(old: str, new: str, now: tuple[Mark, ...]) -> list[Mark] | None:
+        return _without(_read_side(old, synonyms), _read_side(new, synonyms), list(now))
+
     last, left = "", 0
     while rows := catalog.execute(query, (change["id"], last, PICTURES_AT_ONCE)).fetchall():
         now, restored = labels.standing(catalog, [row[0] for row in rows]), {}
-        for content_hash, *sides in rows:
-            old, new = (_read_side(side, synonyms) for side in sides)
-            if (marks := _without(old, new, [*now[content_hash].values()])) is not None:
+        for content_hash, old, new in rows:
+            if (marks := taken_back(old, new, tuple(now[content_hash].values()))) is not None:
                 restored[content_hash] = marks
         set_marks(catalog, undoing, restored, UNDO, is_undo=True)
         last, left = rows[-1][0], left + len(rows) - len(restored)

@@ -4,11 +4,12 @@ They never commit: callers group their writes with `with catalog:`.
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from wildsift.atomic import is_writable
 from wildsift.catalog import migrations
@@ -71,6 +72,15 @@ def open_catalog(project: Path, *, job: bool = False) -> Iterator[Catalog]:
             if advice is None:
                 raise
             raise ProjectError(f"Cannot use the project {project} ({error}); {advice}.") from error
+
+
+def plain_rows(
+    catalog: Catalog, query: str, parameters: Sequence[Any] | Mapping[str, Any] = ()
+) -> sqlite3.Cursor:
+    """A query's rows as tuples, which are much quicker to make and take apart than named ones."""
+    cursor = catalog.cursor()
+    cursor.row_factory = None
+    return cursor.execute(query, parameters)
 
 
 def _no_project(project: Path) -> ProjectError:

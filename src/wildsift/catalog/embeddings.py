@@ -10,7 +10,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from wildsift.catalog import models, settings
-from wildsift.catalog.database import Catalog
+from wildsift.catalog.database import Catalog, plain_rows
 from wildsift.catalog.predictions import CHANGED_REGION
 
 BLOCK_FRAMES = 2048  # written in under 10 ms, so that a label being saved hardly waits
@@ -157,7 +157,4 @@ def labelled_files(catalog: Catalog) -> list[tuple[int, str]]:
 
 
 def _plain(catalog: Catalog, query: str, parameters: Sequence[Any]) -> list[Any]:
-    """Rows as tuples, which are much quicker to make and take apart than named ones."""
-    cursor = catalog.cursor()
-    cursor.row_factory = None
-    return cursor.execute(query, parameters).fetchall()
+    return plain_rows(catalog, query, parameters).fetchall()

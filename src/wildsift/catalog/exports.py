@@ -6,7 +6,7 @@ from typing import Any
 
 from wildsift.catalog import results, settings
 from wildsift.catalog.boxes import MODEL_OF_FILE
-from wildsift.catalog.database import Catalog
+from wildsift.catalog.database import Catalog, plain_rows
 from wildsift.catalog.models import LIKENESS_MODEL
 from wildsift.catalog.predictions import CHANGED_REGION
 from wildsift.catalog.results import Result
@@ -48,7 +48,7 @@ def entries(catalog: Catalog, model: int | None) -> Iterator[Entry]:
     values = {"model": model, "region": CHANGED_REGION}
     values["boxer"] = settings.BOX_MODEL.get(catalog)
     corrected = results.Corrector(catalog)
-    for row in catalog.execute(_QUERY, values):
+    for row in plain_rows(catalog, _QUERY, values):
         yield _entry(corrected(row[:width]), likenesses, row[width:])
 
 

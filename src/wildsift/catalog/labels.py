@@ -10,7 +10,7 @@ from typing import NamedTuple
 import xxhash
 
 from wildsift.catalog.agreement import Agreement, agree
-from wildsift.catalog.database import Catalog
+from wildsift.catalog.database import Catalog, plain_rows
 from wildsift.records import EMPTY_LABEL, Details, Label, Observation, Scope, Verdict
 
 UNNAMED = "unnamed "
@@ -67,7 +67,7 @@ class Mark(NamedTuple):
     @property
     def undated(self) -> "Mark":
         """Two marks say the same if they are equal in this."""
-        return self if self.given_at is None else Mark._make((*self[:-1], None))
+        return self if self.given_at is None else _mark(*self[:-1])
 
 
 COLUMNS = ", ".join("count" if field == "animals" else field for field in Mark._fields)
@@ -83,11 +83,19 @@ _mark = functools.lru_cache(maxsize=4096)(Mark)
 
 
 def agreement(marks: Iterable[Mark]) -> Agreement:
+    return _agreement(tuple(marks))
+
+
+@functools.lru_cache(maxsize=4096)
+def _agreement(marks: tuple[Mark, ...]) -> Agreement:
     return agree(tuple(mark.observation for mark in marks))
 
 
 def combined(marks: Iterable[Mark]) -> list[Mark]:
     """Marks that differ in nothing but their counts become one, which adds them up."""
+    marks = list(marks)
+    if len(marks) < 2:
+        return marks
     alike: dict[Mark, Mark] = {}
     for mark in marks:
         key = mark._replace(animals=None, given_at=None)
@@ -116,14 +124,15 @@ def _of_pictures(
     catalog: Catalog, content_hashes: Collection[str], condition: str
 ) -> dict[str, dict[int, Mark]]:
     found: dict[str, dict[int, Mark]] = {each: {} for each in content_hashes}
-    rows = catalog.execute(
+    rows = plain_rows(
+        catalog,
         f"""SELECT content_hash, labels.id, {COLUMNS} FROM json_each(?) AS wanted
             CROSS JOIN labels ON content_hash = wanted.value
             WHERE {condition} ORDER BY labels.id""",
-        (json.dumps(list(found)),),
+        (json.dumps(sorted(found)),),  # in the order of the index, which is then read once
     )
-    for content_hash, label_id, *fields in rows:
-        found[content_hash][label_id] = _mark(*fields)
+    for row in rows:
+        found[row[0]][row[1]] = _mark(*row[2:])
     return found
 
 

@@ -2,12 +2,13 @@
 
 import functools
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from wildsift.catalog import labels, verdicts
 from wildsift.catalog.agreement import Agreement
-from wildsift.catalog.database import Catalog
+from wildsift.catalog.database import Catalog, plain_rows
 from wildsift.catalog.predictions import CHANGED_REGION
 from wildsift.catalog.species import SpeciesList
 from wildsift.names import Subject, subject
@@ -52,44 +53,49 @@ _FINAL = verdicts.columns("files")
 
 QUERY_COLUMNS = (*Result._fields[:-1], "file_id")
 
-# A video takes the verdict and label of its most telling frame, and the highest of each score.
-# Any model can flag a file, but only one that saw all its frames can clear it.
+_VIDEOS_FRAMES = "frames JOIN predictions ON frames.id = frame_id WHERE file_id = files.id"
+
+# A video takes the verdict and label of its most telling frame. A photo has only one.
+_TELLING_FRAME = f"""CASE
+    WHEN original.id NOTNULL THEN NULL
+    WHEN files.is_video THEN (SELECT frame_id FROM (
+        SELECT frame_id, max(coalesce(target_score, label_score, 0)
+            + CASE {_FRAME.verdict} WHEN 'occupied' THEN 4 WHEN 'unsure' THEN 2 ELSE 0 END)
+        FROM {_VIDEOS_FRAMES} AND model_id = :model))
+    ELSE (SELECT id FROM frames WHERE file_id = files.id) END"""
+
+
+def _highest(score: str) -> str:
+    """An expression for a file's score: that of a video's highest frame."""
+    return f"""CASE WHEN files.is_video AND original.id ISNULL
+        THEN (SELECT max({score}) FROM {_VIDEOS_FRAMES} AND model_id = :model) ELSE {score} END"""
+
+
+def _flag(flag: str) -> str:
+    """Any model can flag a file, but only one that saw all its frames can clear it."""
+    return f"""CASE WHEN files.is_video AND original.id ISNULL
+        THEN (SELECT max(word) FROM (
+            SELECT CASE WHEN max({flag}) THEN 1 WHEN min({flag} NOTNULL) THEN 0 END AS word
+            FROM {_VIDEOS_FRAMES} GROUP BY model_id))
+        ELSE (SELECT max({flag}) FROM predictions WHERE frame_id = frames.id) END"""
+
+
 QUERY = f"""
-WITH best AS (
-    SELECT file_id, frame_id, offset_seconds, verdict, kept_for, reason,
-        {_FRAME.label} AS label, {_FRAME.label_score} AS label_score,
-        max(CASE WHEN is_video THEN
-            CASE {_FRAME.verdict} WHEN 'occupied' THEN 4 WHEN 'unsure' THEN 2 ELSE 0 END
-            + coalesce(target_score, label_score, 0) ELSE 0 END)
-    FROM predictions JOIN frames ON frames.id = frame_id JOIN files ON files.id = file_id
-    WHERE model_id = :model GROUP BY file_id
-), highest AS (
-    SELECT file_id, max(occupied_score) AS occupied, max(target_score) AS target
-    FROM predictions JOIN frames ON frames.id = frame_id WHERE model_id = :model GROUP BY file_id
-), flags AS (
-    SELECT file_id, max(person) AS has_person, max(vehicle) AS has_vehicle FROM (
-        SELECT file_id,
-            CASE WHEN max(has_person) THEN 1 WHEN min(has_person NOTNULL) THEN 0 END AS person,
-            CASE WHEN max(has_vehicle) THEN 1 WHEN min(has_vehicle NOTNULL) THEN 0 END AS vehicle
-        FROM predictions JOIN frames ON frames.id = frame_id
-        WHERE model_id IN (SELECT model_id FROM predictions WHERE has_person NOTNULL)
-        GROUP BY file_id, model_id)
-    GROUP BY file_id
-)
 SELECT files.path, camera, files.event, files.captured_at, files.status,
     CASE WHEN original.id IS NULL THEN {_FINAL.verdict} END,
-    occupied, target, label, label_score, CASE WHEN label NOTNULL THEN 'model' END,
-    has_person, has_vehicle, site,
+    {_highest("occupied_score")}, {_highest("target_score")} AS target,
+    {_FINAL.label}, {_FINAL.label_score}, CASE WHEN {_FINAL.label} NOTNULL THEN 'model' END,
+    {_flag("has_person")}, {_flag("has_vehicle")}, site,
     coalesce('a copy of ' || original.path, files.problem, {_FINAL.reason}, 'not judged yet'),
     files.camera_time, NULL, NULL,
     CASE WHEN frame_id NOTNULL THEN (SELECT name FROM models WHERE id = :model) END,
-    files.is_video, frame_id, offset_seconds, files.stay_id, files.id
-FROM files JOIN deployments ON deployments.id = files.deployment_id
+    files.is_video, frame_id, CASE WHEN frame_id NOTNULL THEN offset_seconds END,
+    files.stay_id, files.id
+FROM files CROSS JOIN deployments ON deployments.id = files.deployment_id
 LEFT JOIN files AS original ON original.id = files.duplicate_of
-LEFT JOIN best ON best.file_id = files.id AND original.id IS NULL
-LEFT JOIN highest ON highest.file_id = files.id AND original.id IS NULL
-LEFT JOIN flags ON flags.file_id = files.id AND original.id IS NULL
-WHERE NOT files.missing OR files.away
+LEFT JOIN frames ON frames.id = {_TELLING_FRAME}
+LEFT JOIN predictions ON frame_id = frames.id AND model_id = :model
+WHERE (NOT files.missing OR files.away)
 """
 
 
@@ -97,6 +103,13 @@ def telling(prediction: Prediction) -> tuple[bool, bool, float]:
     """Of a video's frames, `QUERY` takes the one for which this is highest."""
     score = prediction.label_score if prediction.target_score is None else prediction.target_score
     return prediction.verdict is Verdict.OCCUPIED, prediction.verdict is Verdict.UNSURE, score or 0
+
+
+_Cells = list[tuple[int, Any]]
+"""Values by their places in a `Result`. Setting these is much quicker than `_replace`."""
+
+_EVENT, _VERDICT, _LABEL = map(Result._fields.index, ("event", "verdict", "label"))
+_FACTS = itemgetter(*map(Result._fields.index, ("verdict", "status", "has_person", "has_vehicle")))
 
 
 class Corrector:
@@ -114,29 +127,32 @@ class Corrector:
                 earlier = self._of_events.get(file.event, names)
                 self._of_events[file.event] = earlier if names <= earlier else earlier | names
         self._word = functools.cache(self._word_for)
-        self._scientific_name = functools.cache(self._scientific_name_of)
+        self._guess = functools.cache(self._guess_for)
 
     def __call__(self, row: Sequence[Any]) -> Result:
-        result = Result(*row[:-1])
-        if said := self._of_files.get(row[-1]):
-            return self._labelled(result, said, "person")
-        if result.verdict != Verdict.EMPTY and (names := self._of_events.get(result.event or "")):
-            return self._labelled(result, Agreement(tuple(sorted(names)), ()), "event")
-        name = self._guesses[result.label]
-        if name is None and result.label is not None:
-            return result._replace(label=None, label_score=None, label_source=None)
-        scientific_name = self._scientific_name(name) if name else None
-        if name != result.label or scientific_name:
-            return result._replace(label=name, scientific_name=scientific_name)
-        return result
+        *cells, file_id = row
+        cells.append(())  # no observations, unless people's word has some
+        for at, value in self._corrections(cells, file_id):
+            cells[at] = value
+        return Result._make(cells)
+
+    def _corrections(self, cells: Sequence[Any], file_id: int) -> _Cells:
+        if said := self._of_files.get(file_id):
+            return self._word(said, "person", *_FACTS(cells))
+        names = self._of_events.get(cells[_EVENT])
+        if names and cells[_VERDICT] != Verdict.EMPTY:
+            return self._word(Agreement(tuple(sorted(names)), ()), "event", *_FACTS(cells))
+        return self._guess(cells[_LABEL])
+
+    def _guess_for(self, label: str | None) -> _Cells:
+        """A model's label as the species list has it now, which may withdraw it."""
+        if name := self._guesses[label]:
+            return _placed({"label": name, "scientific_name": self._scientific_name_of(name)})
+        return _placed({"label": None, "label_score": None, "label_source": None}) if label else []
 
     def _scientific_name_of(self, label: str) -> str | None:
         names = [self._species.scientific_name(name) for name in label.split("; ")]
         return "; ".join(names) if any(names) else None
-
-    def _labelled(self, result: Result, said: Agreement, source: str) -> Result:
-        facts = result.verdict, result.status, result.has_person, result.has_vehicle
-        return result._replace(**self._word(said, source, *facts))
 
     def _word_for(
         self,
@@ -146,7 +162,7 @@ class Corrector:
         status: str,
         has_person: bool | None,
         has_vehicle: bool | None,
-    ) -> dict[str, Any]:
+    ) -> _Cells:
         """The fields that people's word replaces, in a result with those of the model."""
         is_damaged = status == Status.DAMAGED
         ruling = verdicts.final_verdict(verdict, damaged=is_damaged, said=said.verdict)
@@ -165,33 +181,31 @@ class Corrector:
             "has_person": flag(Subject.PERSON, has_person),
             "has_vehicle": flag(Subject.VEHICLE, has_vehicle),
             "count": said.animal_count,
-            "scientific_name": self._scientific_name("; ".join(said.names)),
+            "scientific_name": self._scientific_name_of("; ".join(said.names)),
             "observations": said.observations,
         }
         if not is_damaged:  # whose reason is the damage
             word["reason"] = "a person labelled its event" if source == "event" else ruling.reason
-        return word
+        return _placed(word)
+
+
+def _placed(fields: Mapping[str, Any]) -> _Cells:
+    return [(Result._fields.index(name), value) for name, value in fields.items()]
 
 
 def results(catalog: Catalog, model: int) -> Iterator[Result]:
     """Every file in the folder, with the likeliest targets first, and otherwise by path."""
     query = f"{QUERY} ORDER BY target DESC, files.path"
-    return map(Corrector(catalog), catalog.execute(query, {"model": model}))
+    return map(Corrector(catalog), plain_rows(catalog, query, {"model": model}))
 
 
 def of_events(
     catalog: Catalog, model: int, events: Collection[str], *, labelled: bool = True
 ) -> Iterator[Result]:
     """The results of some events. Unless `labelled`, they are the model's word alone."""
-    # These two stand in for the tables, so that the query reads no more of them than it must.
-    query = f"""
-        WITH files AS (
-            SELECT * FROM main.files
-            WHERE event IN (SELECT value FROM json_each(:events)) AND duplicate_of IS NULL
-        ), frames AS MATERIALIZED (
-            SELECT * FROM main.frames WHERE file_id IN (SELECT id FROM files))
-        SELECT * FROM ({QUERY})"""
-    rows = catalog.execute(query, {"model": model, "events": json.dumps(list(events))})
+    query = f"""{QUERY} AND files.duplicate_of ISNULL
+                AND files.event IN (SELECT value FROM json_each(:events))"""
+    rows = plain_rows(catalog, query, {"model": model, "events": json.dumps(list(events))})
     return map(Corrector(catalog, events if labelled else ()), rows)
 
 

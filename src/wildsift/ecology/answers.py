@@ -20,21 +20,17 @@ from wildsift.ecology.occasions import WHOLE_STUDY, Season, Start
 from wildsift.ecology.records import (
     VERIFIED,
     Evidence,
-    Standing,
     Trust,
-    decide,
-    guesses_of,
-    names_in,
 )
 from wildsift.ecology.sample import Sample
+from wildsift.ecology.sightings import Sighting, by_species_and_station, record_of
 from wildsift.ecology.targets import Targets
 from wildsift.ecology.trust import notes_on_rule, trust_of
 from wildsift.errors import WildsiftError
-from wildsift.formats.details import joined, total_count
 from wildsift.formats.traps.camtrapr import Record
 from wildsift.formats.traps.entry import UNVERIFIED_LABEL
 from wildsift.formats.traps.stations import Stations
-from wildsift.records import PEOPLES_SOURCES, Observation, Verdict
+from wildsift.records import Verdict
 
 
 @dataclass(frozen=True)
@@ -61,21 +57,6 @@ class Rate(NamedTuple):
     by_hour: list[int]
 
 
-class _Sighting(NamedTuple):
-    """A file that is not empty. `names` are people's if it `is_labelled`, or else the model's."""
-
-    captured_at: str
-    file: str
-    camera: str
-    station: str
-    event: str
-    is_labelled: bool
-    names: frozenset[str]
-    score: float | None
-    observations: tuple[Observation, ...]
-    deployment_id: int
-
-
 @dataclass
 class Answers:
     """Collects results with `add`, then answers from the records among them.
@@ -96,7 +77,8 @@ class Answers:
     keeps_undated: bool = False
     left_out: Counter[str] = field(default_factory=Counter)
     evidence: dict[str, Evidence] = field(default_factory=lambda: defaultdict(Evidence))
-    _files: dict[str, list[_Sighting]] = field(default_factory=lambda: defaultdict(list))
+    _files: dict[str, list[Sighting]] = field(default_factory=lambda: defaultdict(list))
+    _starts: dict[tuple[tuple[str, str], Since], np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(cls, catalog: Catalog, model: int | None, rules: Rules | None = None) -> Self:
@@ -121,25 +103,8 @@ class Answers:
         if why := self.why_left_out(result.captured_at, result.deployment_id):
             self.left_out[why] += 1
             return result
-        assert result.captured_at
-        is_labelled = result.label_source in PEOPLES_SOURCES
-        if not is_labelled:
-            names = frozenset(guesses_of(result, self.likenesses))
-        else:
-            names = names_in(result.label if result.verdict == Verdict.OCCUPIED else None)
-        sighting = _Sighting(
-            captured_at=result.captured_at,
-            file=result.file,
-            camera=result.camera,
-            station=self.stations.deployment(result.deployment_id).station,
-            event=result.event,
-            is_labelled=is_labelled,
-            names=self._name_sets.setdefault(names, names),
-            score=None,
-            observations=result.observations,
-            deployment_id=result.deployment_id,
-        )
-        self._files[result.event].append(sighting)
+        station = self.stations.deployment(result.deployment_id).station
+        self._files[result.event].append(Sighting.of(result, station, self.likenesses))
         return result
 
     def why_left_out(self, time: str | None, deployment_id: int) -> str | None:
@@ -153,32 +118,8 @@ class Answers:
         return None
 
     @cached_property
-    def _name_sets(self) -> dict[frozenset[str], frozenset[str]]:
-        """So that a season's files share a few objects."""
-        return {}
-
-    @cached_property
-    def _sightings(self) -> dict[tuple[str, str], list[_Sighting]]:
-        """The files of each species' records at each station, with their events' scores."""
-        found: dict[tuple[str, str], list[_Sighting]] = defaultdict(list)
-        for event, files in self._files.items():
-            evidence = self.evidence[event]
-            standing, records = decide(evidence, self.trust)
-            if standing is Standing.UNVERIFIED:
-                # All take the first one's time, so that a long event counts once.
-                first, (_, score) = min(files), evidence.best_guess
-                found[UNVERIFIED_LABEL, first.station] += (
-                    each._replace(captured_at=first.captured_at, score=score) for each in files
-                )
-            by_person = standing is Standing.PERSON
-            for species in set(records.values()):
-                names = {name for name in records if records[name] == species}
-                score = None if by_person else max(evidence.guesses[name] for name in names)
-                for each in files:
-                    if each.is_labelled == by_person and each.names & names:
-                        counted = each if by_person else each._replace(score=score)
-                        found[species, each.station].append(counted)
-        return found
+    def _sightings(self) -> dict[tuple[str, str], list[Sighting]]:
+        return by_species_and_station(self._files, self.evidence, self.trust)
 
     def recorded_events(self, key: tuple[str, str]) -> list[str]:
         """The event of each of `seconds[key]`."""
@@ -206,8 +147,13 @@ class Answers:
 
     def starts(self, key: tuple[str, str], since: str | None = None) -> np.ndarray:
         """The records of a species at a station that start an independent event."""
-        rule = 60 * self.rules.gap_minutes, Since(since or self.rules.since)
-        return np.flatnonzero(independence.independent(self.seconds[key], *rule))
+        rule = Since(since or self.rules.since)
+        if (key, rule) not in self._starts:
+            is_start = independence.independent(
+                self.seconds[key], 60 * self.rules.gap_minutes, rule
+            )
+            self._starts[key, rule] = np.flatnonzero(is_start)
+        return self._starts[key, rule]
 
     def event_starts(self, species: str) -> tuple[Seconds, list[int]]:
         """The time and the deployment's id of each of a species' independent events."""
@@ -224,11 +170,7 @@ class Answers:
             sizes = np.diff(starts, append=len(seconds)).tolist()
             for start, delta, size in zip(starts, deltas, sizes, strict=True):
                 sightings = self._sightings[key][start : start + size]
-                record = _record(*key, sightings, int(delta))
-                if key[0] == UNVERIFIED_LABEL:
-                    guess, score = self.evidence[sightings[0].event].best_guess
-                    record = record._replace(by_person=False, guess=guess, score=score)
-                yield record
+                yield record_of(key[0], sightings, self.evidence, int(delta))
 
     def guessed_files(self) -> dict[tuple[str, str], dict[str, list[str]]]:
         """For each record's species and first file, its files that nobody has named, by event.
@@ -268,10 +210,14 @@ class Answers:
             )
             rates.append(
                 Rate(
-                    *(species, len(hours), last_record, last_independent, len(places)),
-                    per_100(len(hours), trap_days),
-                    0 if species == UNVERIFIED_LABEL else confirmed / len(hours),
-                    np.bincount(hours, minlength=24).tolist(),
+                    species=species,
+                    events=len(hours),
+                    events_since_last_record=last_record,
+                    events_since_last_independent=last_independent,
+                    stations=len(places),
+                    per_100_trap_days=per_100(len(hours), trap_days),
+                    share_confirmed=0 if species == UNVERIFIED_LABEL else confirmed / len(hours),
+                    by_hour=np.bincount(hours, minlength=24).tolist(),
                 )
             )
         return sorted(rates, key=lambda rate: (self.targets.rank(rate.species), -rate.events))
@@ -361,33 +307,6 @@ def require_decided(catalog: Catalog) -> None:
     """Raise `WildsiftError` if there are files of which the station or the time is not known."""
     if undecided := settings.MISMATCHES.get(catalog)["undecided"]:
         raise WildsiftError(f"No table was written. {' '.join(undecided)}")
-
-
-def _record(species: str, station: str, sightings: list[_Sighting], delta_seconds: int) -> Record:
-    first = sightings[0]
-    by_person = any(each.is_labelled for each in sightings)
-    labelled = [
-        each._replace(observations=own)
-        for each in sightings
-        if (own := tuple(said for said in each.observations if said.name == species))
-    ]
-    fullest = max(labelled, key=lambda each: total_count(each.observations) or 0, default=None)
-    scores = [each.score for each in sightings if each.score is not None]
-    return Record(
-        station=station,
-        camera=first.camera,
-        species=species,
-        captured_at=first.captured_at,
-        delta_seconds=delta_seconds,
-        file=first.file,
-        file_count=len(sightings),
-        animals=total_count(fullest.observations) if fullest else None,
-        by_person=by_person,
-        score=None if by_person else max(scores, default=None),
-        details=joined(said.details for each in labelled for said in each.observations),
-        labelled_file=fullest.file if fullest else None,
-        guess=None if by_person else species,
-    )
 
 
 def per_100(events: float, trap_days: float) -> float | None:

@@ -49,11 +49,17 @@ class Evidence:
             else:
                 self.named |= names_in(result.label)
             return
-        self.target_score = max(self.target_score, result.target_score or 0)
+        if result.target_score and result.target_score > self.target_score:
+            self.target_score = result.target_score
         if result.verdict != Verdict.EMPTY:
             self.is_kept = True
-            for name, score in guesses_of(result, likenesses).items():
-                self.guesses[name] = max(self.guesses.get(name, 0), score)
+            # A flag has no score, and nor has a name in a file that the model is unsure of.
+            is_sure = result.verdict == Verdict.OCCUPIED and not likenesses
+            scored = names_in(result.label) if is_sure else ()
+            for name in guessed_names(result, likenesses):
+                score = (result.label_score or 0) if name in scored else 0
+                if score >= self.guesses.get(name, 0):
+                    self.guesses[name] = score
 
     @property
     def is_settled(self) -> bool:
@@ -84,15 +90,19 @@ def names_in(label: str | None) -> frozenset[str]:
     return frozenset(label.split("; ") if label else ()) - {EMPTY_LABEL}
 
 
-def guesses_of(result: Result, likenesses: bool) -> dict[str, float]:
-    """The model's names for a file. A flag has no score, and nor has a name that it doubts."""
-    names = () if likenesses else names_in(result.label)
-    score = (result.label_score or 0) if result.verdict == Verdict.OCCUPIED else 0
-    guesses = dict.fromkeys(names, score)
-    for kind, is_on in (Subject.PERSON, result.has_person), (Subject.VEHICLE, result.has_vehicle):
-        if is_on and kind not in map(subject, guesses):
-            guesses[kind.value] = 0
-    return guesses
+def guessed_names(result: Result, likenesses: bool) -> frozenset[str]:
+    """The model's names for a file, with those that its flags add."""
+    return _with_flags(None if likenesses else result.label, result.has_person, result.has_vehicle)
+
+
+@functools.lru_cache(maxsize=4096)
+def _with_flags(
+    label: str | None, has_person: bool | None, has_vehicle: bool | None
+) -> frozenset[str]:
+    names = names_in(label)
+    kinds = set(map(subject, names))
+    flags = (Subject.PERSON, has_person), (Subject.VEHICLE, has_vehicle)
+    return names | {kind.value for kind, is_on in flags if is_on and kind not in kinds}
 
 
 def is_a_name(guess: str) -> bool:

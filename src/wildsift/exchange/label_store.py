@@ -1,5 +1,6 @@
 """Merge imported labels into a project's, as one change that can be undone."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,12 @@ from wildsift.catalog.labels import UNNAMED, Mark
 from wildsift.catalog.species import SpeciesList
 from wildsift.formats.labels import Matching
 from wildsift.names import check_name, near_misses, observer_name
-from wildsift.records import EMPTY_LABEL, NO_DETAILS, Label, Observation, Scope
+from wildsift.records import EMPTY_LABEL, NO_DETAILS, Details, Label, Observation, Scope
+
+_OUTCOMES = "unchanged", "outdated", "added", "replaced"
+
+# Most of a season's files have one of a few labels, so the same few merges come again and again.
+_remembered = functools.lru_cache(maxsize=4096)
 
 
 @dataclass(frozen=True)
@@ -150,11 +156,12 @@ class _Merge:
             is_standing = _said(new) <= _said(self._now(picture))
             self._note(picture, "unchanged" if is_standing else "outdated")
             return
-        if not source and self._only_repeats(picture, account[0].observer, new):
+        may_repeat = not source and self._observer is None
+        if may_repeat and _only_repeats(tuple(self._now(picture)), account[0].observer, tuple(new)):
             self._note(picture, "unchanged")
             return
         observer = self._whose(account[0].observer, source[0].observer if source else None)
-        new = [mark._replace(observer=observer) for mark in new]
+        new = [_signed(mark, observer) for mark in new]
         old = [m for m in self._now(picture) if m.observer == observer and m.is_whole_file]
         if (picture, observer) in self._merged:  # her name is spelt two ways in the sheet
             new = labels.combined(old + new)
@@ -164,7 +171,7 @@ class _Merge:
         elif source:
             new = [mark.undated for mark in new]
         elif not times:
-            new = _with_known_details(new, old)
+            new = list(_with_known_details(tuple(new), tuple(old)))
         if account[0].replaces_event:
             new = self._for_event(file, new, old)
         self._merged.add((picture, observer))
@@ -177,7 +184,7 @@ class _Merge:
     def _exported_from(self, picture: str, times: set[str]) -> list[Mark]:
         """The labels, here, that rows with these times were exported from and perhaps edit."""
         source = [mark for mark in self._history.get(picture, []) if mark.given_at in times]
-        if {mark.given_at for mark in source} != times:
+        if not times or {mark.given_at for mark in source} != times:
             return []
         theirs = [mark for mark in source if mark.observer == source[0].observer]
         return [mark._replace(name=self._synonyms.get(mark.name, mark.name)) for mark in theirs]
@@ -195,20 +202,6 @@ class _Merge:
             if (mark.given_at or "") > given_at:
                 later[mark.given_at].append(mark)
         return _said(new) in map(_said, later.values())
-
-    def _only_repeats(self, picture: str, named: str, new: list[Mark]) -> bool:
-        """Whether rows from no one new say what the observers agree on, as an export does."""
-        if self._observer is not None or not (marks := self._now(picture)):
-            return False
-        agreed = labels.agreement(marks)
-        said = agreed.observations
-        is_learnt_from = all(mark.scope != Scope.REST for mark in marks)
-        if not said or named not in ("", said[0].observer) or not is_learnt_from:
-            return False
-        in_full = {each._replace(observer="") for each in said}
-        summed = {Observation(name, agreed.animal_count) for name in agreed.names}
-        bare = {Observation(name) for name in agreed.names}
-        return {mark.observation for mark in new} in (in_full, summed, bare)
 
     def _whose(self, named: str, editor: str | None) -> str:
         """The observer, from the row, the option, or the label that the row is an edit of."""
@@ -244,8 +237,8 @@ class _Merge:
 
     def _note(self, picture: str, outcome: str) -> None:
         """A file that several observers labelled counts once, by the most that befell it."""
-        rank = ["unchanged", "outdated", "added", "replaced"].index
-        self.outcomes[picture] = max(self.outcomes.get(picture, outcome), outcome, key=rank)
+        earlier = self.outcomes.get(picture)
+        self.outcomes[picture] = max(earlier, outcome, key=_OUTCOMES.index) if earlier else outcome
 
 
 def _accounts(given: Iterable[Label]) -> dict[tuple[str, str], list[Label]]:
@@ -262,17 +255,43 @@ def _accounts(given: Iterable[Label]) -> dict[tuple[str, str], list[Label]]:
     return accounts
 
 
+@_remembered
+def _mark(
+    name: str, count: int | None, details: Details, scope: Scope, given_at: str | None
+) -> Mark:
+    return Mark.of(Observation(name, count, details), scope, given_at)
+
+
 def _marks(account: Sequence[Label]) -> list[Mark]:
     """An animal outranks `empty`, and rows that are alike add up."""
-    marks = [
-        Mark.of(Observation(each.name, each.count, each.details), each.scope, each.given_at)
-        for each in account
-    ]
+    marks = [_mark(e.name, e.count, e.details, e.scope, e.given_at) for e in account]
     animals = [mark for mark in marks if mark.name != EMPTY_LABEL]
     return labels.combined(animals) or [marks[0]._replace(animals=None)]
 
 
-def _with_known_details(new: list[Mark], old: list[Mark]) -> list[Mark]:
+@_remembered
+def _only_repeats(marks: tuple[Mark, ...], named: str, new: tuple[Mark, ...]) -> bool:
+    """Whether `new` rows by the observer `named` say what `marks` agree on, as an export does."""
+    if not marks:
+        return False
+    agreed = labels.agreement(marks)
+    said = agreed.observations
+    is_learnt_from = all(mark.scope != Scope.REST for mark in marks)
+    if not said or named not in ("", said[0].observer) or not is_learnt_from:
+        return False
+    in_full = {each._replace(observer="") for each in said}
+    summed = {Observation(name, agreed.animal_count) for name in agreed.names}
+    bare = {Observation(name) for name in agreed.names}
+    return {mark.observation for mark in new} in (in_full, summed, bare)
+
+
+@_remembered
+def _signed(mark: Mark, observer: str) -> Mark:
+    return mark._replace(observer=observer)
+
+
+@_remembered
+def _with_known_details(new: tuple[Mark, ...], old: tuple[Mark, ...]) -> Sequence[Mark]:
     """A row that only repeats a species takes nothing away from what is known of it."""
     marks = []
     for mark in new:

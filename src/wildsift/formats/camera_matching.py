@@ -29,7 +29,7 @@ def match_by_camera(
             folders[_key(f"{root_name}/{file.rpartition('/')[0]}")].append(file)
     by_camera: dict[str, list[Label]] = defaultdict(list)
     for label, camera in zip(labels, cameras, strict=True):
-        by_camera["" if re.search(r"[\\/]", label.file) else camera].append(label)
+        by_camera["" if "/" in label.file or "\\" in label.file else camera].append(label)
     placed = by_camera.pop("", [])
     unmatched: list[str] = []
     ambiguous: dict[str, list[str]] = {}

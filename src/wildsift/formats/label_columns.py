@@ -64,6 +64,7 @@ class LabelColumns:
     fields: dict[str, list[str]] = field(init=False, default_factory=dict)
     unread: list[str] = field(init=False, default_factory=list)
     _lines: dict[str, list[int]] = field(init=False, default_factory=dict)
+    _names: dict[tuple[str, str], list[str]] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
         no_fields = _NO_FIELDS | set(map(heading_key, self.skipped))
@@ -83,7 +84,8 @@ class LabelColumns:
         )
 
     def cell(self, column: str, row: int) -> str:
-        return self.table[column][row] if column in self.table else ""
+        cells = self.table.columns.get(column)
+        return cells[row] if cells else ""
 
     def observer(self, row: int) -> str:
         return filled(self.cell("observer", row))
@@ -105,8 +107,11 @@ class LabelColumns:
 
     def names(self, column: str, row: int, separators: str) -> list[str]:
         """The names in a cell that may hold several."""
-        names = map(class_name, re.split(f"[{separators}]", self.name_cell(column, row)))
-        return [name for name in names if name not in NO_VALUE_WORDS]
+        key = self.cell(column, row), separators
+        if key not in self._names:
+            names = map(class_name, re.split(f"[{separators}]", self.name_cell(column, row)))
+            self._names[key] = [name for name in names if name not in NO_VALUE_WORDS]
+        return list(self._names[key])
 
     def tally(self, row: int, finding: str) -> None:
         """Count a row towards a note, which goes on from "3 rows"."""

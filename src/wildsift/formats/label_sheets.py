@@ -96,7 +96,7 @@ def _labels(columns: LabelColumns, row: int, count: int | None) -> list[Label]:
     separators = ";" if is_exported else ";,|\n"  # A stored name may have a comma in it.
     names = columns.names("label", row, separators)
     for heading in _FURTHER_LABELS:
-        if heading in columns.table:
+        if heading in columns.table.columns:
             further = columns.names(heading, row, separators)
             names += [name for name in further if name != EMPTY_LABEL]
     names = label_columns.without_stray_empty(names)

@@ -113,9 +113,10 @@ def match_files(
         if label.file in found:
             file = found[label.file]
             said = file, label.name, label.details, label.observer, label.scope
-            first = kept.setdefault(said, replace(label, file=file))
+            matched = label if label.file == file else replace(label, file=file)
+            first = kept.setdefault(said, matched)
             if (label.count or 0) > (first.count or 0):
-                kept[said] = replace(label, file=file)
+                kept[said] = matched
             if first.count and label.count and first.count != label.count:
                 recounted.append(file)
     matching = Matching(list(kept.values()), [row for row in rows if row not in meant], ambiguous)

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from wildsift.errors import FormatError
-from wildsift.formats.tables import MAX_TITLE_ROWS, heading_key, read_rows
+from wildsift.formats.sheet_rows import MAX_TITLE_ROWS, read_rows
+from wildsift.formats.tables import heading_key
 from wildsift.names import NO_VALUE_WORDS
 
 _HEADINGS = (  # the most telling first

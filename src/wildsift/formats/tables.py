@@ -1,33 +1,26 @@
-"""CSV, TSV and xlsx as people save them, and CSV whose cells stay text in a spreadsheet."""
+"""The named columns of a CSV, TSV or xlsx file, and CSV whose cells stay text in a spreadsheet."""
 
 import csv
 import io
 import math
 import re
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice, starmap
 from pathlib import Path
 
 from wildsift.atomic import replacing
 from wildsift.errors import FormatError
-from wildsift.formats.text import decode_with_doubt
-from wildsift.formats.untrusted import check_unpacked
+from wildsift.formats.sheet_rows import MAX_TITLE_ROWS, NO_SHEET, Rows, readings
 from wildsift.names import NO_VALUE_WORDS
 
-MAX_TABLE_BYTES = 500_000_000  # A season's results.csv is about 50 MB. Unpacked size for xlsx.
-MAX_LINE_CHARACTERS = 1_000_000
-MAX_SHEET_ROWS = 1_048_576  # Excel's own limit.
-MAX_WORKBOOK_CELLS = 50_000_000  # Blank ones too, as one stray cell makes a row 16,384 wide.
-MAX_TITLE_ROWS = 50
 PATH_COLUMN = "file"
 
-_END = "\0"  # Marks the end of the text, to tell whether an open quote has swallowed it.
 _TOTALS = ("total", "totals", "grand total", "sum")
-_FENCE = re.compile(r"(?:`{3,}|~{3,}) ?\w*\s*")  # Markdown's, around a pasted table.
 FORMULA = re.compile(r"'*\s*[=+\-@]")
+# In the text of a CSV, this finds every cell that `FORMULA` matches, and a few more.
+_FORMULA_IN_CSV = re.compile(r"""[,\n"]'*+[^\S\n]*+[=+\-@]""")
+_ROWS_AT_ONCE = 500
 # What `write_csv` puts before text that a spreadsheet would run as a formula.
 _PROTECTED = re.compile(r"(?:'|\./)(?='*\s*[=+\-@])")
 # A whole number with its thousands parted by each mark, such as 1,234,567.
@@ -35,9 +28,6 @@ _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark 
 
 Names = Mapping[str, Sequence[str]]
 """Each column's name, with the other headings that it goes by, most telling first."""
-
-_Rows = Iterator[tuple[int, list[str]]]  # Each row's line number and cells.
-_NO_SHEET = ""  # In place of a sheet's title, for a text file.
 
 
 @dataclass(frozen=True)
@@ -82,6 +72,9 @@ class Table:
         """A column of whole numbers from zero up, with or without thousands separators."""
         counts: list[int | None] = []
         for row, cell in enumerate(self[column]):
+            if not cell:  # as in most rows of a season's labels
+                counts.append(None)
+                continue
             if re.fullmatch(r"[1-9]\d{0,2}\.000", cell):
                 raise self.fault(row, column, "may be thousands or decimals; write it plain")
             if any(grouped.fullmatch(cell) for grouped in _GROUPED.values()):
@@ -124,19 +117,30 @@ def read_table(
     case, spaces and underscores. Titles above it, blank rows, repeated headers and a last row of
     totals are passed over.
     """
-    _check_size(path)
-    names = {**required, **(optional or {})}
+    return _read(path, required, optional or {}, keep_others, with_rows=True)
+
+
+def read_headings(path: Path, required: Names, optional: Names | None = None) -> Table:
+    """As `read_table`, but without the rows, to tell quickly what kind of table a file is."""
+    return _read(path, required, optional or {}, keep_others=False, with_rows=False)
+
+
+def _read(
+    path: Path, required: Names, optional: Names, keep_others: bool, with_rows: bool
+) -> Table:
+    names = {**required, **optional}
     notes: list[str] = []
-    readings = _sheets(path) if zipfile.is_zipfile(path) else _separations(path, notes)
     tables = {}
-    for sheet, rows in readings:
+    for sheet, rows in readings(path, notes, top_only=not with_rows):
         filled_rows = (cells for _, cells in rows if any(cells))
         for header in islice(filled_rows, MAX_TITLE_ROWS + 1):
             places = _places(header, names)
             if places.keys() >= required.keys():
-                tables[sheet] = _body(path, header, places, rows, keep_others)
+                tables[sheet] = _body(
+                    path, header, places, rows if with_rows else iter(()), keep_others
+                )
                 break
-        if _NO_SHEET in tables:  # The first separator that fits is the right one.
+        if NO_SHEET in tables:  # The first separator that fits is the right one.
             break
     if len(tables) > 1:
         sheets = " and ".join(map(repr, tables))
@@ -150,31 +154,6 @@ def read_table(
     return replace(table, notes=notes)
 
 
-def read_rows(path: Path) -> list[list[str]]:
-    """Every row of a short file that may have no header: its first sheet, if it is a workbook."""
-    _check_size(path)
-    if zipfile.is_zipfile(path):
-        sheets = ([cells for _, cells in rows] for _, rows in _sheets(path))
-        return next(filter(None, sheets), [])
-    readings, fault = [], None
-    for _, rows in _separations(path, []):
-        try:
-            readings.append([cells for _, cells in rows])
-        except FormatError as error:
-            fault = error
-    if fault and not readings:
-        raise fault
-    # The right separator is the one that parts the most lines.
-    return max(readings, key=lambda rows: sum(len(cells) > 1 for cells in rows))
-
-
-def _check_size(path: Path) -> None:
-    if not path.is_file():
-        raise FormatError(f"{path} is not a file; give the path of a CSV, TSV or xlsx table.")
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise FormatError(f"{path} holds over {MAX_TABLE_BYTES // 10**6} MB; split it into parts.")
-
-
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write UTF-8 CSV, whole or not at all. None is a blank cell.
 
@@ -182,106 +161,25 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     column, so that it is still a path. `read_table` takes both off again.
     """
     guards = ["./" if name == PATH_COLUMN else "'" for name in header]
-    risky = FORMULA.match
+    remaining = iter(rows)
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
-        writer = csv.writer(stream)
-        writer.writerow([f"'{name}" if risky(name) else name for name in header])
-        writer.writerows(
-            [
-                guard + cell if isinstance(cell, str) and risky(cell) else cell
-                for guard, cell in zip(guards, row, strict=True)
-            ]
-            for row in rows
-        )
+        stream.write(_as_csv([[_guarded(name, "'") for name in header]]))
+        # One search of many rows' text is much quicker than one of each cell.
+        while batch := list(islice(remaining, _ROWS_AT_ONCE)):
+            text = _as_csv(batch)
+            if _FORMULA_IN_CSV.search(f"\n{text}"):
+                text = _as_csv(starmap(_guarded, zip(row, guards, strict=True)) for row in batch)
+            stream.write(text)
 
 
-def _separations(path: Path, notes: list[str]) -> Iterator[tuple[str, _Rows]]:
-    """The file's rows under each separator in turn. A doubt about its alphabet joins `notes`."""
-    text, doubtful = decode_with_doubt(path.read_bytes())
-    if doubtful:
-        notes.append(
-            f"Warning: {path.name} is not UTF-8, so its encoding was taken to be Western European."
-            f' If {doubtful!r} is misspelt, save it as "CSV UTF-8" or xlsx and import it again.'
-        )
-    content = text.replace(_END, "").encode(errors="replace")  # StringIO takes 4 bytes a character
-    del text
-
-    def lines() -> Iterator[str]:
-        stream = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
-        while line := stream.readline(MAX_LINE_CHARACTERS):
-            if len(line) == MAX_LINE_CHARACTERS:
-                raise FormatError(
-                    f"{path} has a line of {len(line):,} characters or more; "
-                    "give a CSV, TSV or xlsx table."
-                )
-            yield line
-        yield _END
-
-    def rows(separator: str) -> _Rows:
-        reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
-        line = 1
-        try:
-            for cells in reader:
-                if cells == [_END]:
-                    return
-                if cells and cells[-1].endswith(_END):
-                    raise csv.Error("a quotation runs to the end of the file")
-                if not (cells and _FENCE.fullmatch(cells[0]) and not any(cells[1:])):
-                    yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise FormatError(
-                f"{path}, line {line}: {error}; close its quotes, or save it as CSV or xlsx."
-            ) from error
-
-    for separator in ",;\t|":
-        yield _NO_SHEET, rows(separator)
+def _as_csv(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
 
 
-def _sheets(path: Path) -> Iterator[tuple[str, _Rows]]:
-    """The rows of each visible sheet of a workbook."""
-    from openpyxl import load_workbook
-
-    from wildsift.formats.merged_cells import fill_down
-
-    cell_count = 0
-
-    def rows(values: Iterable[Sequence[object]]) -> _Rows:
-        nonlocal cell_count
-        for line, cells in enumerate(values, 1):
-            cell_count += len(cells)
-            if line > MAX_SHEET_ROWS or cell_count > MAX_WORKBOOK_CELLS:
-                raise FormatError(
-                    f"{path} spans over {MAX_SHEET_ROWS:,} rows or {MAX_WORKBOOK_CELLS:,} cells; "
-                    "copy its table to a new workbook, or save it as CSV."
-                )
-            if cells.count(None) < len(cells):
-                yield line, ["" if cell is None else str(cell) for cell in cells]
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            check_unpacked(path, archive.infolist(), MAX_TABLE_BYTES)
-        with warnings.catch_warnings(action="ignore"):  # about styles and other unread parts
-            book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-            sheets = {}
-            for sheet in book.worksheets:
-                if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()  # Some programs store a wrong one, which drops rows.
-                    sheets[sheet.title] = list(rows(sheet.values))
-                    # A read-only sheet does not list its merged cells.
-                    with sheet._get_source() as xml:  # type: ignore[attr-defined]
-                        fill_down(sheets[sheet.title], xml.read())
-    except (FormatError, MemoryError):
-        raise
-    except Exception as error:  # openpyxl and zipfile raise many types on damaged content
-        raise FormatError(f"{path} is not a readable workbook; save it as xlsx or CSV.") from error
-    for title, cells in sheets.items():
-        # A cell with no heading cannot come from a stray separator, as it can in CSV. So any row
-        # that may be the header is padded to the widest, and no row has more cells than it.
-        width = max((len(row) for _, row in cells), default=0)
-        head = MAX_TITLE_ROWS + 1
-        padded = [(line, row + [""] * (width - len(row))) for line, row in cells[:head]]
-        yield title, chain(padded, cells[head:])
+def _guarded(cell: object, guard: str) -> object:
+    return guard + cell if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
 def heading_key(text: str) -> str:
@@ -318,7 +216,7 @@ def _unguarded(cell: str) -> str:
 
 
 def _body(
-    path: Path, header: list[str], places: dict[str, list[int]], rows: _Rows, keep_others: bool
+    path: Path, header: list[str], places: dict[str, list[int]], rows: Rows, keep_others: bool
 ) -> Table:
     for name, found in places.items():
         if len(found) > 1:

@@ -17,7 +17,7 @@ from openpyxl.utils import get_column_letter
 
 from wildsift.atomic import replacing
 from wildsift.errors import FormatError
-from wildsift.formats.tables import MAX_SHEET_ROWS
+from wildsift.formats.sheet_rows import MAX_SHEET_ROWS
 
 _SHEET = "xl/worksheets/sheet1.xml"
 # Excel writes what XML cannot hold as `_x0001_`, so text that looks like that is escaped as well.

@@ -22,6 +22,7 @@ REPORT_FILE = "report.html"
 LEADING_SPECIES = 3  # every import and run writes the report, so it must be quick
 
 COLUMNS = Result._fields[: Result._fields.index("is_video")]
+_SCORES = [COLUMNS.index(name) for name in ("occupied_score", "target_score", "label_score")]
 _FLAGS = COLUMNS.index("has_person"), COLUMNS.index("has_vehicle")
 _SCIENTIFIC_NAME = COLUMNS.index("scientific_name")
 
@@ -75,12 +76,15 @@ def _note_kept_by_model(catalog: Catalog, model: int, tally: Tally) -> None:
 
 def cells(result: Result) -> list[object]:
     """A result under `COLUMNS`."""
-    row: list[object] = [float(f"{c:.6g}") if isinstance(c, float) else c for c in result]
-    row[_SCIENTIFIC_NAME] = _scientific_name(result)
+    row: list[object] = list(result[: len(COLUMNS)])
+    for at in _SCORES:
+        if row[at] is not None:
+            row[at] = float(f"{row[at]:.6g}")
     for at in _FLAGS:
         if row[at] is not None:
             row[at] = "true" if row[at] else "false"
-    return row[: len(COLUMNS)]
+    row[_SCIENTIFIC_NAME] = _scientific_name(result)
+    return row
 
 
 def _scientific_name(result: Result) -> str | None:

@@ -28,8 +28,27 @@ class TalliedEvent:
     is_disputed: bool = False
     is_kept_by_model: bool = False
     shows_people: bool = False
+    _best_interest: tuple[float, float] = (-1, -1)
 
-    def add_label(self, result: Result) -> None:
+    def add(self, result: Result, verdict: str) -> None:
+        """Take in one of its files."""
+        self.file_count += 1
+        if (interest := _interest(result)) > self._best_interest:
+            self.best, self._best_interest = result, interest
+        if VERDICT_RANK[verdict] > VERDICT_RANK[self.verdict]:
+            self.verdict = verdict
+        if self.starts_at and (result.captured_at or "") < self.starts_at:
+            self.starts_at = result.captured_at
+        if result.has_person or (result.label and names_people(result.label)):
+            self.shows_people = True
+        if result.label_source in PEOPLES_SOURCES:
+            self._add_label(result)
+        elif verdict == Verdict.EMPTY and (
+            self.doubtful_empty is None or _occupancy(result) > _occupancy(self.doubtful_empty)
+        ):
+            self.doubtful_empty = result
+
+    def _add_label(self, result: Result) -> None:
         """Take in what a person said of one of its files."""
         if result.label == EMPTY_LABEL:
             self.files_labelled_empty += 1
@@ -100,7 +119,6 @@ class Tally:
     """Each undated file is an event, so of very many only those that could be shown are kept."""
 
     statuses: Counter[str] = field(default_factory=Counter)
-    verdicts: Counter[str] = field(default_factory=Counter)
     cameras: defaultdict[str, Camera] = field(default_factory=lambda: defaultdict(Camera))
     damaged: list[Result] = field(default_factory=list)
     undated_count: int = 0
@@ -109,33 +127,27 @@ class Tally:
     def add(self, result: Result) -> Result:
         """Count `result`, and hand it on."""
         self.statuses[result.status] += 1
-        if result.verdict is None or result.event is None:
+        verdict, name = result.verdict, result.event
+        if verdict is None or name is None:
             return result
-        self.verdicts[result.verdict] += 1
         camera = self.cameras[result.camera]
-        camera.files[result.verdict] += 1
-        event = camera.events.get(result.event)
+        camera.files[verdict] += 1
+        event = camera.events.get(name)
         if event is None:
-            event = camera.events[result.event] = TalliedEvent(
-                result, result.verdict, result.captured_at
-            )
-        event.file_count += 1
-        event.best = max(event.best, result, key=_interest)
-        event.verdict = max(event.verdict, result.verdict, key=VERDICT_RANK.__getitem__)
-        event.starts_at = min(event.starts_at or "", result.captured_at or "") or None
+            event = camera.events[name] = TalliedEvent(result, verdict, result.captured_at)
+        event.add(result, verdict)
         if result.status == Status.DAMAGED:
             self.damaged.append(result)
-        if result.has_person or (result.label and names_people(result.label)):
-            event.shows_people = True
-        if result.label_source in PEOPLES_SOURCES:
-            event.add_label(result)
-        elif result.verdict == Verdict.EMPTY:
-            event.doubtful_empty = max(event.doubtful_empty or result, result, key=_occupancy)
         if result.captured_at is None:
             self.undated_count += 1
             if self.undated_count % _UNDATED_AT_ONCE == 0:
                 self._forget_undated()
         return result
+
+    @property
+    def verdicts(self) -> Counter[str]:
+        """Of the files that count."""
+        return sum((camera.files for camera in self.cameras.values()), Counter())
 
     def _forget_undated(self) -> None:
         undated = [event for event in self.events if event.starts_at is None]

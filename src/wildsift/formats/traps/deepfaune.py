@@ -4,7 +4,7 @@ from pathlib import Path
 
 from wildsift.errors import FormatError
 from wildsift.formats.labels import FILE_HEADINGS
-from wildsift.formats.tables import read_table
+from wildsift.formats.tables import read_headings, read_table
 from wildsift.formats.traps import dates
 from wildsift.formats.traps.collection import Collection, Medium, require_cells
 from wildsift.formats.traps.megadetector import failed
@@ -27,7 +27,7 @@ _NOBODY = {"0", "0.0", "0,0", "false", "faux", "falso", "falsch", *NO_VALUE_WORD
 
 def is_deepfaune(path: Path) -> bool:
     try:
-        read_table(path, _REQUIRED)
+        read_headings(path, _REQUIRED)
     except FormatError:
         return False
     return True

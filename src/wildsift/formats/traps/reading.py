@@ -12,7 +12,8 @@ from wildsift.errors import FormatError
 from wildsift.formats.annotations.shapes import Faults, read_bytes
 from wildsift.formats.label_columns import LABEL_HEADINGS
 from wildsift.formats.labels import FILE_HEADINGS
-from wildsift.formats.tables import MAX_TABLE_BYTES, heading_key, read_table
+from wildsift.formats.sheet_rows import MAX_TABLE_BYTES
+from wildsift.formats.tables import heading_key, read_headings
 from wildsift.formats.traps import (
     camtrap_dp,
     camtrapr,
@@ -49,7 +50,7 @@ def read_collection(path: Path) -> Collection | None:
 
 def _read_table(path: Path) -> Collection | None:
     try:
-        marks = read_table(path, {"file": FILE_HEADINGS}, dict.fromkeys(_MARKS, ()))
+        marks = read_headings(path, {"file": FILE_HEADINGS}, dict.fromkeys(_MARKS, ()))
     except FormatError:  # the reader of plain sheets will say what is wrong
         return None
     if "wi taxon id" in marks:

@@ -79,7 +79,9 @@ class Placement:
 
     def works_at(self, moment: str) -> bool:
         """Whether a file of that time counts."""
-        return self.covers(moment) and not any(_within(moment, *pause) for pause in self.pauses)
+        if self.pauses and any(_within(moment, *pause) for pause in self.pauses):
+            return False
+        return self.covers(moment)
 
     def overlaps(self, other: "Placement") -> bool:
         """Whether the two were at work at once, beyond sharing the day of a change-over."""
