@@ -154,14 +154,14 @@ def marks_and_chips(catalog: Catalog) -> tuple[int, int]:
     )
 
 
-def has_unsearched_frames(catalog: Catalog, model: int) -> bool:
-    return _any(
-        catalog,
-        """SELECT 1 FROM originals AS photo WHERE problem IS NULL AND NOT is_video AND NOT EXISTS (
-               SELECT 1 FROM frames JOIN predictions ON frames.id = frame_id AND model_id = :model
-               WHERE file_id = photo.id)""",
-        model=model,
-    )
+def is_searched(catalog: Catalog) -> bool:
+    """Whether a survey has a detector, and no readable frame is waiting for it."""
+    waiting = """SELECT 1 FROM originals AS photo WHERE problem IS NULL AND NOT is_video
+        AND NOT EXISTS (
+            SELECT 1 FROM frames JOIN predictions ON frames.id = frame_id AND model_id = :model
+            WHERE file_id = photo.id)"""
+    models = [model for model, _ in settings.SURVEY_MODELS.get(catalog)]
+    return bool(models) and not any(_any(catalog, waiting, model=model) for model in models)
 
 
 def has_chip_sample(catalog: Catalog) -> bool:

@@ -151,9 +151,7 @@ def _before_detecting(catalog: Catalog) -> Step:
 
 def _after_detecting(catalog: Catalog, reached: dict[str, Reached]) -> Step | None:
     search = settings.SURVEY_SEARCH.get(catalog)
-    if search and any(
-        milestones.has_unsearched_frames(catalog, model) for model in surveys.active(catalog)
-    ):
+    if search and not milestones.is_searched(catalog):
         return Step("survey resume", "Search the frames that are left", _detecting(catalog, search))
     later = Milestone.MAP, Milestone.ESTIMATE, Milestone.EXPORT
     has_gone_on = any(_is_current(reached.get(milestone)) for milestone in later)

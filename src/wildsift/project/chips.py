@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wildsift.catalog import chips, surveys
+from wildsift.catalog import chips, milestones, surveys
 from wildsift.catalog.database import open_catalog
 from wildsift.survey import outputs
 from wildsift.survey.estimate import sample
@@ -51,6 +51,7 @@ class Overview:
     has_detections: bool
     has_findings: bool
     has_marks: bool
+    is_searched: bool
 
 
 def survey_overview(project: Path) -> Overview:
@@ -62,6 +63,7 @@ def survey_overview(project: Path) -> Overview:
             has_detections=bool(surveys.active(catalog)),
             has_findings=bool(chips.findings(catalog)),
             has_marks=bool(chips.marked_classes(catalog)),
+            is_searched=milestones.is_searched(catalog),
         )
 
 

@@ -99,6 +99,25 @@ export class BoxEditor {
     if (box) this.edit(this.boxes.with(this.selected, { ...box, score: null, ...fields(box) }));
   }
 
+  /** Add a box that is given as shares of the picture. A point on a dashed box takes that. */
+  addAimed([x0, y0, x1, y1]) {
+    const { chip, survey } = this;
+    if (!chip) return;
+    const xyxy_px = [...this.pixelAt([x0, y0]), ...this.pixelAt([x1, y1])];
+    const isUnder = (box) =>
+      box.xyxy_px.every((side, at) => (at < 2 ? 1 : -1) * (xyxy_px[at] - side) >= -DRAG_PX);
+    const hint = isPoint(xyxy_px) && this.hints.find(isUnder);
+    if (hint) this.take(hint);
+    else if (!survey.newLabel) survey.askClass();
+    else if (isPoint(xyxy_px) ? survey.marksPoints : !isSliver(xyxy_px, 1))
+      this.edit([...this.boxes, { label: survey.newLabel, xyxy_px }], this.boxes.length);
+  }
+
+  take(hint) {
+    this.taken.push(hint);
+    this.edit([...this.boxes, hint], this.boxes.length);
+  }
+
   remove() {
     if (this.selected >= 0) this.edit(this.boxes.toSpliced(this.selected, 1), -1);
   }
@@ -123,8 +142,12 @@ export class BoxEditor {
   }
 
   pixel(event) {
+    return this.pixelAt(this.stage.shares(event));
+  }
+
+  pixelAt(shares) {
     const [left, top, right, bottom] = this.chip.window_px;
-    const [x, y] = this.stage.shares(event).map((share) => clamp(share, 0, 1));
+    const [x, y] = shares.map((share) => clamp(share, 0, 1));
     return [left + x * (right - left), top + y * (bottom - top)];
   }
 
@@ -133,11 +156,7 @@ export class BoxEditor {
     if (!chip || stage.sheet.hidden || start.button !== 0 || start.shiftKey) return;
     const { corner } = start.target.dataset;
     const { box, hint } = start.target.closest(".box")?.dataset ?? {};
-    if (hint) {
-      const taken = this.hints[hint];
-      this.taken.push(taken);
-      return this.edit([...this.boxes, taken], this.boxes.length);
-    }
+    if (hint) return this.take(this.hints[hint]);
     if (!box && !stage.shares(start).every((share) => share >= 0 && share <= 1)) return;
     if (!box && !survey.newLabel) return survey.askClass();
     const [before, from] = [this.boxes, this.pixel(start)];

@@ -1,10 +1,11 @@
 // The survey view's toolbar, caption and keys. They show a `Survey`, and call its methods.
 
 import { counted, fill, h, thousands, toast } from "./dom.js";
+import { ARROWS } from "./survey-aim.js";
 
 const HOW_FRAME = {
   points:
-    "Drag and scroll to look around, and click each animal that you see. Shift+drag a box around one to show how large they are.",
+    "Drag and scroll to look around, and click each animal that you see. Show their size once, with a box around one.",
   boxes: "Drag and scroll to look around. Click to open the chip there.",
 };
 const HOW_CHIP = {
@@ -15,13 +16,14 @@ const ACCEPTING =
   "and click a dashed one to take it. Accepting says that the bright square holds no other animal.";
 const SAMPLING =
   "These chips were drawn at random, to correct the estimate. Check each in turn, and skip none.";
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const MEASURING = "Drag a box around one animal. Its size tells wildsift how large they all are.";
 
-export function selections({ has_detections, has_findings }) {
+/** A sample that is drawn while frames are being searched would be void when they have been. */
+export function selections({ has_detections, has_findings, is_searched }) {
   return [
     has_detections && ["detections", "With detections"],
     has_detections && ["weak", "With only weak detections"],
-    has_detections && ["sample", "Random sample"],
+    is_searched && ["sample", "Random sample"],
     has_findings && ["findings", "Label audit findings"],
     ["proposals", "Proposed from your animals"],
     ["checked", "Checked"],
@@ -62,7 +64,8 @@ export function describe(survey) {
       figure(boxes.filter(({ score }) => !score).length, "marked"),
       steps(number),
     );
-    return fill(survey.caption, h("p", h("b", file), adding, status), h("p", HOW_FRAME[marks]));
+    const how = whole.isMeasuring ? h("p.finding", MEASURING) : h("p", HOW_FRAME[marks]);
+    return fill(survey.caption, h("p", h("b", file), adding, status), how);
   }
   const { chip, boxes } = editor;
   const done = thousands(chips.filter(({ checked }) => checked).length);
@@ -97,11 +100,14 @@ export function commands(survey) {
   const place = "actions";
   const view = survey.isWhole ? frameCommands(survey) : chipCommands(survey);
   const { stage } = survey.isWhole ? survey.whole : survey.editor;
+  const aiming = (survey.isWhole ? survey.whole.aim : survey.aim).commands(survey.marksPoints);
   return [
+    ...aiming.filter((command) => !command.place),
     ...view.filter((command) => command.place === "species"),
     ...survey.species.commands((name) => survey.label(name)),
     { keys: ["S"], text: "Other class…", place: "species", run: () => survey.askClass() },
     ...view.filter((command) => command.place !== "species"),
+    ...aiming.filter((command) => command.place),
     { keys: ["Z", "Ctrl+Z"], text: "Undo", place, run: () => survey.undo() },
     {
       keys: ["Y", "Shift+Z", "Ctrl+Y", "Shift+Ctrl+Z"],
@@ -128,6 +134,12 @@ function frameCommands(survey) {
   const open = () => whole.frame && survey.openChip(whole.chipInHand);
   return [
     { keys: ["Enter", "W"], text, place: "species", run: () => survey.showChips() },
+    {
+      keys: ["D"],
+      text: survey.marksPoints ? "Show their size" : "Draw a box",
+      place: "actions",
+      run: () => whole.measure(!whole.isMeasuring),
+    },
     { keys: ["O"], text: "Open this chip", place: "actions", run: open },
     { keys: Object.keys(ARROWS), text: "Look around", repeats: true, run: pan },
   ];

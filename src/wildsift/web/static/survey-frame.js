@@ -1,8 +1,9 @@
 // A whole aerial frame to pan and zoom. Its chips fill in the detail as they come into view.
 
-import { boxElement, distance, DRAG_PX, isSliver, sharesOf, tidy } from "./boxes.js";
+import { boxElement, distance, DRAG_PX, isPoint, isSliver, sharesOf, tidy } from "./boxes.js";
 import { clamp, fill, h, place } from "./dom.js";
 import { Stage } from "./stage.js";
+import { Aim } from "./survey-aim.js";
 
 const MOST_DETAILS = 40; // chips in view; with more, each is too small to add anything
 const MOST_MAGNIFIED = 4; // of the screen's pixels to the frame's
@@ -16,11 +17,14 @@ const holds = ([left, top, right, bottom], [x, y]) =>
   x >= left && x <= right && y >= top && y <= bottom;
 
 export class WholeFrame {
-  stage = new Stage((event) => !event.shiftKey);
+  stage = new Stage((event) => !event.shiftKey && !this.isMeasuring);
+  aim = new Aim(this.stage, (shares) => this.markAimed(shares));
   details = h("div.details-layer");
   frame = null;
   /** Where the pointer is while it is over the frame. */
   pointer = null;
+  /** Whether the next drag draws a box, as one with Shift does. */
+  isMeasuring = false;
 
   /** The `survey` has `species` and `marksPoints`, and is asked to `mark` and to `openChip`. */
   constructor(survey) {
@@ -42,11 +46,10 @@ export class WholeFrame {
     return this.stage.sheet.clientWidth / this.frame.size_wh[0];
   }
 
-  /** The number of the chip under the pointer, or else in the middle of the view. */
+  /** The number of the chip under the cross or the pointer, or else in the middle of the view. */
   get chipInHand() {
-    return this.chipAt(
-      this.pixel(this.pointer ? this.stage.shares(this.pointer) : this.stage.centre),
-    );
+    const { aim, pointer, stage } = this;
+    return this.chipAt(this.pixel(aim.at ?? (pointer ? stage.shares(pointer) : stage.centre)));
   }
 
   pixel(shares) {
@@ -111,7 +114,7 @@ export class WholeFrame {
     const shares = stage.shares(start);
     if (!frame || stage.sheet.hidden || start.button !== 0 || !holds([0, 0, 1, 1], shares)) return;
     const from = this.pixel(shares);
-    if (start.shiftKey) return this.drawBox(start, from);
+    if (start.shiftKey || this.isMeasuring) return this.drawBox(start, from);
     const isOnBox = start.target.closest(".box");
     const released = (end) => {
       const { clicked } = this;
@@ -120,10 +123,27 @@ export class WholeFrame {
       const isSoon = clicked && end.timeStamp - clicked.timeStamp < DOUBLE_CLICK_MS;
       if (isSoon && distance(clicked, end) < DRAG_PX) return;
       if (isOnBox || !survey.marksPoints) survey.openChip(this.chipAt(from));
-      else if (this.magnified < LEAST_TO_MARK) stage.zoomBy(0.7 / this.magnified, shares);
-      else survey.mark([...from, ...from]);
+      else this.markPoint(shares);
     };
     return stage.element.addEventListener("pointerup", released, { once: true });
+  }
+
+  markPoint(shares) {
+    const xy = this.pixel(shares);
+    if (this.magnified < LEAST_TO_MARK) this.stage.zoomBy(0.7 / this.magnified, shares);
+    else this.survey.mark([...xy, ...xy]);
+  }
+
+  markAimed(shares) {
+    const [from, to] = [shares.slice(0, 2), shares.slice(2)];
+    const xyxy = [...this.pixel(from), ...this.pixel(to)];
+    if (isPoint(xyxy) && this.survey.marksPoints) this.markPoint(from);
+    else if (!isSliver(xyxy, this.magnified)) this.survey.mark(xyxy);
+  }
+
+  measure(isMeasuring) {
+    this.isMeasuring = isMeasuring;
+    this.survey.describe();
   }
 
   drawBox(start, from) {
@@ -136,6 +156,7 @@ export class WholeFrame {
     };
     stage.drag(start, moved, () => {
       outline.remove();
+      this.measure(false);
       if (!isSliver(xyxy, this.magnified)) this.survey.mark(xyxy);
     });
   }

@@ -7,6 +7,7 @@ import { askName } from "./dialogs.js";
 import { clamp, fill, h, toast } from "./dom.js";
 import { Menu } from "./fields.js";
 import { Species } from "./species.js";
+import { Aim } from "./survey-aim.js";
 import { commands, describe, proposing, selections } from "./survey-controls.js";
 import { chipUrl, WholeFrame } from "./survey-frame.js";
 import { samePlace, Steps } from "./survey-steps.js";
@@ -18,13 +19,14 @@ const CHANGED_ELSEWHERE =
 const path = ({ file_id, number }) => `chips/${file_id}/${number}`;
 
 export class Survey {
-  title = "Boxes";
+  title = "Mark and check";
   menu = new Menu("Chips", (selection) => this.choose(selection));
   progress = h("div.rest");
   toolbar = h("div.toolbar", this.menu.element, this.progress);
   caption = h("div.details");
   species = new Species("classes");
   editor = new BoxEditor(this);
+  aim = new Aim(this.editor.stage, (shares) => this.editor.addAimed(shares));
   whole = new WholeFrame(this);
   element = h("div.column", this.toolbar, this.editor.stage.element, this.caption);
   store = remembered("survey");
@@ -72,7 +74,7 @@ export class Survey {
       else await this.listFirst(offered);
       const isKnown = (file_id) => this.overview.frames.some(([id]) => id === file_id);
       if (this.draft && !isKnown(place.file_id)) this.steps.dropDraft();
-      const isBare = this.selection === "proposals" && !this.overview.classes.length;
+      const isBare = this.selection === "proposals" && !this.overview.has_marks;
       if (!this.draft && (before.isWhole ?? isBare)) return this.loadFrame(before.frameAt ?? 0);
       return place && isKnown(place.file_id) ? this.goTo(place) : this.loadFirst();
     });
