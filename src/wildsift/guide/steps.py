@@ -104,7 +104,7 @@ def _stations(catalog: Catalog, reached: dict[str, Reached]) -> Step | None:
     if waiting_sheet:
         hint = f"fill in {waiting_sheet.name} and save it first"
         return Step("stations", words, ("import", "deployments", waiting_sheet), hint)
-    out = _unused(catalog.project, "stations", ".xlsx")
+    out = unused(catalog.project, "stations", ".xlsx")
     arguments = ("export", "--format", "deployments", "--out", out)
     return Step("stations", words, arguments, "this writes a sheet to fill in")
 
@@ -127,7 +127,7 @@ def _publishing(catalog: Catalog, root: Path, reached: dict[str, Reached]) -> St
         verb = "Update the" if Milestone.ANSWERS in reached else "Work out"
         return Step("answers", f"{verb} rates, activity and occupancy", ("answers",))
     if not _is_current(reached.get(Milestone.EXPORT)):
-        out = _unused(catalog.project, "results", ".xlsx")
+        out = unused(catalog.project, "results", ".xlsx")
         return Step("export", "Export the results", ("export", "--format", "xlsx", "--out", out))
     hint = "copy them into the folder first"
     return Step("new cards", "All is up to date. Add new cards when they come", ("run", root), hint)
@@ -144,7 +144,7 @@ def _before_detecting(catalog: Catalog) -> Step:
             return Step("survey mark", f"Mark at least {FIRST_MARKS} animals", ("review",))
         if chips < min(FIRST_CHIPS, files.count(catalog)):
             return Step("survey propose", "Check the chips that are proposed", ("review",))
-    out = _unused(catalog.project, "detector", ".model")
+    out = unused(catalog.project, "detector", ".model")
     arguments = ("survey", "train", "--corrections", catalog.project, "--out", out)
     return Step("survey train", "Train a detector on your animals", arguments, takes_project=False)
 
@@ -167,7 +167,7 @@ def _after_detecting(catalog: Catalog, reached: dict[str, Reached]) -> Step | No
             arguments = ("survey", "estimate", "--area", area)
             return Step("survey estimate", "Estimate the total", arguments, hint)
     if not _is_current(reached.get(Milestone.EXPORT)):
-        out = _unused(catalog.project, "annotations", ".xml")
+        out = unused(catalog.project, "annotations", ".xml")
         return Step("survey export", "Export the animals", ("survey", "export", "--out", out))
     return None
 
@@ -194,7 +194,7 @@ def _cards_came(catalog: Catalog, since: Reached | None) -> bool:
     return since is not None and milestones.newest_file(catalog) > since.newest_file
 
 
-def _unused(folder: Path, stem: str, suffix: str) -> Path:
+def unused(folder: Path, stem: str, suffix: str) -> Path:
     """A pasted command must not be refused for, or replace, a file that was worked on."""
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(path for name in names if not (path := folder / f"{name}{suffix}").exists())

@@ -43,8 +43,12 @@ def data_url(content: bytes, media_type: str = "image/jpeg") -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def figure_url(figure: "Figure") -> str:
-    """A Matplotlib figure as the `src` of an image."""
+def figure_png(figure: "Figure") -> bytes:
     encoded = io.BytesIO()
     figure.savefig(encoded, format="png", dpi=130, bbox_inches="tight")
-    return data_url(encoded.getvalue(), "image/png")
+    return encoded.getvalue()
+
+
+def figure_url(figure: "Figure") -> str:
+    """A Matplotlib figure as the `src` of an image."""
+    return data_url(figure_png(figure), "image/png")

@@ -103,6 +103,7 @@ def _remember(
         chip_filter=stored(chip_filter) if isinstance(chip_filter, Path) else chip_filter,
     )
     settings.SURVEY_SEARCH.set(catalog, search)
+    milestones.forget(catalog, milestones.Milestone.DETECTOR)  # It is waiting no longer.
 
 
 def _chosen_filter(model: SavedModel, choice: bool | Path | None) -> ChipFilter | None:

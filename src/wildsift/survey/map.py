@@ -96,6 +96,8 @@ def map_survey(
     )
     with open_catalog(project) as catalog, catalog:
         milestones.note(catalog, Milestone.MAP)
+        if flight_log or height_m is not None:  # The ground is no longer where it was.
+            milestones.forget(catalog, Milestone.ESTIMATE, Milestone.EXPORT)
     write_map_report(project / REPORT_FILE, vars(result), atlas, group_of)
     return result
 

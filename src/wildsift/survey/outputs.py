@@ -25,6 +25,8 @@ _OWN_FILES = DETECTIONS_FILE, COUNTS_FILE, REPORT_FILE
 _FROM_DETECTIONS = ("evaluation.html",)
 _FROM_ANIMALS = (
     "map.html",
+    "map.png",
+    "map.json",
     "detections.geojson",
     "frames.geojson",
     "proximity.geojson",
@@ -33,6 +35,7 @@ _FROM_ANIMALS = (
     "transects.csv",
     "transects.geojson",
 )
+FILES = (*_OWN_FILES, *_FROM_ANIMALS, *_FROM_DETECTIONS)
 _COLUMNS = [
     "file",
     "label",
@@ -167,7 +170,7 @@ def set_aside_outdated(catalog: Catalog) -> list[str]:
     written = settings.SURVEY_OUTPUTS.get(catalog)
     detections, corrections = _versions(catalog)
     if written["detections"] != detections:
-        outdated = [*_OWN_FILES, *_FROM_ANIMALS, *_FROM_DETECTIONS]
+        outdated = [*FILES]
     else:
         outdated = [*_FROM_ANIMALS] if written["corrections"] != corrections else []
     if settings.RUN_MODEL.get(catalog) is not None and not written["detections"]:

@@ -92,15 +92,22 @@ class _Answers:
 
 
 class Proposer:
-    """Threads may share one. It starts work when first asked, unless it is not to `learn`."""
+    """Threads may share one. It starts work when first asked, unless it is not to `learn`.
 
-    def __init__(self, project: Path, learn: bool = True) -> None:
+    It reads no frames while it `must_wait` for a job, which needs the cores.
+    """
+
+    def __init__(
+        self, project: Path, learn: bool = True, must_wait: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._must_wait, self._may_have_moved = must_wait, False
         self._project, self._describer = project, PatchDescriber()
         self._problem = None if learn else "Proposals are off; start the review without --no-learn."
         self._news = threading.Condition()
         self._threads: list[threading.Thread] = []
         self._is_closed = False
         self._photos: dict[int, Row] = {}
+        self._paths: dict[int, Path] = {}
         self._root, self._scale = Path(), 0.0
         self._parts: list[_Part] = []
         self._waiting: list[_Part] = []  # To be described, the next one last.
@@ -155,6 +162,10 @@ class Proposer:
         is_likely = found.scores >= THRESHOLD
         return found[is_likely], found[is_hint & ~is_likely]
 
+    def follow_folder(self) -> None:
+        """Frames may have been added, renamed or moved."""
+        self._may_have_moved = True
+
     @property
     def is_settled(self) -> bool:
         """Whether every block is described, and scored by what all the answers teach."""
@@ -198,7 +209,7 @@ class Proposer:
         reader = BlockReader(self._describer, ordered_map)
         while True:
             with self._news:
-                part = self._waiting.pop() if self._waiting else None
+                part = self._waiting.pop() if self._waiting and not self._must_wait() else None
             if part and not (part.key or part.is_damaged):
                 patch_engine(self._describer)
                 try:
@@ -221,8 +232,9 @@ class Proposer:
 
     def _learn(self) -> Iterator[bool]:
         while True:
-            is_news = self._position() != self._answers.position
+            is_news = self._may_have_moved or self._position() != self._answers.position
             if is_news:
+                self._may_have_moved = False
                 self._read_answers()
             is_described = all(part.key or part.is_damaged for part in self._parts)
             if self._gather_lessons() or (is_news and not self._lessons):
@@ -258,8 +270,12 @@ class Proposer:
         checked = {(file_id, number) for file_id, each in checks.items() for number in each.chips}
         self._answers = _Answers(position, frames, checked, animal_px)
         least, most = PACE.animal_px_to_network
-        if photos.keys() != self._photos.keys() or not least <= animal_px * self._scale <= most:
-            self._plan(photos, patch_features.scale_for(animal_px))
+        paths = {file_id: self._root / row["path"] for file_id, row in photos.items()}
+        fits = least <= animal_px * self._scale <= most
+        scale = self._scale if fits else patch_features.scale_for(animal_px)
+        if (paths, scale) != (self._paths, self._scale):
+            self._paths = paths
+            self._plan(photos, scale)
         self._order_waiting()
 
     def _unchecked(self, row: Row) -> LabelledImage:
@@ -268,8 +284,6 @@ class Proposer:
         return LabelledImage(path, row["path"], size_wh, nothing, nothing, nothing.xyxy_px)
 
     def _plan(self, photos: dict[int, Row], scale: float) -> None:
-        if scale == self._scale and photos.keys() == self._photos.keys():
-            return
         reader = BlockReader(self._describer)
         self._photos, self._scale, self._head = photos, scale, None
         self._parts = [

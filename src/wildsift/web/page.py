@@ -14,12 +14,14 @@ from starlette.types import ASGIApp
 from wildsift.catalog import events, files, settings
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.errors import ProjectError
+from wildsift.guide.steps import next_step
 from wildsift.project import chips
 from wildsift.project.browsing import Browser
 from wildsift.project.learning import Learner
 from wildsift.review.history import Undone, undo_change
 from wildsift.review.pictures import Pictures
 from wildsift.web import hosting
+from wildsift.web.aerial import aerial_routes
 from wildsift.web.folders import folder_routes
 from wildsift.web.individuals import individual_routes
 from wildsift.web.jobs import job_routes
@@ -33,11 +35,13 @@ MAX_REQUEST_BYTES = 16_000_000  # the names of 300,000 events that were passed o
 SCREEN_ROUTES: list[Callable[[OpenProject], APIRouter]] = [
     lambda opened: job_routes(opened.jobs),
     lambda opened: folder_routes(),
+    aerial_routes,
 ]
 """Served under `api/` from the start, when the project may have no catalog yet."""
 
 FACTS: dict[str, Callable[[Catalog], Any]] = {
     "find": settings.FIND.get,
+    "step": next_step,
 }
 """What the page knows as `known.project.facts`. Each is read every second, so it must be cheap."""
 
@@ -160,7 +164,8 @@ class _Parts:
     def _add_survey(self) -> None:
         opened = self._opened
         self._stack.callback(write_corrections, opened.path)
-        proposer = self._stack.enter_context(closing(chips.Proposer(opened.path, opened.learn)))
+        proposer = chips.Proposer(opened.path, opened.learn, lambda: bool(opened.jobs.running))
+        self._stack.callback(proposer.close)
         self._app.include_router(survey_routes(opened.path, proposer), prefix="/api")
         opened.is_survey = True
         opened.kind = "traps" if opened.has_events else "aerial"

@@ -19,6 +19,7 @@ def survey_routes(project: Path, proposer: chips.Proposer) -> APIRouter:
 
     @routes.get("/survey")
     def overview() -> chips.Overview:
+        proposer.follow_folder()
         return chips.survey_overview(project)
 
     @routes.get("/chips")

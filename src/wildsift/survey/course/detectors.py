@@ -58,14 +58,9 @@ def train_and_search(
     out = project / FOLDER / f"detector-{max(_own(project), default=0) + 1}.model"
     options = SurveyTraining(corrections=project, architecture=architecture)
     trained = train_survey(None, None, out, options, progress)
-    return trained.notes + search_with(project, out, progress)
-
-
-def search_with(project: Path, detector: Path, progress: Progress = silent) -> list[str]:
-    """Search the project's folder with a saved detector, and return notes."""
     with open_catalog(project) as catalog:
         images = source_folder(catalog)
-    return detect_survey(images, detector, project, progress=progress).notes
+    return trained.notes + detect_survey(images, out, project, progress=progress).notes
 
 
 def carry_on(project: Path, images: Path | None = None, progress: Progress = silent) -> list[str]:

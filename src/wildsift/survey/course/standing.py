@@ -7,9 +7,8 @@ from pathlib import Path
 
 from wildsift.catalog import chips, files, settings, surveys
 from wildsift.catalog.database import Catalog, open_catalog
-from wildsift.survey import map as mapping
 from wildsift.survey import outputs
-from wildsift.survey.course.results import Made, estimate_made, made
+from wildsift.survey.course.results import MAP_FIGURES_FILE, Made, estimate_made, made
 from wildsift.survey.estimate.sample import SampleState, sample_state
 from wildsift.survey.geo.detections import NOT_SEARCHED, Survey, SurveyFrame
 
@@ -26,7 +25,7 @@ class Tally:
 class Standing:
     """Of the `frames`, some are `searched` whole, some `waiting`, and the rest `damaged`.
 
-    `lacking` counts the searched frames that lack a position, a height, a heading or a lens, and
+    Searched frames are `placed` on the ground, or `lacking` a position, height, heading or lens.
     `height_m` is the last that a person gave. The `sample` is None until the search has ended.
     """
 
@@ -39,6 +38,7 @@ class Standing:
     damaged: int
     checked_chips: int
     tallies: dict[str, Tally]
+    placed: int
     lacking: dict[str, int]
     height_m: float | None
     sample: SampleState | None
@@ -70,11 +70,12 @@ def read_standing(project: Path) -> Standing:
             damaged=damaged,
             checked_chips=sum(len(frame.checked_chips) for frame in frames),
             tallies=_tallies(list(survey.groups) if survey else [], frames),
+            placed=sum(not frame.lacking() for frame in searched),
             lacking=dict(Counter(what for frame in searched for what in frame.lacking())),
             height_m=_last_height_m(catalog),
             sample=sample_state(catalog, survey, frames) if survey and is_sampled else None,
             counts=made(project, outputs.COUNTS_FILE, are_current),
-            map=made(project, mapping.REPORT_FILE, are_current),
+            map=made(project, MAP_FIGURES_FILE, are_current),
             estimate=estimate_made(project, are_current),
         )
 

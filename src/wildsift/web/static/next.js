@@ -1,10 +1,13 @@
 // The bar that says what to do next: what the screen on show says, or else the first step that is due.
 
+import { AERIAL_STEPS } from "./aerial-steps.js";
 import { known } from "./api.js";
 import { byId, fill, h } from "./dom.js";
 
 /** In the order of the work. `due` is given `known`; `to` names the screen where it is done. */
 const STEPS = [
+  ...AERIAL_STEPS,
+
   {
     due: ({ state }) => state?.totals.to_review > 0 && !state.totals.labelled,
     text: "Label the events: press a species' key, or its button.",
@@ -24,7 +27,7 @@ let drawn;
 
 export function drawNext(name, screen) {
   const step = screen.next?.() ?? STEPS.find(({ due }) => due(known));
-  const to = step?.to !== name && step?.to;
+  const to = ![name, screen.address].includes(step?.to) && step?.to;
   const summary = JSON.stringify([step, to]);
   if (summary === drawn) return;
   drawn = summary;

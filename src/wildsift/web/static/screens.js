@@ -5,8 +5,15 @@
 //   stateChanged()   called whenever `known` has been read again, while it is on show
 //   commands()       its keys
 //   next()           what the bar at the bottom says while it is on show: {text, to, button}
+//   address          the part of it that is on show, if a step's `to` can name that
 //   leave()          whether it may be left now
 
+import { Counts } from "./aerial-counts.js";
+import { Detector } from "./aerial-detector.js";
+import { Estimate } from "./aerial-estimate.js";
+import { SurveyExport } from "./aerial-export.js";
+import { Frames } from "./aerial-frames.js";
+import { SurveyMap } from "./aerial-map.js";
 import { Audit } from "./audit.js";
 import { Background } from "./background.js";
 import { Individuals } from "./individuals.js";
@@ -15,6 +22,8 @@ import { SpeciesList } from "./species-list.js";
 import { Survey } from "./survey.js";
 
 const hasEvents = (project) => project.has_events;
+const isAerial = (project) => project.kind === "aerial";
+const hasFrames = (project) => isAerial(project) && project.is_survey;
 
 export const SCREENS = [
   { name: "events", when: hasEvents, make: () => new Queue() },
@@ -25,5 +34,11 @@ export const SCREENS = [
   { name: "backgrounds", when: hasEvents, make: () => new Background() },
   { name: "individuals", when: hasEvents, make: () => new Individuals() },
 
+  { name: "frames", when: isAerial, make: () => new Frames() },
   { name: "boxes", when: (project) => project.is_survey, make: () => new Survey() },
+  { name: "detector", when: isAerial, make: () => new Detector() },
+  { name: "counts", when: hasFrames, make: () => new Counts() },
+  { name: "map", when: hasFrames, make: () => new SurveyMap() },
+  { name: "estimate", when: hasFrames, make: () => new Estimate() },
+  { name: "files", when: hasFrames, make: () => new SurveyExport() },
 ];

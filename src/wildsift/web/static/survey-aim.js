@@ -63,7 +63,7 @@ export class Aim {
 
   /** They go before the view's own, whose arrows they take while the cross is shown. */
   commands(marksPoints) {
-    const text = this.at ? "Mark at the cross" : "Mark by keys";
+    const text = this.at ? "Mark here" : "Mark by keys";
     const zoom = (factor) => () => this.stage.zoomBy(factor, this.at);
     const aiming = [
       { keys: ["Shift+M"], text: "Start a box at the cross", run: () => this.press(true) },

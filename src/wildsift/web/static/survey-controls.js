@@ -1,7 +1,9 @@
 // The survey view's toolbar, caption and keys. They show a `Survey`, and call its methods.
 
 import { counted, fill, h, thousands, toast } from "./dom.js";
+import { running } from "./jobs.js";
 import { ARROWS } from "./survey-aim.js";
+import { redo, undo } from "./survey-undo.js";
 
 const HOW_FRAME = {
   points:
@@ -40,6 +42,11 @@ export function proposing({ problem, animals, animal_px, described, damaged, fra
   const learnt = `${counted(animals, "animal")} of about ${animal_px} px`;
   if (chips.length) return `Learnt from ${learnt}; ${read}.`;
   return described < frames ? `Learning from ${learnt}; ${read}…` : "There is no chip to propose.";
+}
+
+export function atTheEnd(isProposed) {
+  if (isProposed) return "There is no other proposal yet.";
+  return running() ? "That was the last chip so far." : "That was the last chip.";
 }
 
 export function describe(survey) {
@@ -108,12 +115,12 @@ export function commands(survey) {
     { keys: ["S"], text: "Other class…", place: "species", run: () => survey.askClass() },
     ...view.filter((command) => command.place !== "species"),
     ...aiming.filter((command) => command.place),
-    { keys: ["Z", "Ctrl+Z"], text: "Undo", place, run: () => survey.undo() },
+    { keys: ["Z", "Ctrl+Z"], text: "Undo", place, run: () => undo(survey) },
     {
       keys: ["Y", "Shift+Z", "Ctrl+Y", "Shift+Ctrl+Z"],
       text: "Redo",
       place,
-      run: () => survey.redo(),
+      run: () => redo(survey),
     },
     ...stage.commands(),
     { keys: ["N", "PageDown"], text: "Next chip or frame", run: () => survey.step(1) },

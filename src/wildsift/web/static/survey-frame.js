@@ -115,7 +115,8 @@ export class WholeFrame {
     if (!frame || stage.sheet.hidden || start.button !== 0 || !holds([0, 0, 1, 1], shares)) return;
     const from = this.pixel(shares);
     if (start.shiftKey || this.isMeasuring) return this.drawBox(start, from);
-    const isOnBox = start.target.closest(".box");
+    // A proposal may come up under the pointer just as she clicks its animal.
+    const isOnBox = start.target.closest(survey.selection === "proposals" ? ".box.own" : ".box");
     const released = (end) => {
       const { clicked } = this;
       if (distance(start, end) >= DRAG_PX) return;

@@ -1,14 +1,15 @@
 // Checking a survey: chip by chip, or looking over whole frames.
 
+import { writeAddress } from "./address.js";
+import { jobsKey } from "./aerial.js";
 import { call, holding, preload, Refusal, remembered, save } from "./api.js";
 import { BoxEditor, without } from "./boxes.js";
-import { sayUndone } from "./changes.js";
 import { askName } from "./dialogs.js";
 import { clamp, fill, h, toast } from "./dom.js";
 import { Menu } from "./fields.js";
 import { Species } from "./species.js";
 import { Aim } from "./survey-aim.js";
-import { commands, describe, proposing, selections } from "./survey-controls.js";
+import { atTheEnd, commands, describe, proposing, selections } from "./survey-controls.js";
 import { chipUrl, WholeFrame } from "./survey-frame.js";
 import { samePlace, Steps } from "./survey-steps.js";
 
@@ -46,6 +47,10 @@ export class Survey {
     return this.steps.draft;
   }
 
+  get address() {
+    return this.isWhole ? "boxes" : `boxes?chips=${this.selection}`;
+  }
+
   get marksPoints() {
     return this.overview?.marks_points;
   }
@@ -62,14 +67,25 @@ export class Survey {
     return done;
   }
 
-  open() {
+  async readOverview() {
+    this.jobs = jobsKey();
+    this.overview = await call("survey");
+    this.species.update(this.overview.classes);
+  }
+
+  /** The address may name the `chips` to check. */
+  open({ chips: wanted } = {}) {
+    writeAddress("boxes", { chips: null }); // or a reload would start them afresh
     return this.inTurn(async () => {
-      this.overview = await call("survey");
-      this.species.update(this.overview.classes);
+      await this.readOverview();
       const offered = selections(this.overview).map(([name]) => name);
       const before = this.store.get() ?? {};
       const place = this.draft?.place ?? before.place;
       this.chosenLabel = before.chosenLabel;
+      if (!this.draft && offered.includes(wanted)) {
+        await this.list(wanted);
+        return this.loadFirst();
+      }
       if (offered.includes(before.selection)) await this.list(before.selection);
       else await this.listFirst(offered);
       const isKnown = (file_id) => this.overview.frames.some(([id]) => id === file_id);
@@ -77,6 +93,15 @@ export class Survey {
       const isBare = this.selection === "proposals" && !this.overview.has_marks;
       if (!this.draft && (before.isWhole ?? isBare)) return this.loadFrame(before.frameAt ?? 0);
       return place && isKnown(place.file_id) ? this.goTo(place) : this.loadFirst();
+    });
+  }
+
+  /** A job that has ended may have brought frames, classes or a sample to draw. */
+  stateChanged() {
+    if (!this.overview || this.waiting || jobsKey() === this.jobs) return;
+    this.inTurn(async () => {
+      await this.readOverview();
+      this.describe();
     });
   }
 
@@ -223,9 +248,17 @@ export class Survey {
     if (!(await this.saveDraft())) return;
     const isProposed = this.selection === "proposals";
     if (isProposed && by > 0 && !this.chips[this.at + by]) await this.propose();
+    if (by > 0 && !this.chips[this.at + by]) await this.listLater();
     if (this.chips[this.at + by]) await this.load(this.at + by);
-    else if (by > 0)
-      toast(isProposed ? "There is no other proposal yet." : "That was the last chip.");
+    else if (by > 0) toast(atTheEnd(isProposed));
+  }
+
+  /** Add the chips of frames that have been searched since the list was made. */
+  async listLater() {
+    if (!["detections", "weak"].includes(this.selection)) return;
+    const listed = new Set(this.chips.map(path));
+    const { chips } = await call(`chips?selection=${this.selection}`);
+    this.chips = this.chips.concat(chips.filter((chip) => !listed.has(path(chip))));
   }
 
   /** Edits are never dropped: leaving a chip that has some accepts it. */
@@ -311,55 +344,6 @@ export class Survey {
   async saveMark({ place, box }, record) {
     if (await save(async () => record((await call(`frames/${place.file_id}`, { box })).change)))
       await this.loadFrameOf(place);
-  }
-
-  /** Bring the place of a step onto the screen. */
-  async visit({ kind, selection, place, box }) {
-    if (selection !== this.selection) await this.list(selection);
-    if (kind !== "mark") return this.goTo(place);
-    await this.loadFrameOf(place);
-    return this.whole.centreOn(box.xyxy_px);
-  }
-
-  undo() {
-    return this.inTurn(async () => {
-      const step = this.steps.past.at(-1);
-      if (!step) return toast("Nothing to undo.");
-      if (step.kind === "edit") this.steps.back();
-      else if (!(await save(() => this.takeBack(step)))) return null;
-      return this.visit(step);
-    });
-  }
-
-  async takeBack({ change }) {
-    const forget = () => {
-      this.steps.back();
-      this.steps.dropDraft();
-    };
-    const undone = await call("undo", { change }).catch((error) => {
-      if (error instanceof Refusal) forget(); // or it would stand before the older ones for ever
-      throw error;
-    });
-    if (!undone.files_left) {
-      this.steps.back();
-      return sayUndone(undone);
-    }
-    forget();
-    return toast("That was not undone, because its frame has been changed elsewhere since.");
-  }
-
-  redo() {
-    return this.inTurn(async () => {
-      const step = this.steps.future.at(-1);
-      if (!step) return toast("Nothing to redo.");
-      if (step.kind === "edit") this.steps.forward();
-      await this.visit(step);
-      if (step.kind === "mark")
-        await this.saveMark(step, (change) => this.steps.forward({ change }));
-      if (step.kind !== "save") return null;
-      this.editor.show({ ...this.editor.chip, stamp: step.stamp }, step.boxes);
-      return this.accept((again) => this.steps.forward(again));
-    });
   }
 
   /** Relabel the selected box. With none selected, choose the class of new ones. */

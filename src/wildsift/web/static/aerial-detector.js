@@ -1,0 +1,115 @@
+// An aerial survey's detector: training one from the marks, and searching the frames with it.
+
+import { action, AerialScreen, card, figure, fileName, link, notesOf } from "./aerial.js";
+import { searchWithSaved } from "./aerial-frames.js";
+import { call } from "./api.js";
+import { clockTime, counted, h, percent } from "./dom.js";
+import { JobPanel, running, startJob } from "./jobs.js";
+
+const NETWORK_ANIMALS = 100; // with fewer, a network raises many false alarms on new ground
+
+const total = (tallies, which) => Object.values(tallies).reduce((n, each) => n + each[which], 0);
+
+function tested({ animals, recall, precision }) {
+  if (!animals) return "Not tested: no frame could be kept out of its training.";
+  const found = `it found ${percent(recall)} of ${counted(animals, "animal")}`;
+  return `In frames kept out of its training ${found}, and ${percent(precision)} of its finds were right.`;
+}
+
+export class Detector extends AerialScreen {
+  title = "Detector";
+  saved = { detectors: [] };
+
+  constructor() {
+    super(
+      "Detector",
+      "A detector learns from your marks, and then searches every frame for you.",
+      new JobPanel("survey search", (notes) => {
+        this.notes = notes;
+        this.draw();
+      }),
+    );
+  }
+
+  async read() {
+    await super.read();
+    if (this.standing) this.saved = await call("survey/detectors");
+  }
+
+  body(standing) {
+    if (running()?.name === "survey search") return standing?.has_detector && this.search(standing);
+    if (!standing) return this.others();
+    return [standing.has_detector && this.search(standing), this.training(standing), this.others()];
+  }
+
+  search({ frames, searched, waiting, damaged, tallies }) {
+    const isOn = running()?.name === "survey search";
+    const unchecked = total(tallies, "unchecked");
+    const resume = () => startJob("survey/carry-on");
+    const state = isOn ? "So far" : waiting ? "The search is not finished" : "The search is done";
+    return card(
+      state,
+      h(
+        "div.figures",
+        figure(searched, `of ${counted(frames, "frame")} searched`),
+        figure(unchecked, "detections, not checked"),
+        figure(total(tallies, "checked"), "animals that you checked"),
+        damaged > 0 && figure(damaged, "damaged"),
+      ),
+      isOn && h("p.soft", "You can correct these frames meanwhile. Stopping loses none of them."),
+      !isOn && !waiting && notesOf(this.notes),
+      h(
+        "div.row",
+        !isOn && waiting > 0 && action("Resume the search", resume, { main: true }),
+        unchecked > 0 && link("Correct the detections", "boxes?chips=detections"),
+      ),
+    );
+  }
+
+  training({ has_detector, tallies, checked_chips, sample }) {
+    const animals = total(tallies, "checked");
+    const train = (architecture) => () => startJob("survey/train", { architecture });
+    const learnt = `${counted(animals, "animal")} and ${counted(checked_chips, "checked chip")}`;
+    const { can_train_network } = this.saved;
+    const network =
+      animals >= NETWORK_ANIMALS &&
+      (can_train_network
+        ? "With this many animals, a network finds more of a dense herd and searches faster. It can take an hour to train."
+        : "With this many animals, a network would find more of a dense herd. It needs wildsift's “train” extra, which is not installed: see Extras in the guide to installing.");
+    return card(
+      has_detector ? "Train a new one" : "Train a detector",
+      h(
+        "p",
+        animals ? `It learns from your ${learnt}, and then searches.` : "Mark some animals first.",
+        sample?.checked > 0 && " Its detections will need a new random sample.",
+      ),
+      network && h("p.soft", network),
+      h(
+        "div.row",
+        action("Train and search", train("patches"), { main: !has_detector, disabled: !animals }),
+        network && action("Train a network", train("centres"), { disabled: !can_train_network }),
+      ),
+    );
+  }
+
+  others() {
+    const row = ({ path, saved_at, classes, validation, in_use }) =>
+      h(
+        "div.listed",
+        h(
+          "div",
+          h("b", { title: path }, fileName(path)),
+          h("span.soft", ` · ${classes.join(", ")} · ${clockTime(saved_at)}`),
+          h("p.soft", tested(validation)),
+        ),
+        in_use
+          ? h("span.label", "in use")
+          : action("Search with this", () => startJob("survey/search", { detector: path })),
+      );
+    return card(
+      "Saved detectors",
+      this.saved.detectors.map(row),
+      h("div.row", action("Choose a detector…", searchWithSaved)),
+    );
+  }
+}
