@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wildsift.names import Subject, class_name, near_misses, species_key, subject
+from wildsift.names import Subject, class_name, name_forms, near_misses, species_key, subject
 
 
 @pytest.mark.parametrize(
@@ -39,3 +39,16 @@ def test_slips_are_near(slip):
 
 def test_real_species_are_not_near():
     assert not near_misses(("red deer", "roe deer", "boar", "bear", "bird 1", "bird 2", "fox"))
+
+
+@pytest.mark.parametrize(
+    ("plural", "singular"),
+    [
+        ("Wolves", "wolf"),
+        ("red foxes", "red fox"),
+        ("wallabies", "wallaby"),
+        ("dormice", "dormouse"),
+    ],
+)
+def test_a_plural_leads_to_its_singular(plural, singular):
+    assert singular in name_forms(plural)

@@ -56,6 +56,10 @@ _NAMESAKES = re.compile(
 _SET_UP = re.compile(
     r"\b(set ?up|take ?down|calibration|maintenance|servicing|(camera|cam) (check|test|service))\b"
 )
+_PLURALS = (
+    *(("s", ""), ("es", ""), ("ves", "f"), ("ies", "y")),
+    *(("mice", "mouse"), ("geese", "goose"), ("oxen", "ox")),
+)
 _UNKNOWN = {"unknown", "unidentified", "unidentifiable", "unsure", SOMETHING_ELSE}
 
 
@@ -100,6 +104,13 @@ def observer_name(text: str) -> str:
 def class_key(name: str) -> str:
     """What spellings of one class share, such as `Charcoal_Mound` and `charcoal mound`."""
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip(" .")
+
+
+def name_forms(name: str) -> list[str]:
+    """The name as `class_key` has it, and then what it may be the plural of."""
+    word = class_key(class_name(name))
+    singulars = [word.removesuffix(end) + one for end, one in _PLURALS if word.endswith(end)]
+    return list(filter(None, dict.fromkeys([word, *singulars])))
 
 
 @functools.lru_cache(maxsize=20_000)

@@ -6,8 +6,7 @@ from typing import Any
 
 from wildsift.catalog import settings
 from wildsift.catalog.database import Catalog
-from wildsift.formats.traps.taxonomy import name_forms
-from wildsift.names import class_name, species_key
+from wildsift.names import class_name, name_forms, species_key
 from wildsift.records import EMPTY_LABEL
 
 Entries = dict[str, dict[str, Any]]

@@ -2,7 +2,6 @@
 
 import re
 
-from wildsift.errors import ModelError
 from wildsift.models import imagenet
 from wildsift.names import Subject, class_key, subject
 
@@ -24,7 +23,5 @@ def is_known_class(name: str) -> bool:
         return not PLACE.search(key) or subject(name) is Subject.SET_UP
     if _ANIMAL.search(key):
         return True
-    try:
-        return min(imagenet.class_indices([key.rpartition(" ")[2]])) < imagenet.ANIMAL_COUNT
-    except ModelError:
-        return False
+    indices = imagenet.known_indices(key.rpartition(" ")[2])
+    return bool(indices) and indices[0] < imagenet.ANIMAL_COUNT

@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from wildsift.catalog.species import Aliases
 from wildsift.errors import ModelError
-from wildsift.formats.traps.taxonomy import name_forms
 from wildsift.learn.cards import Card, guesses, occupied_scores
 from wildsift.learn.caution import RULINGS, Caution, Threshold, rulings
 from wildsift.models.animal_names import meaning
-from wildsift.names import Subject, class_name, species_key, subject
+from wildsift.names import Subject, class_name, name_forms, species_key, subject
 from wildsift.records import EMPTY_LABEL, Flags, Floats, Prediction, Verdict
 
 # Well under a half: a walker's dog may take most of the probability, and privacy comes first.

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from wildsift.errors import ModelError
 from wildsift.models import imagenet
 from wildsift.models.animal_tree import Taxon, animal_tree, lookup_key
-from wildsift.names import Subject, are_near, check_name, class_key, class_name, subject
+from wildsift.names import Subject, are_near, check_name, class_key, class_name, name_forms, subject
 
 MOST_KINDS = 10  # a wider group, such as `mammal`, is true but names no animal
 
-_IRREGULAR = {"mice": "mouse", "geese": "goose", "oxen": "ox"}
 _VAGUE_WORDS = re.compile(r"\b(spp?|species|family|unknown|unidentified|others?)\b\.?")
 
 
@@ -116,17 +115,8 @@ def taxa_named(name: str) -> list[Taxon]:
 
 
 def _exact(words: str) -> list[Taxon]:
-    first, _, last = words.rpartition(" ")
-    singulars = [
-        last,
-        last.removesuffix("s"),
-        last.removesuffix("es"),
-        re.sub("ves$", "f", last),
-        re.sub("ies$", "y", last),
-        _IRREGULAR.get(last, last),
-    ]
     named = animal_tree().named
-    keys = (lookup_key(f"{first} {singular}") for singular in singulars if singular)
+    keys = map(lookup_key, name_forms(words))
     return next((named[key] for key in keys if key in named), [])
 
 
@@ -153,9 +143,7 @@ def _of_taxa(name: str, taxa: list[Taxon]) -> Meaning:
 
 
 def _imagenet_thing(name: str) -> Meaning | None:
-    try:
-        indices = imagenet.class_indices([name])
-    except ModelError:
+    if not (indices := imagenet.known_indices(name)):
         return None
     if set(indices) <= set(imagenet.class_indices(["vehicle"])):
         return Meaning(name, Subject.VEHICLE)

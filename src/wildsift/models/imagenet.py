@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wildsift.errors import ModelError
-from wildsift.names import class_key
+from wildsift.names import class_key, name_forms
 
 CLASSES_FILE = Path(__file__).with_name("imagenet_classes.tsv")
 """Each class's id and names in WordNet 3.0 (Princeton University), as timm lists them."""
@@ -70,21 +70,25 @@ def class_names() -> list[str]:
     return [each.names[0] for each in classes()]
 
 
+def known_indices(name: str) -> list[int]:
+    """The classes, if any, that a common name or WordNet id stands for, even in the plural."""
+    known = _vocabulary()
+    return next((sorted(known[form]) for form in name_forms(name) if form in known), [])
+
+
 def class_indices(names: Iterable[str]) -> list[int]:
-    """The classes that common names or WordNet ids stand for, in any letter case or the plural."""
-    known, found = _vocabulary(), set()
+    """All the `known_indices` of `names`. Raises `ModelError` for a name that has none."""
+    found: set[int] = set()
     for name in names:
-        word = class_key(name)
-        forms = (word, word.removesuffix("s"), word.removesuffix("es"), word.replace("ves", "f"))
-        match = next((form for form in forms if form in known), None)
-        if match is None:
-            animals = [each for each, indices in known.items() if min(indices) < ANIMAL_COUNT]
+        if not (indices := known_indices(name)):
+            word, known = class_key(name), _vocabulary()
+            animals = [each for each in known if min(known[each]) < ANIMAL_COUNT]
             nearest = ", ".join(difflib.get_close_matches(word, animals, n=4, cutoff=0))
             raise ModelError(
                 f"The model does not know '{name}' (nearest known names: {nearest}); pick one, "
                 "or teach it your own species with `wildsift train`."
             )
-        found |= known[match]
+        found.update(indices)
     return sorted(found)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from wildsift.formats.traps.common_names import MEMBERS, MISNOMERS, TAXA_OF_NAMES
-from wildsift.names import Subject, class_key, class_name, subject
+from wildsift.names import Subject, class_key, class_name, name_forms, subject
 
 KINGDOM, CLASS, ORDER, FAMILY, GENUS, SPECIES = range(1, 7)
 """How long a lineage is at each rank."""
@@ -16,7 +16,6 @@ Lineage = tuple[str, ...]
 """From `animalia` down, in lower case. A rank that is passed over is blank."""
 
 _ANIMALS = ("animalia",)
-_PLURALS = (("ies", "y"), ("mice", "mouse"), ("geese", "goose"), ("oxen", "ox"))
 _PARENTS = {member: parent for parent, members in MEMBERS.items() for member in members.split()}
 _TAXA = {
     name: taxa.split(", ") for names, taxa in TAXA_OF_NAMES.items() for name in names.split(", ")
@@ -113,14 +112,6 @@ def group_name(taxa: Sequence[Taxon], lineage: Lineage) -> str:
     own = (each.name for each in taxa if each.lineage == lineage)
     everyday = (name for name, meant in _TAXA.items() if meant == [lineage[-1]])
     return next(own, None) or next(everyday, lineage[-1])
-
-
-def name_forms(name: str) -> list[str]:
-    """The name, and what it may be the plural of."""
-    word = class_key(class_name(name))
-    singular = [word.removesuffix("s"), word.removesuffix("es"), word.replace("ves", "f")]
-    singular += [word.removesuffix(end) + one for end, one in _PLURALS if word.endswith(end)]
-    return list(filter(None, dict.fromkeys([word, *singular])))
 
 
 def _scientific_names(each: Taxon) -> set[str]:
