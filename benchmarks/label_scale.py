@@ -55,7 +55,7 @@ def main(scratch: str, count: str = "300000") -> None:
     }.items():
         timing = measure([sys.executable, "-m", "wildsift", *command, "--project", project])
         print(
-            f"{name:12} {timing.wall_seconds:5.1f} s {timing.peak_bytes / 1e6:5.0f} MB", flush=True
+            f"{name:12} {timing.cpu_seconds:5.1f} s {timing.peak_bytes / 1e6:5.0f} MB", flush=True
         )
     after = {(label.file, label.name) for label in list_labels(project)}
     print(f"{len(after & set(before)):,} of {len(set(before)):,} labels are as they were.")

@@ -1,6 +1,6 @@
 """How long jobs tell their caller where they are, and what they passed over."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 Progress = Callable[[str, int, int], None]
 """Called with the stage's name, the items done and the items in all."""
@@ -8,6 +8,13 @@ Progress = Callable[[str, int, int], None]
 
 def silent(stage: str, done: int, total: int) -> None:
     """The default `Progress`, which shows nothing."""
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    """The first few different names, and how many more there are."""
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def counted(things: Sequence[str], what: str) -> list[str]:

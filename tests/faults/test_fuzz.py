@@ -278,7 +278,7 @@ def test_headers_poses_and_tags(folder_for, kind, edits):
     assert (header.width_px or 1) > 0 and abs(header.latitude or 0) <= 90
     assert all(math.isfinite(value or 0) for value in astuple(read_pose(data)))
     with read_or_refused():
-        assert all(all(medium.labels) for medium in tags.read(path.parent).media)
+        assert all(all(medium.labels) for medium in tags.read(path.parent)[0].media)
 
 
 @pytest.mark.filterwarnings("ignore")

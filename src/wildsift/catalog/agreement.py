@@ -1,8 +1,9 @@
 """What the people who labelled one picture agree on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from wildsift.formats.details import joined, joined_values
 from wildsift.records import EMPTY_LABEL, NO_DETAILS, Details, Observation, Verdict
 
 
@@ -45,7 +46,7 @@ def agree(observations: tuple[Observation, ...]) -> Agreement:
         return Agreement(names, tuple(accounts[0]))
     if any({each.name for each in account} != set(names) for account in accounts):
         return Agreement(names, (), names_differ=True)
-    observers = _joined(by_observer)
+    observers = joined_values(by_observer)
     agreed: list[Observation] = []
     details_differ = False
     for name in names:
@@ -58,10 +59,8 @@ def agree(observations: tuple[Observation, ...]) -> Agreement:
 
 def as_one(observations: Sequence[Observation], count: int | None) -> Observation:
     """Observations of one species in one, which lists the values that they have, as `a; b`."""
-    *values, _ = zip(*(each.details for each in observations), strict=True)
-    sex, age, individual, flank = map(_joined, values)
-    details = Details(sex, age, individual, flank, _all_fields(observations))
-    observer = _joined(each.observer for each in observations)
+    details = joined(each.details for each in observations)
+    observer = joined_values(each.observer for each in observations)
     return Observation(observations[0].name, count, details, observer)
 
 
@@ -73,7 +72,7 @@ def _shared(name: str, accounts: list[list[Observation]]) -> tuple[list[Observat
         *columns, _ = zip(*(each.details for each in rows), strict=True)
         values = [set(filter(None, column)) for column in columns]
         sex, age, individual, flank = (min(each) if len(each) == 1 else "" for each in values)
-        details = Details(sex, age, individual, flank, _all_fields(rows))
+        details = Details(sex, age, individual, flank, joined(each.details for each in rows).fields)
         count = min(counts) if len(counts) == 1 else None
         differ = len(counts) > 1 or any(len(each) > 1 for each in values)
         return [Observation(name, count, details)], differ
@@ -84,15 +83,3 @@ def _shared(name: str, accounts: list[list[Observation]]) -> tuple[list[Observat
     if len(detailed) == 1:
         return detailed.popitem()[1], False
     return [Observation(name)], True
-
-
-def _all_fields(observations: Iterable[Observation]) -> tuple[tuple[str, str], ...]:
-    values: dict[str, list[str]] = {}
-    for each in observations:
-        for heading, value in each.details.fields:
-            values.setdefault(heading, []).append(value)
-    return tuple((heading, _joined(values[heading])) for heading in sorted(values))
-
-
-def _joined(values: Iterable[str]) -> str:
-    return "; ".join(sorted(set(filter(None, values))))

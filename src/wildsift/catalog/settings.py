@@ -38,6 +38,15 @@ class Setting(Generic[Value]):
         )
 
 
+REMEMBERED_HASHES = 200
+
+
+def remember_hash(catalog: Catalog, hashes: Setting[list[str]], new: str) -> None:
+    """Put a file's hash last in a setting that lists the latest ones."""
+    others = [each for each in hashes.get(catalog) if each != new]
+    hashes.set(catalog, [*others, new][-REMEMBERED_HASHES:])
+
+
 class StoredLayout(TypedDict, total=False):
     camera_level: int | None
     event_gap_seconds: float

@@ -27,6 +27,7 @@ from wildsift.ecology.rate_intervals import (
 from wildsift.ecology.records import is_a_name
 from wildsift.ecology.sun import sun_hours
 from wildsift.formats.traps.entry import UNVERIFIED_LABEL
+from wildsift.progress import listed
 
 MIN_EVENTS_FOR_ACTIVITY = 10
 ROUGH_BELOW_EVENTS = 50
@@ -192,11 +193,11 @@ class Analyses:
         if few:
             notes.append(
                 f"With under {MIN_EVENTS_FOR_ACTIVITY} events there is no activity curve or overlap"
-                f" for {_listed(few)}."
+                f" for {listed(few)}."
             )
         if rough := [species for species in drawn if counts[species] < ROUGH_BELOW_EVENTS]:
             notes.append(
-                f"Activity and overlap are rough for {_listed(rough)}, with under"
+                f"Activity and overlap are rough for {listed(rough)}, with under"
                 f" {ROUGH_BELOW_EVENTS} events."
             )
         if len(self.species) > MAX_SPECIES_FOR_ACTIVITY:
@@ -244,8 +245,4 @@ class Analyses:
         for species, models in self.occupancy.items():
             for warning in models[0].warnings:
                 concerned[warning].append(species)
-        return [f"Occupancy of {_listed(names)}. {text}" for text, names in concerned.items()]
-
-
-def _listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+        return [f"Occupancy of {listed(names)}. {text}" for text, names in concerned.items()]

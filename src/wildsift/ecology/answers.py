@@ -30,6 +30,7 @@ from wildsift.errors import WildsiftError
 from wildsift.formats.traps.camtrapr import Record
 from wildsift.formats.traps.entry import UNVERIFIED_LABEL
 from wildsift.formats.traps.stations import Stations
+from wildsift.progress import listed
 from wildsift.records import Verdict
 
 
@@ -276,7 +277,7 @@ class Answers:
         ]
         if assumed := self.stations.assumed:
             notes.append(
-                f"Effort at {', '.join(assumed[:3])}{' and others' * (len(assumed) > 3)} runs from"
+                f"Effort at {listed(assumed, most=3)} runs from"
                 " the first file to the last, which overstates rates; correct the sheet that"
                 " `wildsift export --format deployments` writes, and import it."
             )

@@ -42,6 +42,7 @@ def effort_at(station: Station, season: Season = WHOLE_STUDY) -> Effort:
     """A camera that replaces another is not one more, and neither is a second visit."""
     by_camera = defaultdict(list)
     for each in station.deployments:
+        # The rows of a Camtrap DP, which have `details`, are each a camera, even in one folder.
         by_camera[each.camera, each.name if each.details else each.camera_id].append(each)
     spans = [working_spans(own, season) for own in by_camera.values()]
     with_files = {each.camera for each in station.deployments if each.file_count}

@@ -13,9 +13,8 @@ from wildsift.ecology.stratified import Checks, further_checks, total
 from wildsift.formats.traps.entry import UNVERIFIED_LABEL
 
 USUAL_PRECISION = 0.2
-MOST_UNREACHED_SHARE = (
-    0.02  # of the events; with more that no check speaks for, there is no estimate
-)
+# If more of the events than this lie where nothing has been checked, there is no estimate.
+MOST_UNREACHED_SHARE = 0.02
 
 
 @dataclass(frozen=True)

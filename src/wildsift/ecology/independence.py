@@ -42,9 +42,8 @@ def merged(spans: Spans) -> Spans:
     spans = spans[spans[:, 1] > spans[:, 0]]
     spans = spans[spans[:, 0].argsort()]
     reach = np.maximum.accumulate(spans[:, 1])
-    opens_run = (
-        spans[:, 0] > np.append(-np.inf, reach)[:-1]
-    )  # It starts after all earlier ones end.
+    # A span opens a run if it starts after all the earlier ones end.
+    opens_run = spans[:, 0] > np.append(-np.inf, reach)[:-1]
     closes_run = np.roll(opens_run, -1)
     return np.column_stack([spans[opens_run, 0], reach[closes_run]])
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads its parts on first use, so that review starts sooner
 from numpy.typing import NDArray
-from scipy.special import gammaincinv, stdtrit
 
 # From two stations, the variation among stations gives bounds up to 300,000 times the rate. From
 # five, they stay within 16 times, even if one station has every event.
@@ -21,8 +21,8 @@ def station_rate(events: int, trap_days: float) -> Interval | None:
     """With Garwood's exact interval for a Poisson count. None without effort."""
     if trap_days <= 0:
         return None
-    low = float(gammaincinv(events, 0.025)) if events else 0.0
-    high = float(gammaincinv(events + 1, 0.975))
+    low = float(scipy.special.gammaincinv(events, 0.025)) if events else 0.0
+    high = float(scipy.special.gammaincinv(events + 1, 0.975))
     return Interval(100 * events / trap_days, 100 * low / trap_days, 100 * high / trap_days)
 
 
@@ -44,6 +44,6 @@ def study_rate(events: NDArray[np.int64], trap_days: NDArray[np.float64]) -> Int
         return poisson
     residuals = events - total * trap_days / trap_days.sum()
     relative_error = np.sqrt(stations / (stations - 1) * (residuals**2).sum()) / total
-    factor = float(np.exp(stdtrit(stations - 1, 0.975) * relative_error))
+    factor = float(np.exp(scipy.special.stdtrit(stations - 1, 0.975) * relative_error))
     rate = poisson.estimate
     return Interval(rate, min(rate / factor, poisson.low), max(rate * factor, poisson.high))

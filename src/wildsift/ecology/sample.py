@@ -24,7 +24,8 @@ def runs_of(events: Iterable[EventSpan], stations: Stations, gap_minutes: float)
     """
     runs: list[list[str]] = []
     open_runs: dict[str, tuple[list[str], datetime]] = {}
-    gap = timedelta(minutes=gap_minutes, milliseconds=not gap_minutes)
+    # Even with no gap, events of the same second are not independent.
+    gap = max(timedelta(minutes=gap_minutes), timedelta(milliseconds=1))
     for event in sorted(events, key=lambda each: (each.starts_at or "", each.name)):
         if not (event.starts_at and event.ends_at):
             runs.append([event.name])

@@ -11,6 +11,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads its parts on first use, so that review starts sooner
+
+from wildsift.ecology.rate_intervals import Interval
 
 TAIL = 0.025
 # Of one more unit at the greatest weight. A whole one is Fay and Feuer's bound, which is needlessly
@@ -51,12 +54,6 @@ class Checks(NamedTuple):
         )
 
 
-class Interval(NamedTuple):
-    estimate: float
-    low: float
-    high: float
-
-
 def total(strata: Sequence[Checks]) -> Interval:
     """Over all their units, checked or not. The bounds are rounded outwards."""
     excess = _unchecked([(each, each.excess, each.excess_squares) for each in strata])
@@ -80,10 +77,8 @@ def _unchecked(strata: Sequence[tuple[Checks, float, float]]) -> Interval:
         heaviest = max(heaviest, weight)
 
     def bound(unseen: float, share_below: float) -> float:
-        from scipy.special import gammaincinv
-
         centre, spread = mean + unseen * heaviest, variance + unseen * heaviest * (heaviest + 1)
-        return float(gammaincinv(centre**2 / spread, share_below)) * spread / centre
+        return float(scipy.special.gammaincinv(centre**2 / spread, share_below)) * spread / centre
 
     if not heaviest:
         return Interval(0, 0, 0)

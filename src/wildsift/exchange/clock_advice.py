@@ -11,8 +11,8 @@ from wildsift.intake.cards import Card
 from wildsift.intake.clocks import shift_between, shifted
 from wildsift.intake.grouping import naming_of, stored_layout
 from wildsift.intake.ingest import source_folder
-from wildsift.intake.mismatches import listed
 from wildsift.intake.periods import Dating
+from wildsift.progress import listed
 
 SAME_SECONDS = 60  # Spreadsheets drop the seconds.
 MAX_SHIFT_YEARS = 100  # More is a slip in typing.

@@ -14,7 +14,6 @@ from wildsift.media.header import hash_file
 from wildsift.results.table import COLUMNS
 
 HEAD_BYTES = 8192
-REMEMBERED_SHEETS = 200
 
 _RESULT_HEADERS = (COLUMNS, COLUMNS[: COLUMNS.index("camera_time") + 1])  # now, and in version 1
 _JSON_START = re.compile(rb'\{"info": \{[^{}]*"(detector|description)": "wildsift [^\n]*\r?\n"im')
@@ -40,10 +39,7 @@ def remember_sheet(catalog: Catalog, sheet: Path) -> None:
     if catalog.is_read_only:
         return
     with catalog:
-        hashes = [*settings.LABEL_SHEETS.get(catalog), hash_file(sheet)]
-        settings.LABEL_SHEETS.set(
-            catalog, list(dict.fromkeys(hashes[::-1]))[:REMEMBERED_SHEETS][::-1]
-        )
+        settings.remember_hash(catalog, settings.LABEL_SHEETS, hash_file(sheet))
 
 
 def _check_is_ours(catalog: Catalog, out: Path) -> None:

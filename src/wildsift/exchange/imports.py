@@ -57,7 +57,7 @@ def import_collection(
 ) -> LabelImport:
     """Store a tool's labels, and its deployments for the cameras that have none yet."""
     if not any(medium.observations or medium.rows for medium in collection.media):
-        why = f" ({' '.join(collection.notes)})" * bool(collection.notes)
+        why = f" ({' '.join(collection.notes)})" if collection.notes else ""
         raise FormatError(f"{source} holds no labels by people{why}; label it there first.")
     if preview and not (project / CATALOG_FILE).exists():
         raise ProjectError(f"There is no project at {project} to preview this in; leave it out.")

@@ -13,8 +13,8 @@ from wildsift.formats.class_folders import read_class_folders
 from wildsift.formats.traps import folder_manifest, tags
 from wildsift.formats.traps.collection import Collection
 from wildsift.formats.traps.reading import read_collection
-from wildsift.intake.grouping import regroup
-from wildsift.intake.ingest import hash_labelled, source_folder, stored_layout
+from wildsift.intake.grouping import regroup, stored_layout
+from wildsift.intake.ingest import hash_labelled, source_folder
 from wildsift.intake.label_matching import match_every_label
 from wildsift.progress import Progress, silent
 from wildsift.results.table import write_results
@@ -68,7 +68,7 @@ def _tagged(folder: Path, project: Path, group: str | None) -> Collection | None
         root = source_folder(catalog)
     if group is None and folder_manifest.export_holding(folder):
         return None
-    tagged, other_groups = tags.read_with_groups(folder, group or tags.DEFAULT_GROUP)
+    tagged, other_groups = tags.read(folder, group or tags.DEFAULT_GROUP)
     if tagged.media:
         if folder.resolve().is_relative_to(root):
             below = folder.resolve().relative_to(root)

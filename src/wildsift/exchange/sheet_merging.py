@@ -8,9 +8,9 @@ from typing import Any
 
 from wildsift.errors import FormatError
 from wildsift.formats.traps.stations import Placement
-from wildsift.intake.mismatches import listed
 from wildsift.intake.naming import NO_CARDS, Cards, Naming
 from wildsift.names import class_name
+from wildsift.progress import listed
 
 _CLOCK = ("clock_shift", "clock_photo", "clock_time", "true_time")
 _AMENDED = ("station", "latitude", "longitude", "clock_zone")

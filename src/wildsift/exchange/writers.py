@@ -24,7 +24,8 @@ from wildsift.formats.traps import (
     folders,
     megadetector,
 )
-from wildsift.formats.traps.camtrap_dp_export import SAMPLING_DESIGNS, Package
+from wildsift.formats.traps.camtrap_dp_package import SAMPLING_DESIGNS, Package
+from wildsift.progress import listed
 from wildsift.results.answers import gather
 from wildsift.results.table import COLUMNS, cells
 
@@ -142,8 +143,7 @@ def _camtrap_dp(job: ExportJob) -> None:
             settings.PACKAGE.set(catalog, package.metadata)
             imports.add_taxa(catalog, package.taxa)
     if unnamed:
-        more = f" and {len(unnamed) - 10:,} more" if len(unnamed) > 10 else ""
-        names = ", ".join(unnamed[:10]) + more
+        names = listed(unnamed, most=10)
         done.notes.append(f"These labels stand in for scientific names (see --taxa): {names}.")
     if assumed := package.stations.assumed:
         done.notes.append(

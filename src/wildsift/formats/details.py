@@ -112,13 +112,14 @@ def joined(several: Iterable[Details]) -> Details:
         for heading, value in each.fields:
             fields[heading].append(value)
     return Details(
-        sex=_listed(each.sex for each in distinct),
-        age=_listed(each.age for each in distinct),
-        individual=_listed(each.individual for each in distinct),
-        flank=_listed(each.flank for each in distinct),
-        fields=tuple((heading, _listed(fields[heading])) for heading in sorted(fields)),
+        sex=joined_values(each.sex for each in distinct),
+        age=joined_values(each.age for each in distinct),
+        individual=joined_values(each.individual for each in distinct),
+        flank=joined_values(each.flank for each in distinct),
+        fields=tuple((heading, joined_values(fields[heading])) for heading in sorted(fields)),
     )
 
 
-def _listed(values: Iterable[str]) -> str:
+def joined_values(values: Iterable[str]) -> str:
+    """The different ones that are not blank, as `female; male`."""
     return "; ".join(sorted(set(values) - {""}))

@@ -6,14 +6,13 @@ from collections.abc import Container, Iterable, Iterator
 from itertools import pairwise
 
 from wildsift.catalog.settings import Mismatches
-from wildsift.formats.traps.stations import Placement
+from wildsift.formats.traps.stations import METRES_PER_DEGREE, Placement
 from wildsift.intake.stays import Study
+from wildsift.progress import listed
 
-MOST_NAMED = 8
 MOST_LINES = 20
 SAME_PLACE_M = 200  # beyond a GPS's error under trees, and a move to the next good tree
 FAR_FROM_UTC_HOURS = 2.5  # No country keeps UTC at that much from its sun.
-_METRES_PER_DEGREE = 111_320
 
 
 def mismatches(study: Study, copies: Container[int]) -> Mismatches:
@@ -39,13 +38,6 @@ def mismatches(study: Study, copies: Container[int]) -> Mismatches:
         *_in_utc(study.rows),
     ]
     return Mismatches(undecided=_capped(undecided), warnings=warnings)
-
-
-def listed(names: Iterable[str]) -> str:
-    """The first few names, and how many more there are."""
-    names = list(dict.fromkeys(names))
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
 
 
 def _capped(lines: Iterable[str]) -> list[str]:
@@ -170,7 +162,7 @@ def _misplaced(rows: Iterable[Placement]) -> Iterator[str]:
     for station, found in places.items():
         latitude, longitude = min(found)
         squeeze = math.cos(math.radians(latitude))
-        apart_m = _METRES_PER_DEGREE * max(
+        apart_m = METRES_PER_DEGREE * max(
             math.hypot(north - latitude, ((east - longitude + 180) % 360 - 180) * squeeze)
             for north, east in found
         )

@@ -8,16 +8,13 @@ from wildsift.catalog import settings
 from wildsift.catalog.database import Catalog
 from wildsift.media.header import hash_file
 
-REMEMBERED_TABLES = 200
 _COPY_PREFIX = "events-edited-"
 
 
 def remember_table(catalog: Catalog, table: Path) -> None:
     """Note that the project knows all that `table` says: it was just written, or imported."""
     with catalog:
-        hashes = [*settings.EVENT_TABLES.get(catalog), hash_file(table)]
-        newest_first = list(dict.fromkeys(reversed(hashes)))[:REMEMBERED_TABLES]
-        settings.EVENT_TABLES.set(catalog, newest_first[::-1])
+        settings.remember_hash(catalog, settings.EVENT_TABLES, hash_file(table))
 
 
 def keep_if_edited(catalog: Catalog, table: Path) -> None:

@@ -39,8 +39,9 @@ def _effort(found: Answers) -> list[str]:
         return []
     moments = np.concatenate(working).astype("datetime64[s]").astype("datetime64[D]")
     trap_days = sum(each.trap_days for each in found.effort)
+    stations = "1 station" if len(working) == 1 else f"{len(working):,} stations"
     said = [
-        f"Cameras worked at {len(working):,} station{'s' * (len(working) > 1)} from {moments.min()}"
+        f"Cameras worked at {stations} from {moments.min()}"
         f" to {moments.max()}, for {trap_days:,.1f} trap-days."
     ]
     if assumed := len(found.stations.assumed):

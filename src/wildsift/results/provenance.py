@@ -6,8 +6,7 @@ from wildsift.catalog import models, settings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.exports import IMPORTED_MODEL
 from wildsift.catalog.settings import ChosenDetector, ChosenModel
-
-SPECIES_NAMED = 8  # a list for a whole region would fill the screen
+from wildsift.progress import listed
 
 
 def made_with(catalog: Catalog) -> dict[str, str]:
@@ -22,9 +21,7 @@ def made_with(catalog: Catalog) -> dict[str, str]:
     if choices["find"]:
         words["Find"] = ", ".join(choices["find"])
     if species := choices["species"]:
-        words["Species"] = ", ".join(species[:SPECIES_NAMED])
-        if len(species) > SPECIES_NAMED:
-            words["Species"] += f" and {len(species) - SPECIES_NAMED:,} more"
+        words["Species"] = listed(species)  # a list for a whole region would fill the screen
     if _is_imported(catalog, settings.VETO_MODEL.get(catalog)):
         words["Detector"] = "imported results"
     elif choices["detection"]:

@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from wildsift.formats.traps.stations import Station
+from wildsift.formats.traps.stations import METRES_PER_DEGREE, Station
 
 WIDTH_PX, TALLEST_PX = 900, 520
 _MARGIN_PX = 60
 _LEAST_SPAN_M = 500
-_METRES_PER_DEGREE = 111_320
 _RADII_PX = 4, 14
 _LETTER_PX, _LINE_PX = 7, 13
 
@@ -71,9 +70,9 @@ def _in_metres(degrees: Mapping[str, tuple[float, float]]) -> dict[str, tuple[fl
     """East and north of the first, also across the antimeridian."""
     first_longitude, _ = next(iter(degrees.values()))
     middle = sum(latitude for _, latitude in degrees.values()) / len(degrees)
-    east_m = _METRES_PER_DEGREE * math.cos(math.radians(middle))
+    east_m = METRES_PER_DEGREE * math.cos(math.radians(middle))
     return {
-        name: (((longitude - first_longitude + 180) % 360 - 180) * east_m, lat * _METRES_PER_DEGREE)
+        name: (((longitude - first_longitude + 180) % 360 - 180) * east_m, lat * METRES_PER_DEGREE)
         for name, (longitude, lat) in degrees.items()
     }
 

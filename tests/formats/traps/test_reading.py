@@ -205,9 +205,9 @@ def test_tags_come_from_digikam_lightroom_and_sidecars(tmp_path):
     save_photo(tmp_path / "c.jpg", xmp=XMP.format("dc:subject", "Hare", " ").encode())
     save_photo(tmp_path / "d.jpg")
     saved(tmp_path / "d.jpg.xmp", lightroom)
-    found = {file: list(names) for file, names in labels_of(tags.read(tmp_path)).items()}
+    found = {file: list(names) for file, names in labels_of(tags.read(tmp_path)[0]).items()}
     assert found == {"a.jpg": ["lynx"], "b.jpg": ["fox"], "d.jpg": ["fox"]}
-    assert "hare" in labels_of(tags.read(tmp_path, "keywords"))["c.jpg"]
+    assert "hare" in labels_of(tags.read(tmp_path, "keywords")[0])["c.jpg"]
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,8 @@ from itertools import pairwise
 from typing import Any
 
 from wildsift.formats.tables import heading_key
-from wildsift.formats.traps.stations import Deployment, Period, Station, Stations
+from wildsift.formats.traps.stations import METRES_PER_DEGREE, Deployment, Period, Station, Stations
 
-METRES_PER_DEGREE = 111_320
 CAMTRAPR_GAP = timedelta(hours=24)  # its default `min_gap_hours`
 
 Row = dict[str, Any]

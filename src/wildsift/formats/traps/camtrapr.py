@@ -78,7 +78,7 @@ def read(path: Path) -> Collection:
         station, camera = columns.cell("station", row), columns.cell("camera", row)
         first = f"{columns.cell('directory', row) or station}/{columns.cell('file name', row)}"
         labelled = columns.cell("labelled file", row)
-        file = first if labelled.casefold() in dates.BLANKS else labelled
+        file = first if labelled.casefold() in NO_VALUE_WORDS else labelled
         deployment = camera if camera.startswith(station) else f"{station}/{camera}".strip("/")
         stations[deployment] = station
         medium = media.setdefault((file, time), Medium(file, deployment, time, replaces_event=True))
@@ -126,7 +126,7 @@ def _label(medium: Medium, columns: LabelColumns, row: int, count: int | None) -
         columns.tally(row, label_columns.NO_LABEL)
     elif count == 0 and name != EMPTY_LABEL:
         columns.tally(row, label_columns.COUNT_OF_ZERO)
-    elif is_unedited and columns.cell("labelled file", row).casefold() in dates.BLANKS:
+    elif is_unedited and columns.cell("labelled file", row).casefold() in NO_VALUE_WORDS:
         columns.tally(row, label_columns.NAMED_BY_EVENT)
     else:
         is_first = not medium.observations

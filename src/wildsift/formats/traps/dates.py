@@ -10,8 +10,8 @@ from dateutil import parser
 
 from wildsift.errors import FormatError
 from wildsift.formats.tables import Table
+from wildsift.names import NO_VALUE_WORDS
 
-BLANKS = ("", "na", "n/a", "nan", "null", "-")
 CAPTURE_COLUMNS = {"date time": ("date time original", "timestamp"), "date": (), "time": ()}
 
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d\d){1,2}(?!\d)")
@@ -76,7 +76,7 @@ def _year_may_be_first(
 def _joined(table: Table, columns: Sequence[str]) -> list[str]:
     """For each row, the cells of `columns` that are filled in, as one text."""
     rows = zip(*(table[column] for column in columns), strict=True)
-    return [" ".join(cell for cell in row if cell.casefold() not in BLANKS) for row in rows]
+    return [" ".join(cell for cell in row if cell.casefold() not in NO_VALUE_WORDS) for row in rows]
 
 
 def _is_day_first(cells: Iterable[str]) -> bool | None:

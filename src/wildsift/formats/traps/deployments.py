@@ -11,7 +11,7 @@ from wildsift.formats.tables import Table, heading_key, read_table
 from wildsift.formats.traps import dates, positions
 from wildsift.formats.traps.collection import require_cells
 from wildsift.formats.traps.stations import Deployment, Placement
-from wildsift.names import class_name
+from wildsift.names import NO_VALUE_WORDS, class_name
 
 MAX_PAUSES = 9
 MAX_ROWS = 20_000
@@ -149,7 +149,7 @@ def _table(path: Path) -> Table:
 
 
 def _filled(cell: str) -> bool:
-    return cell.casefold() not in dates.BLANKS
+    return cell.casefold() not in NO_VALUE_WORDS
 
 
 def _values(table: Table, cells: list[str]) -> list[str]:

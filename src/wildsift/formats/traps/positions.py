@@ -9,7 +9,7 @@ import numpy as np
 
 from wildsift.errors import FormatError
 from wildsift.formats.tables import Table
-from wildsift.formats.traps.dates import BLANKS
+from wildsift.names import NO_VALUE_WORDS
 from wildsift.records import Values
 
 Position = tuple[float, float]
@@ -64,10 +64,12 @@ def read_positions(table: Table, crs: str | None) -> tuple[list[Position | None]
             continue
         northing, easting = point
         zone = table["utm zone"][row]
-        if zone.casefold() not in BLANKS:
+        if zone.casefold() not in NO_VALUE_WORDS:
             side = {"n": " north", "s": " south"}.get(table["hemisphere"][row][:1].lower(), "")
             try:
-                positions[row] = _converted(zone + side * zone.isdigit(), easting, northing)
+                positions[row] = _converted(
+                    zone + side if zone.isdigit() else zone, easting, northing
+                )
             except ValueError as error:
                 raise table.fault(row, "utm zone", str(error)) from error
         elif crs:

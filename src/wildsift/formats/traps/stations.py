@@ -7,6 +7,8 @@ from datetime import datetime, timedelta, timezone
 
 from wildsift.formats.traps import dates
 
+METRES_PER_DEGREE = 111_320  # of latitude
+
 Period = tuple[datetime, datetime]
 
 _NEVER = "9999-01-01"

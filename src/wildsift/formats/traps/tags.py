@@ -27,13 +27,11 @@ _TREES = {
 _FLAT = "{http://purl.org/dc/elements/1.1/}subject"
 
 
-def read(folder: Path, group: str = DEFAULT_GROUP) -> Collection:
-    """The files under `folder` that have tags below `group`, or for `keywords` any keyword."""
-    return read_with_groups(folder, group)[0]
+def read(folder: Path, group: str = DEFAULT_GROUP) -> tuple[Collection, list[str]]:
+    """The files under `folder` that have tags below `group`, or for `keywords` any keyword.
 
-
-def read_with_groups(folder: Path, group: str = DEFAULT_GROUP) -> tuple[Collection, list[str]]:
-    """As `read`, and the other groups that the files have tags in, the commonest first."""
+    With them come the other groups that the files have tags in, the commonest first.
+    """
     files = [entry.path for entry in scan(folder) if isinstance(entry, Found)]
     wanted = class_name(group)
     media, others = [], Counter[str]()
