@@ -20,13 +20,13 @@ every_fixture = pytest.mark.parametrize("name", ["traps", "sifted", "survey"])
 # Dies without cleaning up, when a connection is about to run its statement of that number.
 KILLED = """
 import itertools, os, pathlib, sqlite3, sys
-from wildsift.catalog.database import open_catalog
 count, connect = itertools.count(), sqlite3.connect
 def watched(*arguments, **options):
     connection = connect(*arguments, **options)
     connection.set_trace_callback(lambda _: next(count) == int(sys.argv[2]) and os._exit(9))
     return connection
 sqlite3.connect = watched
+from wildsift.catalog.database import open_catalog
 with open_catalog(pathlib.Path(sys.argv[1])):
     print(next(count))
 """
