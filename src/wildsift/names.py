@@ -52,6 +52,7 @@ _NAMESAKES = re.compile(
     r"\b(hunter|walker|ranger)\W?s (hartebeest|antelope|duiker|sunbird|cisticola|\w*(frog|toad"
     r"|snake|gecko|skink|lizard|shrew|bat|mouse|squirrel))s?\b"
     r"|\bman (faced|eating)\b|\b(bee|fly|snake|honey|termite|spider) hunter\b"
+    r"|\bchildren\W?s python"
 )
 _SET_UP = re.compile(
     r"\b(set ?up|take ?down|calibration|maintenance|servicing|(camera|cam) (check|test|service))\b"

@@ -133,3 +133,10 @@ def test_disputed_labels_and_those_of_another_file_are_no_truth(tmp_path):
     )
     matching = read_matched(tmp_path / "l.csv", dict.fromkeys("abc"))
     assert [label.file for label in matching.labels] == ["c"]
+
+
+@pytest.mark.parametrize(("cell", "warnings"), [("0.83", 1), ("high", 0)])
+def test_a_sheet_with_a_models_scores_is_pointed_out(tmp_path, cell, warnings):
+    write_csv(tmp_path / "a.csv", ["file", "label", "Confidence"], [["a.jpg", "fox", cell]])
+    notes = read_label_sheet(tmp_path / "a.csv").notes
+    assert sum("looks like a model's" in note for note in notes) == warnings

@@ -17,7 +17,7 @@ from wildsift.formats.label_columns import (
     LabelColumns,
 )
 from wildsift.formats.labels import FILE_HEADINGS
-from wildsift.formats.tables import Table, read_table
+from wildsift.formats.tables import Table, heading_key, read_table
 from wildsift.formats.traps import dates
 from wildsift.names import Subject, class_key
 from wildsift.records import EMPTY_LABEL, Details, Label, Scope
@@ -27,6 +27,8 @@ HEADER = (
     *("observer", "scope", "labelled_at"),
 )
 
+_SCORE_HEADINGS = ("score", "conf", "confidence", "probability")
+_SCORE = re.compile(r"0[.,]\d+")
 _FURTHER_LABELS = {f"label {n}": (f"species {n}",) for n in range(2, 6)}
 _OPTIONAL = {
     "count": COUNT_HEADINGS,
@@ -62,8 +64,18 @@ def read_label_sheet(path: Path) -> GivenLabels:
         for row, time in enumerate(times)
         if time
     ]
-    given.notes = columns.notes() + notes
+    given.notes = columns.notes() + notes + _notes_on_scores(table)
     return given
+
+
+def _notes_on_scores(table: Table) -> list[str]:
+    """People correct a model's table and import it, so it cannot be refused for its scores."""
+    return [
+        f"Warning: the column {heading} looks like a model's. Every row is taken as a person's"
+        " label, so keep only those that someone has checked."
+        for heading, cells in table.others.items()
+        if heading_key(heading) in _SCORE_HEADINGS and any(map(_SCORE.fullmatch, cells))
+    ]
 
 
 def _read(path: Path) -> Table:

@@ -113,6 +113,21 @@ def test_coco_labels_may_lack_boxes_or_cover_a_sequence(tmp_path):
     assert list(labels.values()) == [{"deer": None}] * 2 + [{"deer": 2}, {"empty": None}, {}]
 
 
+def test_a_models_results_converted_to_coco_are_no_labels(tmp_path):
+    document = {
+        "images": [{"id": name, "file_name": f"{name}.jpg"} for name in "abc"],
+        "categories": [{"id": 1, "name": "fox"}],
+        "annotations": [
+            {"image_id": "a", "category_id": 1, "score": 0.83},
+            {"image_id": "b", "category_id": 1, "score": 1.0},
+            {"image_id": "c", "category_id": 1},
+        ],
+    }
+    collection = read_collection(saved(tmp_path / "coco.json", document))
+    assert [list(medium.labels) for medium in collection.media] == [[], ["fox"], ["fox"]]
+    assert collection.notes[0] == "1 annotations have a score, as a model's do, and are left out."
+
+
 def test_timelapse_rows_nobody_filled_in_are_not_empty(tmp_path):
     sheet = """File,RelativePath,DateTime,Species,Count,Empty,Person
 a.jpg,S1\\C1,2024-03-01 10:00:00,Dog,2,false,true

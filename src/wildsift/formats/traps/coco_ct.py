@@ -61,6 +61,9 @@ def read(document: Mapping[str, Any], path: Path, faults: Faults) -> Collection:
             if reason := _NOT_PEOPLES.get(str(annotation.get("source"))):
                 skipped[reason] += 1
                 continue
+            if _is_scored(annotation):
+                skipped["annotations have a score, as a model's do"] += 1
+                continue
             count, details = _count(annotation, name), _details(annotation)
             observer = next((str(annotation[k]) for k in _OBSERVER_KEYS if annotation.get(k)), "")
             for medium in members:
@@ -72,6 +75,12 @@ def read(document: Mapping[str, Any], path: Path, faults: Faults) -> Collection:
     info = document.get("info")
     is_ours = isinstance(info, dict) and str(info.get("description")).startswith("wildsift ")
     return Collection("COCO Camera Traps", [*media.values()], notes=notes, is_from_wildsift=is_ours)
+
+
+def _is_scored(annotation: Mapping[str, Any]) -> bool:
+    """MegaDetector's results keep their scores as COCO. Some tools score a person's box 1."""
+    scores = (annotation.get(key) for key in ("score", "conf"))
+    return any(isinstance(score, int | float) and score < 1 for score in scores)
 
 
 def _details(annotation: Mapping[str, Any]) -> Details:
