@@ -38,6 +38,14 @@ class FormatError(WildsiftError):
     """A table or annotation file cannot be read without guessing."""
 
 
+class CellError(FormatError):
+    """The fault lies in one cell of a table. `problem` is the message without its place."""
+
+    def __init__(self, message: str, line: int = 0, column: str = "", problem: str = "") -> None:
+        super().__init__(message)
+        self.line, self.column, self.problem = line, column, problem
+
+
 class ClusterError(WildsiftError):
     """A Dask cluster cannot be reached, or cannot do the work."""
 

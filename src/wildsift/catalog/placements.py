@@ -112,6 +112,19 @@ def files_by_day(catalog: Catalog) -> dict[int, dict[str, int]]:
     return days
 
 
+def clock_shifts(catalog: Catalog) -> dict[int, str | None]:
+    """By a row's number, the shift that all its files have, which may be their folder's."""
+    query = """SELECT placement_id, min(clock_shift) FROM stays WHERE placement_id NOTNULL
+               GROUP BY 1 HAVING count(DISTINCT coalesce(clock_shift, '')) = 1"""
+    return dict(catalog.execute(query))
+
+
+def positions_in_files(catalog: Catalog) -> dict[int, tuple[float, float]]:
+    """The latitude and longitude that files record, by their ids."""
+    query = "SELECT id, latitude, longitude FROM counted WHERE latitude + longitude NOTNULL"
+    return {file_id: (north, east) for file_id, north, east in catalog.execute(query)}
+
+
 def packaged(catalog: Catalog) -> dict[int, str]:
     """By a file's id, the deployment to which an imported Camtrap DP gave it."""
     rows = catalog.execute(

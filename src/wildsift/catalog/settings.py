@@ -213,6 +213,9 @@ MILESTONES = Setting[dict[str, NotedMilestone]]("milestones", {})
 
 ANSWER_RULES = Setting[StoredRules]("answer_rules", {})
 
+ANSWERS_SUMMARY = Setting[dict[str, Any] | None]("answers_summary", None)
+"""The main figures of the last answers, as `results/summary.py` made them."""
+
 PACKAGE = Setting[dict[str, Any]]("package", {})
 """The metadata of the Camtrap DP that was last imported or exported."""
 

@@ -269,12 +269,15 @@ class Answers:
             for station, effort in self.occasion_effort.items()
         }
 
-    def notes(self) -> list[str]:
-        """What a reader must know before using the figures."""
-        notes = [
+    def notes_on_files(self) -> list[str]:
+        return [
             f"{count:,} files that are not empty {why}, and are not counted."
             for why, count in self.left_out.items()
         ]
+
+    def notes(self) -> list[str]:
+        """What a reader must know before using the figures."""
+        notes = self.notes_on_files()
         if assumed := self.stations.assumed:
             notes.append(
                 f"Effort at {listed(assumed, most=3)} runs from"

@@ -37,25 +37,34 @@ def store_sheet(
         for row, cards in zip(rows, cards_of, strict=True)
     ]
     merge.add(rows, cards_of, source)
+    store_merged(catalog, root, merge)
+    return merge.sheet, merge.notes
+
+
+def store_merged(catalog: Catalog, root: Path, merge: SheetMerge) -> None:
+    """Make its rows the project's, and place the files by them."""
     placements.replace(catalog, merge.rows)
-    layout = replace(layout, clock_shifts=merge.clock_shifts)
+    layout = replace(stored_layout(catalog), clock_shifts=merge.clock_shifts)
     store_layout(catalog, layout)
     regroup(catalog, root.name, layout)
     milestones.note(catalog, Milestone.STATIONS)
     milestones.forget(catalog, Milestone.STATIONS_SHEET)
-    return merge.sheet, merge.notes
 
 
 def _with_shift(row: Placement, cards: Cards, source: Path) -> Placement:
-    """The row with its clock's correction as a shift, which is known to be usable."""
     try:
-        if not row.true_time:
-            if row.clock_shift:
-                shifted(datetime(2000, 1, 1), row.clock_shift)
-            return row
-        shown = row.clock_time or find_photo(row.clock_photo or "", cards)[1]["camera_time"]
+        return with_usable_shift(row, cards)
     except WildsiftError as error:
         raise FormatError(f"{source}, the row for {row.name}: {error}") from error
+
+
+def with_usable_shift(row: Placement, cards: Cards) -> Placement:
+    """The row with its clock's correction as a shift. Raises `WildsiftError` if it has none."""
+    if not row.true_time:
+        if row.clock_shift:
+            shifted(datetime(2000, 1, 1), row.clock_shift)
+        return row
+    shown = row.clock_time or find_photo(row.clock_photo or "", cards)[1]["camera_time"]
     shift = shift_between(datetime.fromisoformat(shown), datetime.fromisoformat(row.true_time))
     return replace(row, clock_shift=shift, clock_time=shown)
 

@@ -15,7 +15,7 @@ SENSITIVE_GRID_DEGREES = 0.1  # about 11 km: GBIF's guidance for a highly sensit
 EVERY_STATION = "*"
 """Stands among the species once a grid has been given without any."""
 
-_FORGET = "none"
+FORGET = "none"
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class Sensitive:
             )
         names = [" ".join(name.lower().split()) for name in given]
         stored = settings.SENSITIVE.get(catalog)
-        if _FORGET in names:
+        if FORGET in names:
             stored = settings.SENSITIVE.default
-            names = [name for name in names if name != _FORGET]
+            names = [name for name in names if name != FORGET]
         if grid_degrees and not names:
             names = [EVERY_STATION]
         new = [name for name in dict.fromkeys(names) if name not in stored["species"]]

@@ -1,7 +1,7 @@
 """What a project's rows of deployments come to when another sheet is imported."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -59,6 +59,22 @@ class SheetMerge:
         fresh = [row for row in undated if not self._amend(earlier, row)]
         self._rows += self._with_stations([row for row in fresh if self._says_anything(row)], [])
 
+    def rewrite(
+        self, rows: Sequence[Placement], cards_of: Sequence[Cards], reclocked: Iterable[Cards]
+    ) -> None:
+        """Make these all the rows. They inherit nothing, so a blank cell takes a value away.
+
+        `reclocked` has the cards of each row whose clock's correction was changed.
+        """
+        self._rows = list(map(_Row, rows, cards_of))
+        for row in self._rows:
+            if not row.placement.sheet:
+                found_in = self._naming.paths_of(row.cards)
+                row.placement = replace(row.placement, found_in=found_in, sheet=self.sheet)
+        for cards in reclocked:
+            self._forget_shifts(cards)
+        self._with_stations(self._rows, [])
+
     def _check(self, new: Sequence[_Row], source: Path) -> None:
         stations = {row.station for row in self.rows}
         adds_stations = stations and all(r.placement.station and r.placement.working for r in new)
@@ -68,14 +84,9 @@ class SheetMerge:
                 f"No row of {source} names a camera ({new[0].placement.name} does not); name"
                 f" cameras by their folders, such as {example}."
             )
-        uses = Counter(
-            (row.cards or each.station, each.name, each.camera, each.starts_at)
-            for row in new
-            for each in [row.placement]
-        )
-        for (_, name, _, _), count in uses.items():
-            if count > 1:
-                raise FormatError(f"{source} has several rows for {name}; give each its own start.")
+        for at in repeated([row.placement for row in new], [row.cards for row in new]):
+            name = new[at].placement.name
+            raise FormatError(f"{source} has several rows for {name}; give each its own start.")
 
     def _forget_shifts(self, cards: Cards) -> None:
         """A row's shift takes the place of one that was given for the same cameras."""
@@ -186,6 +197,16 @@ class SheetMerge:
             row.placement = _amended(row.placement, own)
         covered = NO_CARDS.union(*(row.cards for row in about))
         return bool(about) and (about is at_station or new.cards <= covered)
+
+
+def repeated(rows: Sequence[Placement], cards_of: Sequence[Cards]) -> Iterator[int]:
+    """The number of each row that has the camera and the start of an earlier one."""
+    seen = set()
+    for at, (row, cards) in enumerate(zip(rows, cards_of, strict=True)):
+        key = cards or row.station, row.name, row.camera, row.starts_at
+        if key in seen:
+            yield at
+        seen.add(key)
 
 
 def _is_same_camera(old: Placement, new: Placement) -> bool:

@@ -10,7 +10,7 @@ from itertools import islice, starmap
 from pathlib import Path
 
 from wildsift.atomic import replacing
-from wildsift.errors import FormatError
+from wildsift.errors import CellError, FormatError
 from wildsift.formats.sheet_rows import MAX_TITLE_ROWS, NO_SHEET, Rows, readings
 from wildsift.names import NO_VALUE_WORDS
 
@@ -88,7 +88,8 @@ class Table:
     def fault(self, row: int, column: str, problem: str) -> FormatError:
         """An error to raise that names a cell's line and value."""
         cell = self[column][row][:60]
-        return FormatError(f"{self.path}, line {self.lines[row]}: {column} {cell!r} {problem}.")
+        line, said = self.lines[row], f"{column} {cell!r} {problem}."
+        return CellError(f"{self.path}, line {line}: {said}", line, column, said)
 
     def _number(self, row: int, column: str, cell: str, decimal_comma: bool) -> float | None:
         if cell.casefold() in NO_VALUE_WORDS:
@@ -152,6 +153,14 @@ def _read(
         )
     (table,) = tables.values()
     return replace(table, notes=notes)
+
+
+def typed_table(
+    name: str, header: Sequence[str], rows: Mapping[int, list[str]], names: Names
+) -> Table:
+    """The table of cells that were typed rather than saved in a file, with `rows` by their line."""
+    places = _places(list(header), names)
+    return _body(Path(name), list(header), places, iter(rows.items()), keep_others=True)
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

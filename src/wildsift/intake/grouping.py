@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import cast
@@ -13,6 +13,7 @@ from wildsift.catalog import files, placements, settings
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.species import SpeciesList
 from wildsift.errors import WildsiftError
+from wildsift.formats.traps.stations import Placement
 from wildsift.intake.cards import Card, FileRow, read_cards
 from wildsift.intake.clocks import clock_warning
 from wildsift.intake.events import Grouping, group
@@ -74,7 +75,22 @@ def naming_of(catalog: Catalog, root_name: str, layout: Layout) -> Naming:
 def regroup(catalog: Catalog, root_name: str, layout: Layout) -> None:
     """Place every file. The result depends on the folder's content, not the order it came in."""
     naming = naming_of(catalog, root_name, layout)
-    sheet = placements.stored(catalog)
+    study, original_of = lay_out(catalog, naming, placements.stored(catalog), layout)
+    placements.set_stays(catalog, study.stays)
+    settings.MISMATCHES.set(catalog, mismatches(study, original_of))
+    cameras = defaultdict(list)
+    for card in naming.cards:
+        cameras[study.cameras.names[card]].append(card)
+    rule = Grouping(event_gap_seconds=layout.event_gap_seconds)
+    writer = _Writer(catalog, study, original_of, rule)
+    for camera, cards in cameras.items():
+        writer.place(camera, cards, layout.camera_level is None)
+
+
+def lay_out(
+    catalog: Catalog, naming: Naming, sheet: Sequence[Placement], layout: Layout
+) -> tuple[Study, dict[int, int]]:
+    """The study that a sheet makes of the files, and each copy's original. It stores nothing."""
     named = naming.of(sheet)
     original_of = _originals_of_copies(files.sharing_a_picture(catalog), named, layout.top)
     study = reconcile(
@@ -87,15 +103,7 @@ def regroup(catalog: Catalog, root_name: str, layout: Layout) -> None:
         set(map(species_key, SpeciesList(catalog).names)),
         original_of,
     )
-    placements.set_stays(catalog, study.stays)
-    settings.MISMATCHES.set(catalog, mismatches(study, original_of))
-    cameras = defaultdict(list)
-    for card in naming.cards:
-        cameras[study.cameras.names[card]].append(card)
-    rule = Grouping(event_gap_seconds=layout.event_gap_seconds)
-    writer = _Writer(catalog, study, original_of, rule)
-    for camera, cards in cameras.items():
-        writer.place(camera, cards, layout.camera_level is None)
+    return study, original_of
 
 
 class _Writer:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import xxhash
 
@@ -24,7 +25,17 @@ _ESTIMATES = "psi", "psi_low", "psi_high", "p", "p_low", "p_high", "aic"
 _SUFFIXES = {Clock.CLOCK: "", Clock.SUN: "_sun"}
 
 
-def write_analyses(catalog: Catalog, analyses: Analyses, folder: Path) -> None:
+class Plot(NamedTuple):
+    """A file in `plots`, with the species that it is of, if it is not of all."""
+
+    file: str
+    kind: str
+    species: list[str]
+
+
+def write_analyses(catalog: Catalog, analyses: Analyses, folder: Path) -> list[Plot]:
+    """Returns the plots that were written."""
+
     def write(name: str, header: Sequence[str], rows: Iterable[Row], places: int = 4) -> None:
         rounded = ([round(c, places) if isinstance(c, float) else c for c in row] for row in rows)
         write_csv(folder / f"{name}.csv", header, rounded)
@@ -55,7 +66,7 @@ def write_analyses(catalog: Catalog, analyses: Analyses, folder: Path) -> None:
     write("occupancy_coefficients", ("species", "model", *Coefficient._fields), terms, places=6)
     _write_text(folder / "methods.txt", methods_paragraph(catalog, analyses) + "\n")
     _write_text(folder / "unmarked.R", r_lines(analyses))
-    _write_plots(analyses, folder / "plots")
+    return _write_plots(analyses, folder / "plots")
 
 
 def _or_blank(interval: Interval | None) -> Row:
@@ -98,35 +109,34 @@ def _models(analyses: Analyses) -> Iterator[Row]:
                 yield species, model.name, at, *_estimates(model, at), *ending
 
 
-def _write_plots(analyses: Analyses, folder: Path) -> None:
-    written = set()
-    for name, plot in _plots(analyses):
+def _write_plots(analyses: Analyses, folder: Path) -> list[Plot]:
+    written = []
+    for kind, species, plot in _plots(analyses):
         if plot:
-            _write_text(path := folder / f"{name}.svg", plot)
-            written.add(path)
+            name = "-".join([kind, *map(_stem, species)]) + ".svg"
+            _write_text(folder / name, plot)
+            written.append(Plot(name, kind, list(species)))
     # Plots of species that are gone. One that was saved from a drawing program starts otherwise.
-    for path in set(folder.glob("*.svg")) - written:
+    for path in set(folder.glob("*.svg")) - {folder / each.file for each in written}:
         with suppress(OSError):
             if path.read_bytes().startswith(_PLOT_START):
                 path.unlink()
+    return written
 
 
-def _plots(analyses: Analyses) -> Iterator[tuple[str, str | None]]:
-    yield "rates", plots.rates(analyses)
-    yield "occupancy", plots.occupancy(analyses)
+def _plots(analyses: Analyses) -> Iterator[tuple[str, Sequence[str], str | None]]:
+    yield "rates", [], plots.rates(analyses)
+    yield "occupancy", [], plots.occupancy(analyses)
     for species in analyses.species[: plots.MAX_SPECIES]:
-        yield f"map-{_stem(species)}", plots.rate_map(analyses, species)
-        yield f"history-{_stem(species)}", plots.history(analyses, species)
-        yield f"covariates-{_stem(species)}", plots.covariate_effects(analyses, species)
+        yield "map", [species], plots.rate_map(analyses, species)
+        yield "history", [species], plots.history(analyses, species)
+        yield "covariates", [species], plots.covariate_effects(analyses, species)
     for clock, patterns in analyses.patterns.items():
         suffix = _SUFFIXES[clock]
         for species in patterns.curves:
-            yield f"activity{suffix}-{_stem(species)}", plots.activity(analyses, clock, species)
+            yield f"activity{suffix}", [species], plots.activity(analyses, clock, species)
         for pair in plots.drawn_pairs(analyses, clock):
-            yield (
-                f"overlap{suffix}-{'-'.join(map(_stem, pair))}",
-                plots.overlap(analyses, clock, pair),
-            )
+            yield f"overlap{suffix}", pair, plots.overlap(analyses, clock, pair)
 
 
 def _stem(species: str) -> str:

@@ -23,6 +23,7 @@ from wildsift.formats.traps.stations import Stations
 from wildsift.results import answer_options, edited_events
 from wildsift.results.analysis_files import write_analyses
 from wildsift.results.estimates import write_estimates
+from wildsift.results.summary import summary_of
 from wildsift.results.table import judged_root, write_report, write_table
 
 ANSWERS_FOLDER = "answers"
@@ -92,9 +93,11 @@ def write_answers(
         write_estimates(catalog, found, folder / "estimates.csv")
         is_sensitive = bool(settings.SENSITIVE.get(catalog)["species"])
         _write_stations(found.stations, is_sensitive, folder / "stations.csv")
-        write_analyses(catalog, found.analyses, folder)
+        plots = write_analyses(catalog, found.analyses, folder)
+        summary = summary_of(catalog, found.analyses, plots)
         with catalog:
             milestones.note(catalog, Milestone.ANSWERS)
+            settings.ANSWERS_SUMMARY.set(catalog, summary)
         write_report(catalog, project, tally, found.analyses)
         found.waiting_edits = edited_events.waiting_edits(catalog, folder)
     return found

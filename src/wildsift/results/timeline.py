@@ -14,7 +14,7 @@ MOST_LANES = 400
 # A longer time with nothing in it is cut out, so that a clock of the year 2000 flattens nothing.
 LONGEST_BLANK_DAYS = 120
 _BREAK_PX = 22
-_MOST_BREAKS = 8
+_PX_FOR_A_BREAK = 112  # at least, so that most of the axis is left for days
 _MARK_PX = 2
 _TICK_PX = 80  # room for a date
 
@@ -55,19 +55,20 @@ class Timeline(NamedTuple):
 class _Axis:
     """Days, as their ordinals, to pixels."""
 
-    def __init__(self, spans: Iterable[tuple[int, int]]) -> None:
+    def __init__(self, spans: Iterable[tuple[int, int]], width_px: int) -> None:
+        self._width_px = width_px
         parts: list[list[int]] = []
         for first, last in sorted(spans):
             if parts and first - parts[-1][1] <= LONGEST_BLANK_DAYS:
                 parts[-1][1] = max(parts[-1][1], last + 1)
             else:
                 parts.append([first, last + 1])
-        while len(parts) > _MOST_BREAKS + 1:
+        while len(parts) > width_px // _PX_FOR_A_BREAK + 1:
             at = min(range(1, len(parts)), key=lambda n: parts[n][0] - parts[n - 1][1])
             parts[at - 1][1] = parts.pop(at)[1]
         days = sum(end - start for start, end in parts)
         # Each part has room for its date, however short it is.
-        self._day_px = (WIDTH_PX - (len(parts) - 1) * (_BREAK_PX + _TICK_PX)) / days
+        self._day_px = (width_px - (len(parts) - 1) * (_BREAK_PX + _TICK_PX)) / days
         longest = max(parts, key=lambda part: part[1] - part[0])
         self._parts, left = [], 0.0
         for part in parts:
@@ -93,7 +94,8 @@ class _Axis:
         """Each part's first day, then the starts of months, or of weeks if there is room."""
         ticks: list[tuple[float, str]] = []
         is_weekly = 30 * self._day_px > 3 * _TICK_PX
-        for (start, end, left), right in zip(self._parts, [*self.breaks, WIDTH_PX], strict=True):
+        rights = [*self.breaks, self._width_px]
+        for (start, end, left), right in zip(self._parts, rights, strict=True):
             ticks.append((round(left, 1), date.fromordinal(start).isoformat()))
             for day in map(date.fromordinal, range(start, min(end, date.max.toordinal()))):
                 if day.weekday() == 0 if is_weekly else day.day == 1:
@@ -117,12 +119,8 @@ class _Axis:
 
 def timeline(stations: Stations, files_by_day: Mapping[int, Mapping[str, int]]) -> Timeline | None:
     """`files_by_day` has each deployment's counts by date. None if nothing is dated."""
-    spans = [(_ordinal(day),) * 2 for days in files_by_day.values() for day in days]
-    dated = [each for each in stations.deployments if each.starts_at and each.ends_at]
-    spans += [(each.period[0].toordinal(), each.period[1].toordinal()) for each in dated]
-    if not spans:
+    if (axis := _axis(stations.deployments, files_by_day, WIDTH_PX)) is None:
         return None
-    axis = _Axis((first, last) for first, last in spans)
     members = defaultdict(list)
     for each in stations.deployments:
         members[each.station, each.camera].append(each)
@@ -130,6 +128,25 @@ def timeline(stations: Stations, files_by_day: Mapping[int, Mapping[str, int]]) 
     shown = sorted(lanes, key=lambda lane: not lane.stray_count)[:MOST_LANES]
     shown.sort(key=lambda lane: (lane.station, lane.camera))
     return Timeline(shown, axis.ticks, axis.breaks, len(lanes) - len(shown))
+
+
+def lane_for_each(
+    deployments: Sequence[Deployment], files_by_day: Mapping[int, Mapping[str, int]], width_px: int
+) -> Timeline | None:
+    """As `timeline`, with a lane for every deployment, in their order."""
+    if (axis := _axis(deployments, files_by_day, width_px)) is None:
+        return None
+    lanes = [_lane([each], files_by_day, axis) for each in deployments]
+    return Timeline(lanes, axis.ticks, axis.breaks, 0, width_px)
+
+
+def _axis(
+    deployments: Sequence[Deployment], files_by_day: Mapping[int, Mapping[str, int]], width_px: int
+) -> _Axis | None:
+    spans = [(_ordinal(day), _ordinal(day)) for days in files_by_day.values() for day in days]
+    dated = [each for each in deployments if each.starts_at and each.ends_at]
+    spans += [(each.period[0].toordinal(), each.period[1].toordinal()) for each in dated]
+    return _Axis(spans, width_px) if spans else None
 
 
 def _lane(

@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import datetime, time, timedelta
 from pathlib import Path
 
-from wildsift.errors import FormatError
-from wildsift.formats.tables import Table, heading_key, read_table
+from wildsift.errors import CellError, FormatError
+from wildsift.formats.tables import Table, heading_key, read_table, typed_table
 from wildsift.formats.traps import dates, positions
 from wildsift.formats.traps.collection import require_cells
 from wildsift.formats.traps.stations import Deployment, Placement
@@ -30,6 +30,7 @@ _CAMERA = ("camera", "camera name", "camera id", "cam", "serial", "serial number
 _SET = ("setup", "set", "deployed", "installed", "placed", "start", "deployment", "deploy")
 _FETCHED = ("retrieval", "retrieved", "collected", "removed", "pulled", "end", "pickup")
 _MARKED_NUMBER = re.compile(r"-?\d+([, '\u2019.]\d+)*[, '\u2019]\d+(\.\d+)?")
+_WHOLE_MINUTE = re.compile(r"(?<=-\d\d \d\d:\d\d):00$")
 _LIKE_A_DATE = re.compile(r"\d{1,4}([./-])\d\d?\1\d{2,4}\b")
 
 
@@ -69,6 +70,7 @@ _COLUMNS = {
 _PERIODS = [("start", "start time"), ("end", "end time")] + [
     (name,) for name in _COLUMNS if name.startswith("problem")
 ]
+_NAMING = {_NAME: ("deployment", "deployment id", *_FOLDER, *_CAMERA, *_STATION)}
 _NOT_COVARIATES = {heading_key(each) for each in (*_FROM_FILES, "location id", "location name")}
 
 
@@ -81,7 +83,35 @@ def read_deployments_with_notes(
     path: Path, time_zone: str | None = None, crs: str | None = None
 ) -> tuple[list[Placement], list[str]]:
     """As `read_deployments`, with notes. `time_zone` and `crs` are for rows that give none."""
-    table = _table(path)
+    return _placements(_table(path), time_zone, crs)
+
+
+def read_typed(
+    header: Sequence[str], rows: Mapping[int, Mapping[str, str]]
+) -> tuple[dict[int, Placement], list[str]]:
+    """Read rows of cells by heading, as if they were a file's. Both are by the rows' numbers.
+
+    A `CellError` has the row's number for its line, and the heading for its column.
+    """
+    cells = {at: [row.get(heading, "") for heading in header] for at, row in rows.items()}
+    table = typed_table("The sheet", header, cells, _NAMING | _COLUMNS)
+    try:
+        placements, notes = _placements(_completed(table), None, None)
+    except CellError as error:
+        keys = ["station"] if error.column == _NAME else [error.column]
+        keys += _COLUMNS.get(error.column, ())
+        headings = {heading_key(heading): heading for heading in header}
+        found = (headings[key] for key in map(heading_key, keys) if key in headings)
+        if error.column == _NAME:
+            error.problem = "This row needs a station or a folder."
+        error.column = next(found, "station")
+        raise
+    return dict(zip(table.lines, placements, strict=True)), notes
+
+
+def _placements(
+    table: Table, time_zone: str | None, crs: str | None
+) -> tuple[list[Placement], list[str]]:
     places, notes = positions.read_positions(table, crs)
     covariates = {
         heading: _values(table, cells)
@@ -128,12 +158,15 @@ def read_deployments_with_notes(
 
 
 def _table(path: Path) -> Table:
-    names = {_NAME: ("deployment", "deployment id", *_FOLDER, *_CAMERA, *_STATION)}
-    table = read_table(path, names, _COLUMNS, keep_others=True)
+    table = read_table(path, _NAMING, _COLUMNS, keep_others=True)
     if not len(table):
         raise FormatError(f"{path} has no rows below its header; add one for each camera.")
+    return _completed(table)
+
+
+def _completed(table: Table) -> Table:
     if len(table) > MAX_ROWS:
-        raise FormatError(f"{path} has over {MAX_ROWS:,} rows; give one for each deployment.")
+        raise FormatError(f"{table.path} has over {MAX_ROWS:,} rows; give one for each deployment.")
     # A station without photos has no folder, and may have no camera.
     choices = zip(*(table[name] for name in (_NAME, "folder", "camera", "station")), strict=True)
     table.columns[_NAME] = [next(filter(_filled, cells), cells[0]) for cells in choices]
@@ -225,7 +258,7 @@ def _covariate_notes(table: Table, covariates: Mapping[str, list[str]]) -> list[
 
 def sheet_of(deployments: Iterable[Deployment]) -> tuple[list[str], list[list[object]]]:
     """The header and rows of a sheet that `read_deployments` takes back."""
-    rows = [_cells(_rounded_out(each) if each.dates_assumed else each) for each in deployments]
+    rows = [_cells(rounded_out(each) if each.dates_assumed else each) for each in deployments]
     used = dict.fromkeys(name for row in rows for name, cell in row.items() if cell)
     first_pause = dict.fromkeys(("Problem1_from", "Problem1_to"))
     header = [
@@ -235,6 +268,18 @@ def sheet_of(deployments: Iterable[Deployment]) -> tuple[list[str], list[list[ob
     return header, [[row.get(name) for name in header] for row in rows]
 
 
+def cells_of(row: Placement) -> dict[str, str]:
+    """A stored row's filled cells by heading, which `read_typed` takes back."""
+    cells = _cells(Deployment(**vars(row), id=0, camera_id=row.camera))
+    if row.name not in (row.camera, row.station, cells["folder"]):
+        cells["deployment"] = row.name
+    return {
+        heading: row.covariates.get(heading) or _WHOLE_MINUTE.sub("", str(cell))
+        for heading, cell in cells.items()
+        if cell not in (None, "") and heading not in _FROM_FILES
+    }
+
+
 def as_cell(value: str | None) -> str | float | None:
     """A covariate to write. As text, a negative number would be guarded like a formula."""
     if value and re.fullmatch(r"-\d{1,15}(\.\d+)?", value):
@@ -242,7 +287,7 @@ def as_cell(value: str | None) -> str | float | None:
     return value
 
 
-def _rounded_out(deployment: Deployment) -> Deployment:
+def rounded_out(deployment: Deployment) -> Deployment:
     """To whole minutes, since a spreadsheet drops seconds, which would leave the last file out."""
 
     def rounded(text: str | None, of_file: str | None, minutes: int) -> str | None:

@@ -1,0 +1,1 @@
+"""The deployments as one sheet that a person edits in place."""

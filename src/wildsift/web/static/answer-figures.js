@@ -1,0 +1,86 @@
+// The answers' table of species, and their plots.
+
+import { fill, h, percent, thousands } from "./dom.js";
+import { field, menu } from "./forms.js";
+
+const PLOTS = {
+  rates: "Detection rates",
+  occupancy: "Occupancy",
+  activity: "Daily activity",
+  activity_sun: "Daily activity, by the sun",
+  covariates: "Occupancy by covariate",
+  overlap: "Overlap in activity",
+  overlap_sun: "Overlap, by the sun",
+  map: "Rates at the stations",
+  history: "Detection history",
+};
+const WIDE = ["map", "history"];
+
+function interval(values, digits) {
+  if (!values) return h("span.soft", "–");
+  const fraction = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  const [best, low, high] = values.map((value) => value.toLocaleString("en", fraction));
+  return [h("b", best), low !== high && h("span.soft", ` ${low} to ${high}`)];
+}
+
+export function totals({ stations, trap_days, species, unverified }) {
+  const events = species.reduce((sum, each) => sum + each.events, 0);
+  const figure = (value, text) => h("div.figure", h("b", thousands(value)), h("span", text));
+  return h(
+    "div.row",
+    figure(stations, stations === 1 ? "station" : "stations"),
+    figure(Math.round(trap_days), "trap-days"),
+    figure(species.length, "species"),
+    figure(events, "independent events on record"),
+    unverified > 0 && figure(unverified, "unverified, and in no figure"),
+  );
+}
+
+export function speciesTable({ species, stations }) {
+  const columns = {
+    species: ({ name }) => h("b", name),
+    events: ({ events }) => thousands(events),
+    "named by people": ({ share_confirmed }) => percent(share_confirmed),
+    "estimated in all": ({ estimated }) => interval(estimated, 0),
+    stations: (each) => `${each.stations} of ${stations}`,
+    "per 100 trap-days": ({ rate }) => interval(rate, 1),
+    occupancy: ({ psi }) => interval(psi, 2),
+    detection: ({ p }) => interval(p, 2),
+  };
+  const cells = Object.values(columns);
+  const rows = (each) => [
+    h("tr", cells.map((cell) => h("td", cell(each)))),
+    each.warnings.length > 0 &&
+      h("tr.caveat", h("td"), h("td", { colSpan: cells.length - 1 }, `Occupancy: ${each.warnings.join(" ")}`)),
+  ];
+  const header = h("tr", Object.keys(columns).map((title) => h("th", title)));
+  return h("table.answers-table", header, species.flatMap(rows));
+}
+
+function plot({ file, kind, species }, made_at) {
+  const src = `api/answers/plots/${encodeURIComponent(file)}?${made_at}`;
+  const alt = [PLOTS[kind], species.join(" and ")].filter(Boolean).join(": ");
+  const saving = h("a", { href: src, download: file, ariaLabel: `Save ${alt}` }, "Save");
+  const caption = h("figcaption", h("span", alt), saving);
+  return h(WIDE.includes(kind) ? "figure.broad" : "figure", h("img", { src, alt }), caption);
+}
+
+/** The plots of all species, and below them those of the one that is chosen. */
+export function plots({ plots, made_at }) {
+  const kinds = Object.keys(PLOTS);
+  const drawn = (isWanted) =>
+    plots
+      .filter(isWanted)
+      .sort((one, other) => kinds.indexOf(one.kind) - kinds.indexOf(other.kind))
+      .map((each) => plot(each, made_at));
+  const names = [...new Set(plots.flatMap(({ species }) => species))];
+  const choice = menu({});
+  fill(choice, names.map((name) => h("option", { value: name }, name)));
+  const own = h("div.plots");
+  choice.onchange = () => fill(own, drawn(({ species }) => species.includes(choice.value)));
+  choice.onchange();
+  return [
+    h("div.plots", drawn(({ species }) => !species.length)),
+    names.length > 0 && [field("Plots of", choice), own],
+  ];
+}

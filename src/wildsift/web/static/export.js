@@ -1,0 +1,92 @@
+// Export: the results in another tool's format, under a new name each time.
+
+import { call, settled } from "./api.js";
+import { fill, h, thousands } from "./dom.js";
+import { ExportForm } from "./export-form.js";
+import { FORMATS } from "./export-formats.js";
+import { button, ticked } from "./forms.js";
+import { LabelImport } from "./import-labels.js";
+import { JobPanel, startJob } from "./jobs.js";
+import { inAppWords } from "./words.js";
+
+const MOST_COUNTS = 8;
+
+export class Export {
+  title = "Export";
+  wide = true;
+  format = "xlsx";
+  formats = h("div.formats", { role: "radiogroup", ariaLabel: "Format" });
+  heading = h("div");
+  form = new ExportForm();
+  job = new JobPanel("export", (done) => this.exported(done));
+  refusal = h("p.warning", { role: "alert", hidden: true });
+  done = h("div.done", { role: "status", hidden: true });
+  labels = new LabelImport();
+  element = h(
+    "div.screen.study.exporting",
+    h("h2", "Export"),
+    h("p.lead", "Take the results to another tool. Nothing is overwritten, and your photos are only read."),
+    h(
+      "form.card.export",
+      { onsubmit: (event) => this.export(event) },
+      this.formats,
+      h(
+        "div.order",
+        [this.heading, this.form.element],
+        h("div.row", h("button.main", "Export")),
+        [this.job.element, this.refusal, this.done],
+      ),
+    ),
+    this.labels.element,
+  );
+
+  async open() {
+    await settled();
+    const known = await call("export");
+    const choice = (value) => {
+      const onchange = () => this.choose(value, true);
+      const input = h("input", { type: "radio", name: "format", checked: value === this.format, onchange });
+      return ticked(input, FORMATS[value]?.name ?? value);
+    };
+    const formats = new Set([...Object.keys(FORMATS), ...known.formats]);
+    if (!this.formats.children.length) fill(this.formats, [...formats].map(choice));
+    this.form.set(known);
+    this.choose(this.format);
+  }
+
+  choose(format, isOther = false) {
+    const { name = format, text = "", asks = [] } = FORMATS[(this.format = format)] ?? {};
+    fill(this.heading, h("h3", name), h("p.soft", text));
+    this.form.show(asks);
+    if (isOther) this.done.hidden = this.refusal.hidden = true;
+  }
+
+  async export(event) {
+    event.preventDefault();
+    this.done.hidden = this.refusal.hidden = true;
+    try {
+      await startJob("export", { format: this.format, ...this.form.order });
+    } catch (error) {
+      fill(this.refusal, error.message).hidden = false;
+    }
+  }
+
+  async exported({ out, is_file, counts, notes }) {
+    const name = out.split(/[\\/]/).at(-1);
+    const listed = counts.slice(0, MOST_COUNTS).map(([what, count]) => `${thousands(count)} ${what}`);
+    fill(
+      this.done,
+      h("b", `✓ Wrote ${name}`),
+      h("p.soft.path", out),
+      h("p", listed.join(" · "), counts.length > MOST_COUNTS && " · …"),
+      notes.length > 0 && h("ul.notes", notes.map((note) => h("li", inAppWords(note)))),
+      h(
+        "div.row",
+        button("Show in folder", () => call("export/show", {})),
+        is_file && h("a.button", { href: "api/export/file", download: name }, "Download"),
+      ),
+    ).hidden = false;
+    if (this.element.isConnected) await this.open();
+    this.done.scrollIntoView({ block: "nearest" });
+  }
+}
