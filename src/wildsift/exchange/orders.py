@@ -8,7 +8,6 @@ from pathlib import Path
 
 from wildsift.catalog import placements, settings
 from wildsift.catalog.database import open_catalog
-from wildsift.catalog.species import SpeciesList
 from wildsift.errors import FormatError
 from wildsift.exchange.export_job import Description, Exported, Publication
 from wildsift.exchange.exports import export
@@ -54,7 +53,6 @@ class Remembered:
     sampling_design: str | None
     sensitive: list[str]
     grid_degrees: float | None
-    species: list[str]
     detector: str | None
     incomplete: list[str]
 
@@ -76,7 +74,6 @@ def remembered(project: Path) -> Remembered:
             sampling_design=study.get("samplingDesign"),
             sensitive=hidden["species"],
             grid_degrees=hidden["grid_degrees"],
-            species=sorted(SpeciesList(catalog).in_use),
             detector=detector["name"] if detector else None,
             incomplete=list(dict.fromkeys(incomplete)),
         )

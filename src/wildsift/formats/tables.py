@@ -163,6 +163,11 @@ def typed_table(
     return _body(Path(name), list(header), places, iter(rows.items()), keep_others=True)
 
 
+def named_headings(header: Sequence[str], names: Names) -> dict[int, str]:
+    """By its place in `header`, the name of each column that is one of `names`."""
+    return {found[0]: name for name, found in _places(list(header), names).items()}
+
+
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write UTF-8 CSV, whole or not at all. None is a blank cell.
 

@@ -10,7 +10,7 @@ from wildsift.catalog.milestones import Milestone
 from wildsift.ecology.answers import Rules, mismatches
 from wildsift.formats.traps.stations import Stations
 from wildsift.guide.steps import Topic
-from wildsift.intake.mismatches import listed
+from wildsift.progress import listed
 from wildsift.results.answers import ANSWERS_FOLDER
 
 
@@ -76,6 +76,6 @@ def _station_gaps(catalog: Catalog, stations: Stations) -> list[Gap]:
     if unplaced := [each.name for each in stations if each.latitude is None or not each.time_zone]:
         texts.append(f"Maps and sun time need a position and a time zone for {listed(unplaced)}.")
     if found := mismatches(catalog):
-        more = f" ({len(found) - 1:,} more like this.)" if len(found) > 1 else ""
+        more = f" Other warnings: {len(found) - 1:,}." if len(found) > 1 else ""
         texts.append(found[0].removeprefix("Warning: ") + more)
     return [Gap(text, "stations") for text in texts]

@@ -5,22 +5,15 @@ from functools import partial
 from pathlib import Path
 
 from fastapi import APIRouter
-from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
 
 from wildsift.results.answers import ANSWERS_FOLDER, write_answers
 from wildsift.results.standing import Standing, read_standing
 from wildsift.results.table import REPORT_FILE, refresh_results
 from wildsift.web.jobs import JobStatus
+from wildsift.web.made import made_file
 from wildsift.web.opened import OpenProject
 from wildsift.web.showing import show_in_folder
-
-# Reports and plots carry their own styles and pictures. They run no script, and can ask nothing.
-_SELF_CONTAINED = {
-    "content-security-policy": "sandbox; default-src 'none'; img-src data:;"
-    " style-src 'unsafe-inline'; frame-ancestors 'none'",
-    "cache-control": "no-cache",
-}
 
 
 @dataclass
@@ -58,28 +51,19 @@ def answer_routes(opened: OpenProject) -> APIRouter:
 
     @routes.get("/tables/{name}")
     def table(name: str) -> FileResponse:
-        return FileResponse(_file_in(folder, name), filename=name, headers=_SELF_CONTAINED)
+        return made_file(folder, name)
 
     @routes.get("/plots/{name}")
     def plot(name: str) -> FileResponse:
-        path = _file_in(folder / "plots", name)
-        return FileResponse(path, media_type="image/svg+xml", headers=_SELF_CONTAINED)
+        return made_file(folder / "plots", name)
 
     @routes.get("/report")
     def report() -> FileResponse:
         refresh_results(project, always=not (project / REPORT_FILE).exists())
-        return FileResponse(_file_in(project, REPORT_FILE), headers=_SELF_CONTAINED)
+        return made_file(project, REPORT_FILE)
 
     @routes.post("/show")
     def show() -> None:
         show_in_folder(folder)
 
     return routes
-
-
-def _file_in(folder: Path, name: str) -> Path:
-    """Found by listing, so that no name leads out of the folder."""
-    for path in folder.glob("*"):
-        if path.name == name and path.is_file():
-            return path
-    raise HTTPException(404, f"{name} is no longer there; make the answers again.")

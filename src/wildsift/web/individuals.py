@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,12 +14,15 @@ from wildsift.catalog import changes, coats
 from wildsift.catalog.database import open_catalog
 from wildsift.errors import SourceError, WildsiftError
 from wildsift.identify import desk, naming
+from wildsift.identify.job import identify
 from wildsift.identify.register import Register
 from wildsift.identify.sightings import choose_species
 from wildsift.identify.tables import write_tables
 from wildsift.media.stills import decode_still
 from wildsift.media.thumbnail import thumbnail
 from wildsift.review.pictures import FULL_PX, Pictures
+from wildsift.web.jobs import JobStatus
+from wildsift.web.opened import OpenProject
 
 Id = Annotated[int, InPath(ge=0, lt=2**62)]
 Tab = Annotated[str, Header(alias="x-tab", max_length=64)]
@@ -35,6 +39,17 @@ def individual_routes(project: Path, pictures: Pictures) -> Iterator[APIRouter]:
     with open_catalog(project) as catalog:
         if changes.position(catalog) != start and coats.species_matched(catalog):
             write_tables(catalog)
+
+
+def identify_routes(opened: OpenProject) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.post("/identify")
+    def compare(species: MaybeText = None) -> JobStatus:
+        job = partial(identify, opened.path, species=species)
+        return opened.jobs.start("identify", "Comparing coats", job)
+
+    return routes
 
 
 def _routes(project: Path, pictures: Pictures) -> APIRouter:

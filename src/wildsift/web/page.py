@@ -22,12 +22,15 @@ from wildsift.review.history import Undone, undo_change
 from wildsift.review.pictures import Pictures
 from wildsift.web import hosting
 from wildsift.web.aerial import aerial_routes
+from wildsift.web.answers import answer_routes
+from wildsift.web.exchange import exchange_routes
 from wildsift.web.folders import folder_routes
-from wildsift.web.individuals import individual_routes
+from wildsift.web.individuals import identify_routes, individual_routes
 from wildsift.web.jobs import job_routes
 from wildsift.web.labelling import change_routes, event_routes, picture_routes
 from wildsift.web.opened import OpenProject
 from wildsift.web.parameters import Tab
+from wildsift.web.stations import station_routes
 from wildsift.web.survey import survey_routes, write_corrections
 
 MAX_REQUEST_BYTES = 16_000_000  # the names of 300,000 events that were passed over
@@ -36,6 +39,10 @@ SCREEN_ROUTES: list[Callable[[OpenProject], APIRouter]] = [
     lambda opened: job_routes(opened.jobs),
     lambda opened: folder_routes(),
     aerial_routes,
+    station_routes,
+    answer_routes,
+    exchange_routes,
+    identify_routes,
 ]
 """Served under `api/` from the start, when the project may have no catalog yet."""
 

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Body, Response
 from wildsift.exchange.imports import import_deployments
 from wildsift.exchange.stations_sheet.drafts import Draft
 from wildsift.exchange.stations_sheet.job import Checked, check_sheet, save_sheet, write_draft
+from wildsift.formats.traps.deployments import in_our_headings
 from wildsift.web.jobs import JobStatus
 from wildsift.web.opened import OpenProject
 from wildsift.web.parameters import Text
@@ -23,6 +24,10 @@ def station_routes(opened: OpenProject) -> APIRouter:
     @routes.post("/check")
     def check(draft: Draft) -> Checked:
         return check_sheet(project, draft)
+
+    @routes.post("/headings")
+    def headings(cells: list[str]) -> list[str] | None:
+        return in_our_headings(cells)
 
     @routes.post("/save")
     def save(draft: Draft) -> JobStatus:

@@ -71,7 +71,7 @@ def carried_over(draft: Draft, stored: Sequence[Cells]) -> Draft:
 
 
 def _on_successor(row: Row, fresh: list[Cells]) -> Row:
-    """Lay an edited row over the stored one that has taken its place, and take that from `fresh`."""
+    """Lay an edited row over the stored one that has replaced it, which leaves `fresh`."""
     was = row.was or {}
     known = row.was or row.cells
     for headings in (("folder", "station", "camera", "start"), ("folder", "camera"), ("station",)):

@@ -33,7 +33,7 @@ class Fault(NamedTuple):
 
 @dataclass
 class Edited:
-    """`numbers` has the place in the draft of each row of `merge`, which lacks those with faults."""
+    """`numbers` has the place in the draft of each row of `merge`: those that can be read."""
 
     merge: SheetMerge
     numbers: list[int]
@@ -122,7 +122,7 @@ def _read_all(
     faults: list[Fault] = []
     while len(faults) < MOST_FAULTS:
         try:
-            return *read_typed(header, rows), faults
+            read, notes = read_typed(header, rows)
         except CellError as error:
             at, heading = error.line, error.column
             if not any(fault[:2] == (at, heading) for fault in faults):
@@ -131,6 +131,10 @@ def _read_all(
                 rows[at] = {name: cell for name, cell in rows[at].items() if name != heading}
             else:
                 del rows[at]
+        else:
+            text = "This would be taken for a row of headings or totals; rename it, or delete it."
+            faults += [Fault(at, "station", text) for at in rows if rows[at] and at not in read]
+            return read, notes, faults
     return {}, [], faults
 
 

@@ -165,7 +165,9 @@ def _deployments(
         days[at] = Counter(time.date().isoformat() for time in times)
         first, last = (min(times).isoformat(), max(times).isoformat()) if times else (None, None)
         places = sorted(positions[each] for each in file_ids[at] if each in positions)
-        latitude, longitude = (round(x, 6) for x in places[len(places) // 2]) if places else _NOWHERE
+        latitude, longitude = (
+            (round(x, 6) for x in places[len(places) // 2]) if places else _NOWHERE
+        )
         completed = replace(
             row,
             starts_at=row.starts_at or first,
@@ -188,7 +190,9 @@ def _deployments(
 
 
 def _suggested(each: Deployment) -> Placement:
-    return Placement(each.name, "", each.station, folders=each.folders, clock_shift=each.clock_shift)
+    return Placement(
+        each.name, "", each.station, folders=each.folders, clock_shift=each.clock_shift
+    )
 
 
 def _hints(each: Deployment) -> Cells:

@@ -7,7 +7,7 @@ from datetime import datetime, time, timedelta
 from pathlib import Path
 
 from wildsift.errors import CellError, FormatError
-from wildsift.formats.tables import Table, heading_key, read_table, typed_table
+from wildsift.formats.tables import Table, heading_key, named_headings, read_table, typed_table
 from wildsift.formats.traps import dates, positions
 from wildsift.formats.traps.collection import require_cells
 from wildsift.formats.traps.stations import Deployment, Placement
@@ -107,6 +107,15 @@ def read_typed(
         error.column = next(found, "station")
         raise
     return dict(zip(table.lines, placements, strict=True)), notes
+
+
+def in_our_headings(cells: Sequence[str]) -> list[str] | None:
+    """Another sheet's header as `cells_of` would have it. None if the cells are no header."""
+    names = named_headings(cells, _COLUMNS)
+    if not {"station", "folder", "camera", "start", "end", "latitude"} & set(names.values()):
+        return None
+    ours = {at: re.sub(r"problem (\d) ", r"Problem\1_", name) for at, name in names.items()}
+    return [ours.get(at, cell) for at, cell in enumerate(cells)]
 
 
 def _placements(

@@ -36,9 +36,10 @@ const TABLES = {
 
 const card = (title, ...children) => h("section.card", h("h3", title), ...children);
 
-function gapLine([text, topic]) {
+function gapLine([topic, gaps]) {
   const [screen, action] = MENDED_IN[topic];
-  return h("div.gap", h("p", inAppWords(text)), h("a.button", { href: `#${screen}` }, action));
+  const texts = gaps.map(([text]) => h("p", inAppWords(text)));
+  return h("div.gap", h("div", texts), h("a.button", { href: `#${screen}` }, action));
 }
 
 function tables(files) {
@@ -87,16 +88,19 @@ export class Answers {
     this.refusal.hidden = true;
     try {
       await startJob("answers", question);
+      this.isAwaited = true;
     } catch (error) {
       fill(this.refusal, error.message).hidden = false;
     }
   }
 
-  made(edits) {
+  async made(edits) {
     fill(this.refusal, edits.map(inAppWords).join(" ")).hidden = !edits.length;
     this.form.isTouched = false;
     this.drawn = null;
-    return this.open();
+    await this.open();
+    if (this.isAwaited) this.found.scrollIntoView({ behavior: "smooth" });
+    this.isAwaited = false;
   }
 
   /** Another job that ends, such as a run, may have put the answers out of date. */
@@ -114,7 +118,7 @@ export class Answers {
     const stale = "These answers are out of date: labels, stations or photos have changed since.";
     fill(this.outdated, stale).hidden = !summary || is_current;
     this.found.classList.toggle("stale", !is_current);
-    const lacking = card("Still a guess, or missing", gaps.map(gapLine));
+    const lacking = card("Still a guess, or missing", [...Map.groupBy(gaps, ([, topic]) => topic)].map(gapLine));
     fill(this.gaps, gaps.length > 0 && lacking);
     const state = JSON.stringify([summary, files]);
     if (state === this.drawn) return;

@@ -84,6 +84,7 @@ export const known = { project: null, state: null };
 export function remembered(name, storage = sessionStorage) {
   const key = `${name} ${known.project.path}`;
   return {
+    key,
     get: () => JSON.parse(storage.getItem(key)),
     set: (value) => storage.setItem(key, JSON.stringify(value)),
   };

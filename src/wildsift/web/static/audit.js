@@ -1,14 +1,31 @@
 // The audit: label a random sample, then the few events that could change a detection history.
 
-import { call, known, settled } from "./api.js";
+import { call, settled } from "./api.js";
 import { estimatesPanel, figures } from "./audit-figures.js";
 import { dialog, row } from "./dialogs.js";
 import { counted, fill, h } from "./dom.js";
+import { animals } from "./forms.js";
 import { Grid } from "./grid.js";
 
 const USUAL_SIZE = 300;
 const USUAL_MORE = 100;
 const EMPTIES = "empty";
+
+function introduction(onclick) {
+  const gains = [
+    ["How many there really are. ", "Each species' events are estimated, with an interval."],
+    ["What was missed. ", "You learn how many animals were set aside as empty."],
+    ["Which guesses to believe. ", "Those that prove right count as records, so you need not label them."],
+  ];
+  return h(
+    "div.sample-start",
+    { hidden: true },
+    h("h2", "Check a sample"),
+    h("p.lead", `You need not label everything. Label about ${USUAL_SIZE} events that are drawn at random, with the model's guesses hidden. It takes about half an hour, and you can stop and come back.`),
+    h("ul", gains.map(([gain, how]) => h("li", h("b", gain), how))),
+    h("div.row", h("button.main", { onclick }, "Draw a sample")),
+  );
+}
 
 export class Audit {
   title = "Audit";
@@ -21,7 +38,8 @@ export class Audit {
     changed: () => this.follow(),
     reveal: (events) => void this.goTo(this.events.findIndex((name) => events.includes(name))),
   });
-  element = h("div.column", this.summary, this.panel, this.grid.element);
+  start = introduction(() => this.drawSample(false));
+  element = h("div.column", this.start, this.summary, this.panel, this.grid.element);
   first = 0;
   count = 0;
   precision = 0.2;
@@ -42,7 +60,7 @@ export class Audit {
       ? this.events.indexOf(event)
       : this.audit?.events.findIndex(({ missed }) => missed === null);
     if (this.events.length) return this.goTo(Math.max(next, 0));
-    return this.grid.show([], 0, "No sample has been drawn yet.");
+    return this.grid.show([], 0, " ");
   }
 
   async read() {
@@ -100,13 +118,11 @@ export class Audit {
   async drawSample(more) {
     const value = more ? USUAL_MORE : USUAL_SIZE;
     const size = h("input", { type: "number", min: 1, required: true, value });
-    const names = new Set([...known.state.labels.map(([name]) => name), ...known.state.guesses]);
-    names.delete(EMPTIES);
     const focus = h(
       "select",
       h("option", { value: "" }, "every kind of event"),
       h("option", { value: EMPTIES }, "only what was called empty"),
-      [...names].sort().map((name) => h("option", { value: name }, `every kind, favouring ${name}`)),
+      animals().sort().map((name) => h("option", { value: name }, `every kind, favouring ${name}`)),
     );
     const warning = "The checks so far stay as labels, but the estimates and the test start anew.";
     const body = [
@@ -131,16 +147,16 @@ export class Audit {
     const button = (style, text, onclick) => h(`button${style}`, { onclick }, text);
     const histories = button("", "Mend histories", () => this.offerCandidates());
     this.panel.hidden = !audit || Boolean(candidates);
+    this.start.hidden = Boolean(audit || candidates);
+    dispatchEvent(new Event("state"));
     if (candidates) {
       const text = `${counted(candidates.length, "event")} could change a detection history: the likeliest for each station and occasion that nobody has confirmed.`;
       const back = button("", "Back to the sample", () => this.open());
       return fill(this.summary, h("p.intro", text), back);
     }
     if (!audit) {
-      const text =
-        "Label a random sample, to learn how many events of each species there are, how many animals were set aside, and which guesses can count as records.";
-      const start = button(".main", "Draw a sample", () => this.drawSample(false));
-      return fill(this.summary, h("p.intro", text), histories, start);
+      const text = "For occupancy alone, it may be enough to label the few events that could change a detection history.";
+      return fill(this.summary, h("p.intro", text), histories);
     }
     const setPrecision = (precision) => {
       this.precision = precision;
@@ -155,7 +171,7 @@ export class Audit {
       figures(audit),
       h(
         "div.together.push",
-        button(audit.complete ? ".main" : "", "Check more", () => this.drawSample(true)),
+        button(audit.unreached || !audit.current ? ".main" : "", "Check more", () => this.drawSample(true)),
         histories,
         button(".quiet", "New sample", () => this.drawSample(false)),
       ),
@@ -176,8 +192,18 @@ export class Audit {
       return h("p.notice.warning", text);
     }
     if (!current) return h("p.notice.warning", "The verdicts have changed since; check more.");
-    if (complete) return h("p.notice.fine", "The sample is finished.");
+    const onwards = h("a", { href: "#answers" }, "Go on to the answers ›");
+    if (complete) return h("p.notice.fine", "The sample is finished. ", onwards);
     return h("p.notice.soft", "The model's guesses are hidden. Label every event, in this order.");
+  }
+
+  next() {
+    const { audit } = this;
+    if (!audit) return { text: "Label some events that are drawn at random." };
+    if (audit.unreached || !audit.current) return { text: "Press Check more, to sample what is new." };
+    const left = audit.events.filter(({ missed }) => missed === null).length;
+    if (left) return { text: `Label the ${counted(left, "event")} left in the sample.` };
+    return { text: "Work out rates, activity and occupancy.", to: "answers", button: "Answers" };
   }
 
   commands() {

@@ -3,7 +3,7 @@
 import { chooseFile, chooseFolder } from "./chooser.js";
 import { counted, fill, h } from "./dom.js";
 import { GRIDS, SAMPLING_DESIGNS } from "./export-formats.js";
-import { button, checkbox, field, menu, ticked } from "./forms.js";
+import { animals, button, checkbox, field, menu, ticked } from "./forms.js";
 
 const EVERY_STATION = "*";
 const USUAL_DETECTOR = "megadetector";
@@ -73,7 +73,7 @@ export class ExportForm {
     }
     const box = (value) =>
       ticked(checkbox({ value, checked: chosen.includes(value) }), value === EVERY_STATION ? "every station" : value);
-    fill(this.hidden, [...new Set([EVERY_STATION, ...known.sensitive, ...known.species])].map(box));
+    fill(this.hidden, [...new Set([EVERY_STATION, ...known.sensitive, ...animals()])].map(box));
     const grids = Object.entries({ [degrees]: `${degrees}°`, ...GRIDS }).sort(([a], [b]) => a - b);
     fill(this.grid, grids.map(([value, text]) => h("option", { value }, text))).value = degrees;
     const { incomplete } = known;

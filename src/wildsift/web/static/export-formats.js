@@ -25,8 +25,8 @@ export const FORMATS = {
     asks: [...SHARED, "link"],
   },
   megadetector: {
-    name: "Timelapse (MegaDetector JSON)",
-    text: "Boxes and names, to load into Timelapse as recognitions.",
+    name: "Timelapse",
+    text: "Boxes and names as MegaDetector JSON, to load into Timelapse as recognitions.",
     asks: ["people"],
   },
   labels: {

@@ -1,5 +1,6 @@
 // The fields of the screens' forms.
 
+import { known } from "./api.js";
 import { h } from "./dom.js";
 
 /** A control under its name, with a line of `help` below. */
@@ -18,6 +19,12 @@ export const menu = (options) =>
     "select",
     Object.entries(options).map(([value, text]) => h("option", { value }, text)),
   );
+
+/** The names that people or the model have given, commonest label first. */
+export function animals() {
+  const names = new Set([...known.state.labels.map(([name]) => name), ...known.state.guesses]);
+  return [...names].filter((name) => name !== "empty");
+}
 
 export const button = (text, onclick, style = "") =>
   h(`button${style}`, { type: "button", onclick }, text);

@@ -3,12 +3,13 @@
 import { readAddress, writeAddress } from "./address.js";
 import { call, save } from "./api.js";
 import { change, undo } from "./changes.js";
+import { Comparing } from "./comparing.js";
 import { clamp, counted, fill, h, thousands, toast } from "./dom.js";
 import { closeUp, drawSheets, whereAndWhen } from "./individual-sheets.js";
 import { Stage } from "./stage.js";
 
 const NOT_STARTED =
-  "To tell animals apart by their coats, run `wildsift identify --species NAME` and come back.";
+  "Tell animals apart by their coats. wildsift proposes who each one is, and you confirm it.";
 
 const nameOf = ({ individuals }) => individuals[0] ?? "another with no name";
 const scoreOf = ({ score }) => (score === null ? "same moment" : score.toFixed(2));
@@ -29,7 +30,7 @@ function linkedStages() {
 }
 
 function verdict({ seen, offers, is_probably_new, look_alikes }) {
-  if (seen.coat === null) return "No coat was found here, or `wildsift identify` has not seen it.";
+  if (seen.coat === null) return "No coat was found here, or it came after Compare coats was pressed.";
   const alike = look_alikes > 0 && ` It looks like ${counted(look_alikes, "other")} with no name.`;
   if (is_probably_new) return ["Probably new: no known coat matches well.", alike];
   return [!offers.length && "There is nobody to compare it with.", alike];
@@ -50,7 +51,11 @@ export class Individuals {
     this.offers,
   );
   sheets = h("div.sheets");
-  element = h("div.column.individuals", this.toolbar, this.matching, this.sheets);
+  comparing = new Comparing((species) => {
+    writeAddress("individuals", { species });
+    return this.open();
+  });
+  element = h("div.column.individuals", this.toolbar, this.comparing.element, this.matching, this.sheets);
   showsPatches = true;
   skipped = [];
 
@@ -117,6 +122,7 @@ export class Individuals {
           ]
         : h("p.intro", NOT_STARTED),
       this.isMatching && h("p.intro", h("b", verdict(this.data.case))),
+      this.comparing.button(species),
     );
     this.matching.hidden = !this.isMatching;
     this.sheets.hidden = this.isMatching;

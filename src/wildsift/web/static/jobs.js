@@ -2,6 +2,7 @@
 
 import { call, known } from "./api.js";
 import { byId, fill, h, percent, thousands } from "./dom.js";
+import { inAppWords } from "./words.js";
 
 const isUnderWay = (job) => ["running", "stopping"].includes(job?.state);
 
@@ -83,7 +84,8 @@ export class JobPanel {
   draw() {
     const { job } = this;
     this.progress.hidden = !isUnderWay(job);
-    if (this.fault.textContent !== (job?.error ?? "")) fill(this.fault, job?.error);
+    const error = inAppWords(job?.error ?? "");
+    if (this.fault.textContent !== error) fill(this.fault, error);
     this.fault.hidden = !job?.error;
     this.element.hidden = this.progress.hidden && this.fault.hidden;
     if (!job) return;

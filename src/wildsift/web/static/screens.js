@@ -14,11 +14,14 @@ import { Estimate } from "./aerial-estimate.js";
 import { SurveyExport } from "./aerial-export.js";
 import { Frames } from "./aerial-frames.js";
 import { SurveyMap } from "./aerial-map.js";
+import { Answers } from "./answers.js";
 import { Audit } from "./audit.js";
 import { Background } from "./background.js";
+import { Export } from "./export.js";
 import { Individuals } from "./individuals.js";
 import { Queue } from "./queue.js";
 import { SpeciesList } from "./species-list.js";
+import { Stations } from "./stations.js";
 import { Survey } from "./survey.js";
 
 const hasEvents = (project) => project.has_events;
@@ -27,8 +30,10 @@ const hasFrames = (project) => isAerial(project) && project.is_survey;
 
 export const SCREENS = [
   { name: "events", when: hasEvents, make: () => new Queue() },
-
+  { name: "stations", when: hasEvents, make: () => new Stations() },
   { name: "audit", when: hasEvents, make: () => new Audit() },
+  { name: "answers", when: hasEvents, make: () => new Answers() },
+  { name: "export", when: hasEvents, make: () => new Export() },
 
   { name: "species", when: hasEvents, make: () => new SpeciesList() },
   { name: "backgrounds", when: hasEvents, make: () => new Background() },

@@ -4,16 +4,16 @@ const DATE = "as 2024-03-31, which means noon, or 2024-03-31 14:05";
 
 const KNOWN = {
   station: [112, "The place. Two cameras with one station are a pair, and count an animal once."],
-  folder: [120, "The camera's folder. Leave it blank for a station that has no photos."],
-  start: [128, `When you set the camera, ${DATE}. The first photo may be much later.`],
-  end: [128, `When you fetched it, or when it stopped, ${DATE}.`],
+  folder: [112, "The camera's folder. Leave it blank for a station that has no photos."],
+  start: [136, `When you set the camera, ${DATE}. The first photo may be much later.`],
+  end: [136, `When you fetched it, or when it stopped, ${DATE}.`],
   latitude: [82, "In degrees, as 45.1234 or 45°07'24\"N."],
-  longitude: [82, "In degrees, as -3.5 or 3.5 W."],
+  longitude: [84, "In degrees, as -3.5 or 3.5 W."],
   "time zone": [118, "As Europe/Zagreb or UTC+01:00. Sun time and Camtrap DP need it."],
-  "clock shift": [78, "What to add to a wrong clock, as +1y, -2d3h or +90 min."],
+  "clock shift": [86, "What to add to a wrong clock, as +1y, -2d3h or +90 min."],
   camera: [100, "The camera's own name or serial number."],
-  "camera time": [128, "What the camera's clock showed at the true time."],
-  "true time": [128, "What your watch showed at the camera time. This corrects the clock."],
+  "camera time": [150, "What the camera's clock showed at the true time."],
+  "true time": [150, "What your watch showed at the camera time. This corrects the clock."],
   "clock zone": [118, "The zone that the camera was set to, if it is not the time zone."],
   deployment: [140, "The deployment's own name, as in a Camtrap DP."],
   easting: [90, "Metres east. With the UTM zone, it is saved as latitude and longitude."],
@@ -26,7 +26,7 @@ export function column(heading) {
   const [, number, side] = OUTAGE.exec(heading) ?? [];
   if (side) {
     const help = "A time in which the camera did not work. A date means the whole day.";
-    return { title: `Outage ${number > 1 ? `${number} ` : ""}${side}`, widthPx: 96, help };
+    return { title: `Outage ${number > 1 ? `${number} ` : ""}${side}`, widthPx: 104, help };
   }
   if (!Object.hasOwn(KNOWN, heading)) {
     return { title: heading, widthPx: 110, help: "Your own column. Occupancy can depend on it." };

@@ -8,11 +8,12 @@ import { column } from "./station-columns.js";
 import { askColumns, askHints, askSheet } from "./station-dialogs.js";
 import { cellOf, Draft } from "./station-draft.js";
 import { StationGrid } from "./station-grid.js";
-import { paste, pastedLines } from "./station-paste.js";
+import { headerOf, paste, pastedLines } from "./station-paste.js";
 import { legend } from "./station-timeline.js";
 import { inAppWords } from "./words.js";
 
 const CHECK_AFTER_MS = 400;
+const NEWS_MS = 5000;
 const MOST_LISTED = 100;
 const INTRO =
   "When did each camera work, and where? Grey text is only what the photos suggest: it is not saved until you type in its place.";
@@ -73,6 +74,7 @@ export class Stations {
   reload() {
     this.draft.restore();
     this.draft.undos = [];
+    this.lock(Boolean(this.draft.savedBy));
     if (this.element.isConnected) this.open();
   }
 
@@ -80,15 +82,19 @@ export class Stations {
   check() {
     clearTimeout(this.timer);
     this.isBehind = true;
-    this.checking ??= (async () => {
-      try {
-        while (this.isBehind && !this.draft.savedBy) await this.checkOnce();
-      } catch (error) {
-        this.say(error.message);
-        this.grid.problems = [];
-      }
-    })().finally(() => (this.checking = null));
-    return this.checking;
+    if (!this.isChecking) this.checked = this.catchUp();
+    return this.checked;
+  }
+
+  async catchUp() {
+    this.isChecking = true;
+    try {
+      while (this.isBehind && !this.draft.savedBy) await this.checkOnce();
+    } catch (error) {
+      this.say(error.message);
+      this.grid.problems = [];
+    }
+    this.isChecking = false;
   }
 
   async checkOnce() {
@@ -152,10 +158,11 @@ export class Stations {
     run.call(this);
   }
 
-  paste(text) {
-    const { row, heading } = this.grid.current;
+  async paste(text) {
+    const [lines, cell] = [pastedLines(text), this.grid.current];
     try {
-      toast(this.change(() => paste(this.draft, pastedLines(text), row, heading)));
+      const header = await headerOf(lines, this.draft.headings);
+      toast(this.change(() => paste(this.draft, lines, header, cell)));
     } catch (error) {
       this.say(error.message);
     }
@@ -207,11 +214,13 @@ export class Stations {
     this.startAfresh();
   }
 
-  startAfresh() {
+  async startAfresh() {
+    this.lock(true);
     this.draft.restore(null);
     this.draft.keep();
     this.say(null);
-    return this.check();
+    await this.check();
+    this.lock(false);
   }
 
   async save() {
@@ -240,6 +249,8 @@ export class Stations {
   lock(isLocked) {
     this.element.classList.toggle("locked", isLocked);
     for (const part of this.element.children) part.inert = isLocked;
+    const isNowhere = [document.body, this.saver].includes(document.activeElement);
+    if (!isLocked && isNowhere) this.grid.focus(this.grid.current?.row, this.grid.current?.heading);
   }
 
   refused(reason) {
@@ -254,17 +265,18 @@ export class Stations {
     const other = running()?.number;
     if (this.lastRunning && !other && this.element.isConnected) this.check(); // new cards, perhaps
     this.lastRunning = other;
-    if (!draft.savedBy || job?.number < draft.savedBy) return;
-    this.lock(other === draft.savedBy);
-    if (other === draft.savedBy) return;
+    // Another tab may have started a job that this one has yet to hear of.
+    const isRecent = Date.now() - draft.savedBy / 1000 < NEWS_MS;
+    if (!draft.savedBy || (isRecent && !(job?.number >= draft.savedBy))) return;
+    if (other === draft.savedBy) return this.lock(true);
     if (job?.number === draft.savedBy && job.state === "done") {
       draft.undos = [];
-      this.startAfresh();
-      return toast("The stations are saved.");
+      return this.startAfresh().then(() => toast("The stations are saved."));
     }
+    const { savedBy } = draft;
     draft.savedBy = null;
     draft.keep();
-    this.refused(job?.error ?? "saving was stopped.");
+    this.refused((job?.number === savedBy && job.error) || "saving was stopped.");
     this.check();
   }
 
