@@ -2,7 +2,8 @@
 
     python -m benchmarks.kills [--fault kill|unplug|full-disk] [--count 50] [JOB...]
 
-After each strike the catalog must pass SQLite's checks and hold the same labels, and each output
+After each strike the catalog must pass SQLite's checks and hold the same labels (or
+all of a change to them), and each output
 must be whole or absent. The same command must then give the outputs of an unbroken run. Linux only.
 """
 
@@ -17,7 +18,8 @@ from pathlib import Path
 from typing import Any
 
 from tests.faults import forked
-from tests.faults.jobs import JOBS, Trials
+from tests.faults.jobs import JOBS
+from tests.faults.trials import Trials
 
 # A command's log of changes comes and goes, so it needs more room than it leaves taken.
 WORKING_BYTES = 1_000_000
@@ -41,6 +43,7 @@ def strike(kind: str, trials: Trials, count: int, seed: int) -> tuple[int, int]:
         share = (made + draws.random()) / count  # one in each equal stretch
         ended = trials.run(fault=fault_at(kind, trials, share))
         while kind == "kill" and ended.status == 0:
+            trials.whole = ended  # quicker than the first, which may have filled the compile cache
             share *= draws.uniform(0.9, 1)
             ended = trials.run(fault=fault_at(kind, trials, share))
         made, stopped = made + 1, stopped + bool(ended.status)
@@ -69,6 +72,7 @@ def main() -> None:
         for name in options.jobs or JOBS:
             with tempfile.TemporaryDirectory() as home:
                 trials = Trials(name, Path(home), call)
+                trials.whole = trials.run()  # as the first run has filled the compile cache
                 for kind in options.fault or ["kill"]:
                     stopped, failed = strike(kind, trials, options.count, options.seed)
                     cells = name, kind, f"{trials.whole.cpu_seconds:.1f}", options.count

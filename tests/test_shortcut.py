@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -63,14 +64,14 @@ def test_windows_reads_the_link_back(tmp_path, monkeypatch):
     from comtypes.persist import IPersistFile
     from comtypes.shelllink import IShellLinkW, ShellLink
 
-    python = tmp_path / "Ana's рысь & co" / "python.exe"
-    python.parent.mkdir()
-    shutil.copy(sys.executable, python)
-    monkeypatch.setattr(sys, "executable", str(python))
-    (path,) = add_shortcut(python.parent)
+    home = tmp_path / "Ana's рысь & co"
+    home.mkdir()
+    monkeypatch.setenv("USERPROFILE", str(home))
+    (path,) = add_shortcut(home)
     link = comtypes.CoCreateInstance(ShellLink._reg_clsid_, IShellLinkW)
     link.QueryInterface(IPersistFile).Load(str(path), 0)
-    assert (link.GetPath(0), link.GetArguments()) == (str(python), "-P -m wildsift")
+    assert Path(link.GetPath(0)) == Path(sys.executable)
+    assert (link.GetArguments(), link.GetWorkingDirectory()) == ("-P -m wildsift", str(home))
     assert Image.open(link.GetIconLocation()[0]).format == "ICO"
 
 

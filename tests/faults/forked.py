@@ -27,6 +27,9 @@ _WARM = [
     *("wildsift.survey.detect", "wildsift.formats.workbook", "wildsift.learn.curves"),
     *("wildsift.learn.patches.job", "wildsift.survey.train", "openvino", "ftfy"),
     *("rich.progress", "matplotlib.backends.backend_agg", "sklearn.linear_model"),
+    *("wildsift.identify.job", "wildsift.exchange.labels", "wildsift.exchange.result_import"),
+    *("wildsift.project.correcting", "wildsift.survey.map", "wildsift.survey.estimate.job"),
+    *("wildsift.survey.start", "wildsift.web.page", "wildsift.guide.commands"),
 ]
 if TRAIN.is_installed():
     _WARM += [
@@ -84,6 +87,7 @@ def _serve():
         import_module(name)
     for name, value in _OFTEN.items():
         mock.patch(name, value).start()
+    mock.patch("wildsift.cli.survey.start.review").start()  # it would serve until stopped
     import_module("gc").freeze()
     while sys.stdin.buffer.peek(1):
         job = pickle.load(sys.stdin.buffer)

@@ -7,7 +7,8 @@ import pytest
 
 from benchmarks import kills
 from tests.faults import forked
-from tests.faults.jobs import JOBS, Trials
+from tests.faults.jobs import JOBS
+from tests.faults.trials import Trials
 from wildsift.catalog.database import open_catalog
 from wildsift.extras import TRAIN
 

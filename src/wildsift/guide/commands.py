@@ -36,7 +36,7 @@ def quoted(word: str, shell: Shell) -> str:
         return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
     if shell == "cmd" and word.count("%") > 1:  # a pair names a variable, even between quotes
         parts = (re.sub(r"(\\+)$", r"\1\1", part) for part in word.split("%"))
-        return "^%".join(f'"{part}"' if part else "" for part in parts)
+        return "%".join(f'"{part}"' for part in parts)  # no variable has quotes in its name
     return f'"{word}"'
 
 
