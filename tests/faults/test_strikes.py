@@ -4,13 +4,18 @@ import sys
 from functools import partial
 
 import pytest
+from typer.testing import CliRunner
 
 from benchmarks import kills
 from tests.faults import forked
 from tests.faults.jobs import JOBS
 from tests.faults.trials import Trials
+from tests.study import Study
+from tests.trap_cards import rows
 from wildsift.catalog.database import open_catalog
+from wildsift.cli.main import app
 from wildsift.extras import TRAIN
+from wildsift.project import label_history
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="each needs a fault of Linux's")
 
@@ -61,6 +66,25 @@ def test_a_source_that_vanishes_is_named_and_costs_nothing(trials_of, job, stage
     assert "plugged in" in ended.refusal() and str(trials.media) in ended.refusal()
     trials.check_nothing_lost()
     trials.check_resumes()
+
+
+@pytest.mark.parametrize("command", ["labels undo", "labels undo 2", "labels rename lynx bobcat"])
+def test_a_correction_whose_tables_failed_is_finished_and_not_made_twice(tmp_path, command):
+    study = Study.make(tmp_path)
+    study.sheet("01a,lynx")
+    study.sheet("02a,fox")
+    table, words = (
+        study.project / "results.csv",
+        [*command.split(), "--project", str(study.project)],
+    )
+    table.unlink()
+    table.mkdir()  # it cannot be replaced, as when a spreadsheet has it open on Windows
+    assert "same command again" in str(CliRunner().invoke(app, words).exception)
+    table.rmdir()
+    assert CliRunner().invoke(app, words).exit_code == 0
+    said = {row["label"] for row in rows(table) if row["label_source"] == "person"}
+    assert said == ({"lynx"} if "undo" in command else {"bobcat", "fox"})
+    assert len(label_history(study.project)) == 3
 
 
 def test_the_checks_notice_a_lost_label_and_a_cut_output(trials_of):

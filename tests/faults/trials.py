@@ -17,7 +17,7 @@ _LISTED = ["(SELECT path, status, captured_at, event FROM files ORDER BY path)"]
 _BACKUP = "catalog-format-*.sqlite"
 # What may differ between two sound runs.
 _CLOCKS = {"seconds", "frames_per_second", "created", "date_created", "detection_completion_time"}
-_CLOCKS |= {"created_at", "given_at", "retracted_at", "made_at"}
+_CLOCKS |= {"created_at", "given_at", "retracted_at", "made_at", "sheet"}  # the last counts imports
 
 
 class Trials:

@@ -100,6 +100,10 @@ def get(catalog: Catalog, change: int) -> sqlite3.Row | None:
     return catalog.execute("SELECT * FROM changes WHERE id = ?", (change,)).fetchone()
 
 
+def undone_by(catalog: Catalog, undoing: int) -> sqlite3.Row | None:
+    return catalog.execute("SELECT * FROM changes WHERE undone_by = ?", (undoing,)).fetchone()
+
+
 def last_undoable(catalog: Catalog, tab: str | None) -> sqlite3.Row | None:
     """That of one tab, or of any."""
     only = "" if tab is None else "AND tab = :tab"

@@ -98,7 +98,9 @@ def label_conflicts(project: Path | str = _PROJECT) -> list[Conflict]:
 def rename_species(old: str, new: str, project: Path | str = _PROJECT) -> Renamed:
     """Rename a species, or merge it into another, and update `results.csv`."""
     with open_catalog(Path(project)) as catalog:
-        renamed = species.rename(catalog, old, new, COMMAND_TAB)
+        renamed = species.rename_cut_short(catalog, old, new) or species.rename(
+            catalog, old, new, COMMAND_TAB
+        )
     refresh_results(Path(project))
     return renamed
 
@@ -119,6 +121,8 @@ def define_species(
 def undo_labels(change: int | None = None, project: Path | str = _PROJECT) -> Undone | None:
     """Take back a change, by default the last, and update `results.csv`."""
     with open_catalog(Path(project)) as catalog:
-        undone = history.undo_change(catalog, None, change)
+        undone = history.undo_cut_short(catalog, change) or history.undo_change(
+            catalog, None, change
+        )
     refresh_results(Path(project))
     return undone

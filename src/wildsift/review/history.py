@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from sqlite3 import Row
 
-from wildsift.catalog import applications, changes
+from wildsift.catalog import applications, changes, settings
 from wildsift.catalog.database import Catalog
 from wildsift.errors import WildsiftError
 
@@ -63,6 +63,26 @@ def undo_change(catalog: Catalog, tab: str | None, number: int | None = None) ->
         left = changes.undo(catalog, change, undoing)
         events = changes.events_of(catalog, change["id"])
         return Undone(change["summary"], events, left, notes)
+
+
+def cut_short(catalog: Catalog) -> Row | None:
+    """The last change, if a command made it and was stopped before it had written the tables.
+
+    The user runs that command again, and it must then finish this change, not make another.
+    """
+    last = changes.latest(catalog, 1)
+    is_unwritten = last and last[0]["id"] > settings.RESULTS_WRITTEN.get(catalog)
+    return last[0] if is_unwritten and last[0]["tab"] == changes.COMMAND_TAB else None
+
+
+def undo_cut_short(catalog: Catalog, number: int | None) -> Undone | None:
+    """What such a command has undone, if it is the change of that `number` or none is given."""
+    undoing = cut_short(catalog)
+    change = changes.undone_by(catalog, undoing["id"]) if undoing else None
+    if change is None or number not in (None, change["id"]):
+        return None
+    events = changes.events_of(catalog, change["id"])
+    return Undone(change["summary"], events, 0, ["This finished the undo that was interrupted."])
 
 
 def change_of_verdicts(catalog: Catalog, tab: str | None, number: int | None) -> int | None:

@@ -17,6 +17,7 @@ from wildsift.names import (
     subject,
 )
 from wildsift.records import EMPTY_LABEL
+from wildsift.review.history import cut_short
 
 MAX_SYNONYMS = 100
 
@@ -92,6 +93,18 @@ def rename(catalog: Catalog, old: str, new: str, tab: str) -> Renamed:
         _keep_sensitive(catalog, listed, old, new)
         changes.keep_names(catalog, change, before)
     return Renamed(old, new, len(wanted), merged, change)
+
+
+def rename_cut_short(catalog: Catalog, old: str, new: str) -> Renamed | None:
+    """This rename, if a command made it and was stopped before it had written the tables."""
+    listed, change = SpeciesList(catalog), cut_short(catalog)
+    name = listed.find(new)
+    if change is None or name is None or listed.find(old) != name:
+        return None
+    kind, _, names = change["summary"].partition(" of ")
+    if kind not in ("merge", "rename") or not names.endswith(f" to {name}") or name != new:
+        return None
+    return Renamed(old, name, change["files"], kind == "merge", change["id"])
 
 
 def define(
