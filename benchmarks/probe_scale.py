@@ -18,13 +18,13 @@ import numpy as np
 from wildsift.catalog import changes, files, labels, predictions, settings
 from wildsift.catalog.database import open_catalog
 from wildsift.intake.grouping import Layout, regroup
-from wildsift.learn.caution import unit_rows
 from wildsift.learn.probe import embedding
 from wildsift.learn.probe.applying import PROBE_FILE, use_for_verdicts
 from wildsift.learn.probe.model import Probe
 from wildsift.learn.probe.store import embedding_model
 from wildsift.models.embedder import EMBEDDER
 from wildsift.models.saved import load_model
+from wildsift.models.vectors import unit_rows
 from wildsift.records import Found, Header, Prediction, Verdict
 from wildsift.review.audit import draw_audit
 from wildsift.review.queue import labelled_events, load_queue, retrain, retrain_to_propose

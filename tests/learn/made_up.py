@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from wildsift.learn.caution import unit_rows
 from wildsift.learn.dataset import Dataset, Example
 from wildsift.learn.probe import embedding
 from wildsift.models.embedder import EMBEDDER
+from wildsift.models.vectors import unit_rows
 
 
 def dataset_of(rows):

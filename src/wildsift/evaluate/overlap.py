@@ -43,21 +43,22 @@ def clipped(boxes: Boxes, size_wh: tuple[int, ...]) -> Boxes:
     return Boxes(xyxy_px, boxes.labels, boxes.scores)
 
 
-def _shared_areas(first: Floats, second: Floats) -> NDArray[np.float64]:
-    start = np.maximum(first[:, None, :2], second[None, :, :2])
-    end = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    return np.prod((end - start).clip(0), axis=2, dtype=np.float64)
+def shared_areas(first: Floats, second: Floats) -> NDArray[np.float64]:
+    """Of boxes that NumPy's broadcasting pairs, such as many with one."""
+    start = np.maximum(first[..., :2], second[..., :2])
+    end = np.minimum(first[..., 2:], second[..., 2:])
+    return np.prod((end - start).clip(0), axis=-1, dtype=np.float64)
 
 
 def iou(first: Floats, second: Floats) -> NDArray[np.float64]:
     """Intersection over union, for every pair."""
-    shared = _shared_areas(first, second)
+    shared = shared_areas(first[:, None], second)
     return shared / (areas(first)[:, None] + areas(second) - shared).clip(1e-12)
 
 
 def share_inside(first: Floats, second: Floats) -> NDArray[np.float64]:
     """How much of each box of `first` lies in each box of `second`."""
-    return _shared_areas(first, second) / areas(first)[:, None].clip(1e-12)
+    return shared_areas(first[:, None], second) / areas(first)[:, None].clip(1e-12)
 
 
 def closeness(first: Floats, second: Floats, radius_px: float) -> NDArray[np.float64]:

@@ -8,7 +8,7 @@ import numpy as np
 from wildsift.errors import ModelError
 from wildsift.extras import TRAIN
 from wildsift.identify.body import Coat, placed
-from wildsift.identify.pattern import unit
+from wildsift.models.vectors import unit_rows
 from wildsift.models.weights import load_timm
 from wildsift.records import Floats, Pixels
 
@@ -43,6 +43,6 @@ def load_embedding(name: str) -> Embedding:
         pixels[coat.parts == 0] = 128
         with torch.no_grad():
             (vectors,) = module(torch.from_numpy(cv2.resize(pixels, (width, height))[None]))
-        return unit(vectors[0].numpy().astype(np.float32))
+        return unit_rows(vectors[0].numpy().astype(np.float32))
 
     return embed

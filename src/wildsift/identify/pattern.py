@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from wildsift.models.vectors import unit_rows
 from wildsift.records import Flags, Floats, Pixels
 
 COAT_WH = (420, 280)
@@ -96,7 +97,8 @@ def sampled(planes: Floats, where: Flags, step_px: int, poses: int = 1) -> Patch
     strides = np.array([1, padded.shape[1]])
     places = ((xy_px + _PADDING_PX) @ strides)[None, :, None] + (offsets @ strides)[:, None]
     values = padded.reshape(-1, 3).take(places, axis=0) * weights.astype(np.float32)[:, None]
-    return Patches(xy_px.astype(np.int16), unit(values.reshape(poses, len(xy_px), 3 * len(steps))))
+    vectors = unit_rows(values.reshape(poses, len(xy_px), 3 * len(steps)))
+    return Patches(xy_px.astype(np.int16), vectors)
 
 
 def fit_basis(examples: Iterable[Patches]) -> Floats:
@@ -109,8 +111,4 @@ def fit_basis(examples: Iterable[Patches]) -> Floats:
 
 
 def shortened(patches: Patches, basis: Floats) -> Patches:
-    return Patches(patches.xy_px, unit(patches.vectors @ basis))
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
+    return Patches(patches.xy_px, unit_rows(patches.vectors @ basis))

@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 
 from wildsift.identify.matching import Stored
-from wildsift.identify.pattern import Patches, unit
+from wildsift.identify.pattern import Patches
+from wildsift.models.vectors import unit_rows
 from wildsift.records import Floats, Values
 
 MOST_KINDS = 512
@@ -24,7 +25,7 @@ class PatchIndex:
         kinds = min(max(len(levels) // PATCHES_A_KIND, 1), MOST_KINDS)
         sample = levels[:: max(len(levels) // LEARNT_FROM_PATCHES, 1)].astype(np.float32)
         means = MiniBatchKMeans(kinds, init="random", n_init=1, max_iter=5, random_state=0)
-        self._kinds: Floats = unit(means.fit(sample).cluster_centers_).T
+        self._kinds: Floats = unit_rows(means.fit(sample).cluster_centers_).T
         filed = np.concatenate([(each.levels @ self._kinds).argmax(axis=1) for each in coats])
         owners = np.repeat(np.arange(len(coats), dtype=np.int32), [len(c.levels) for c in coats])
         order = np.argsort(filed, kind="stable")

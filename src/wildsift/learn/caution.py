@@ -103,10 +103,6 @@ def choose_threshold(
     )
 
 
-def unit_rows(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-6))
-
-
 def rulings(scores: Floats, familiar: Flags, thresholds: ArrayLike) -> NDArray[np.intp]:
     """For each occupied score, the place in `RULINGS` of its verdict and the reason for it."""
     # In the order of `RULINGS`. The first case that holds decides; if none does, the last ruling.

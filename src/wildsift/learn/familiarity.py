@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wildsift.learn.caution import Caution, unit_rows
+from wildsift.learn.caution import Caution
+from wildsift.models.vectors import unit_rows
 from wildsift.records import Flags, Floats
 
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from scipy.special import softmax
 
 from wildsift.errors import ModelError
 from wildsift.models import graphs
 from wildsift.models.engine import Recipe, load_engine
+from wildsift.models.logistic import softmax
 from wildsift.models.network import Network, Source
 from wildsift.models.zoo import local_revision
 from wildsift.records import Floats, Pixels
@@ -49,7 +49,7 @@ class Classifier:
         outputs = self._engine(self._inputs(squares))
         scores: NDArray[Any] = outputs[self.network.output].reshape(len(squares), -1)
         if self.network.gives_logits:
-            scores = softmax(scores, axis=1)
+            scores = softmax(scores.astype(np.float32))
         elif scores.dtype == np.uint8:
             scores = scores / 256  # how TFLite quantises a probability
         # TensorFlow-Slim's networks start with a background class, which ImageNet lacks.

@@ -16,7 +16,8 @@ from wildsift.media.header import hash_file
 from wildsift.models.batching import Engine
 from wildsift.models.bundle_detector import corners_of
 from wildsift.models.engine import Recipe, load_engine
-from wildsift.models.weights import check_whole, download
+from wildsift.models.logistic import sigmoid, softmax
+from wildsift.models.weights import cached, check_whole, download
 from wildsift.parallel import once
 from wildsift.records import Boxes, Pixels
 
@@ -70,11 +71,10 @@ class HubDetector:
         method = cv2.INTER_AREA if width > size_wh[0] else cv2.INTER_LINEAR
         scaled = cv2.resize(pixels, size_wh, interpolation=method)
         logits, centred = (output[0] for output in self._engines[aspect]()(scaled[None]))
-        scores = np.exp(logits - logits.max(1, keepdims=True))
         if logits.shape[1] > len(self.class_names):  # the last class is "no object"
-            scores = (scores / scores.sum(1, keepdims=True))[:, :-1]
+            scores = softmax(logits)[:, :-1]
         else:
-            scores = 1 / (1 + np.exp(-logits))
+            scores = sigmoid(logits)
         corners = corners_of(centred)
         xyxy_px = (corners.clip(0, 1) * [width, height, width, height]).astype(np.float32)
         return Boxes(xyxy_px, np.array(self.class_names)[scores.argmax(1)], scores.max(1))
@@ -119,12 +119,10 @@ class HubDetector:
 
 def _download(name: str) -> Path:
     """The folder of a model's files, fetched only if they are not on disk."""
-    from huggingface_hub import try_to_load_from_cache
-
     revision = _PINNED_REVISIONS.get(name, "main")
     for file in _FILES:
-        cached = None
+        on_disk = None
         with suppress(ValueError):  # a malformed name, which the download then reports
-            cached = try_to_load_from_cache(name, file, revision=revision)
-        path = Path(cached) if isinstance(cached, str) else download(name, file, revision)
+            on_disk = cached(name, file, revision)
+        path = on_disk or download(name, file, revision)
     return path.parent

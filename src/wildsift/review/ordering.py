@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from wildsift.catalog.species import Aliases
 from wildsift.errors import WildsiftError
 from wildsift.learn.cards import guesses, occupied_scores
-from wildsift.learn.caution import unit_rows
 from wildsift.learn.naming import learnt_targets, target_columns
+from wildsift.models.vectors import unit_rows
 from wildsift.names import SOMETHING_ELSE
 from wildsift.records import EMPTY_LABEL, Flags, Floats
 

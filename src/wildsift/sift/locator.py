@@ -13,6 +13,7 @@ import numpy as np
 import xxhash
 from safetensors.numpy import load
 
+from wildsift.evaluate.overlap import shared_areas
 from wildsift.models.logistic import sigmoid
 from wildsift.names import Subject
 from wildsift.records import Floats, RelativeBoxes
@@ -107,11 +108,6 @@ def cell_middles(rows: int, columns: int) -> Floats:
 def areas(xyxy: Any) -> Any:
     """For NumPy's arrays and, in training, PyTorch's."""
     return (xyxy[..., 2] - xyxy[..., 0]) * (xyxy[..., 3] - xyxy[..., 1])
-
-
-def shared_areas(xyxy: Floats, other: Floats) -> Floats:
-    sides = np.minimum(xyxy[..., 2:], other[..., 2:]) - np.maximum(xyxy[..., :2], other[..., :2])
-    return np.maximum(sides, 0).prod(-1)
 
 
 def _merged(boxes: Floats, scores: Floats) -> RelativeBoxes:

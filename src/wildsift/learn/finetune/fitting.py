@@ -1,7 +1,6 @@
 """The training loop: validate every epoch, keep the best, stop early, resume. Imports PyTorch."""
 
 import time
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from math import ceil, cos, inf, pi
 from pathlib import Path
@@ -17,7 +16,7 @@ from wildsift.learn.finetune.inputs import Inputs, Rows
 from wildsift.learn.finetune.network import TunedNetwork
 from wildsift.learn.finetune.regimes import Regime
 from wildsift.models.device import device, training_precision
-from wildsift.models.saved import SavedModel, load_model, save_model
+from wildsift.models.saved import SavedModel, load_if_whole, save_model
 from wildsift.progress import Progress
 from wildsift.records import Flags
 
@@ -221,9 +220,7 @@ class Fitting:
         save_model(SavedModel("checkpoint", card, tensors), checkpoint)
 
     def _resume(self, checkpoint: Path) -> None:
-        saved = None
-        with suppress(ModelError):
-            saved = load_model(checkpoint)
+        saved = load_if_whole(checkpoint)
         if saved is None:
             checkpoint.unlink(missing_ok=True)
             return

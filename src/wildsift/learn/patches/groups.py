@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wildsift.evaluate.metrics import Ranking
+from wildsift.models.logistic import sigmoid
 from wildsift.records import Flags, Floats, Values
 from wildsift.sift.regions import Region
 
@@ -41,9 +42,7 @@ class PatchMap:
         kept for review when a frame with none is set aside.
         """
         size = self.size(counted)
-        peak = float(
-            np.exp(-np.logaddexp(0, -self.logits.max()))
-        )  # A sigmoid that cannot overflow.
+        peak = float(sigmoid(self.logits.max().astype(np.float64)))
         if size >= min_size:
             return 1 - (2 - peak - size / (size + min_size)) / 2
         return min((peak + size / min_size) / 4, 0.499)

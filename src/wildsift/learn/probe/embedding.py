@@ -9,11 +9,11 @@ import numpy as np
 
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.files import File
-from wildsift.learn.caution import unit_rows
 from wildsift.learn.probe.crops import BurstExaminer, Crop
 from wildsift.models.embedder import EMBEDDER, LONE_EMBEDDER, THUMBNAIL_EMBEDDER, Embedder
 from wildsift.models.imagenet import ANIMAL_COUNT
 from wildsift.models.sifters import THUMBNAIL_NETWORK, Sifter
+from wildsift.models.vectors import unit_rows
 from wildsift.parallel import once
 from wildsift.records import Flags, Floats, Pixels, Prediction, Verdict
 from wildsift.sift import presence

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wildsift.learn.caution import unit_rows
 from wildsift.learn.dataset import Dataset
 from wildsift.learn.probe.embedding import Examined
 from wildsift.models.animal_names import meaning
 from wildsift.models.animal_odds import Choice, class_chances
 from wildsift.models.logistic import sigmoid, softmax
+from wildsift.models.vectors import unit_rows
 from wildsift.names import SOMETHING_ELSE, Subject, class_key
 from wildsift.records import Flags, Floats
 from wildsift.sift.examining import Examining

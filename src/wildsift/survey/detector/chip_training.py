@@ -7,12 +7,10 @@ from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
-from sklearn.preprocessing import StandardScaler
 
 from wildsift.errors import FormatError
 from wildsift.evaluate import overlap
+from wildsift.evaluate.metrics import Counts
 from wildsift.media.stills import decode_still
 from wildsift.names import class_name
 from wildsift.parallel import ordered_map
@@ -165,7 +163,7 @@ def fit_chip_filter(chips: Chips, recall: float) -> ChipFilter | None:
         unit.value,
         int(occupied.sum()),
         int((~occupied).sum()),
-        f1=float(f1_score(occupied, scores >= 0.5)),
+        f1=float(Counts.of(occupied, scores >= 0.5).metric("f1")),
         recall=shown,
         empties_skipped=float(1 - passed[~occupied].mean()),
         trusted=bool(unit == SurveyUnit.FLIGHT and enough and shown >= recall),
@@ -175,6 +173,9 @@ def fit_chip_filter(chips: Chips, recall: float) -> ChipFilter | None:
 
 def _probe(features: Floats, occupied: NDArray[np.bool_]) -> Floats:
     """A logistic regression's weights and bias, with the standardising folded into them."""
+    from sklearn.linear_model import LogisticRegression  # a second to import
+    from sklearn.preprocessing import StandardScaler
+
     scaler = StandardScaler().fit(features)
     model = LogisticRegression(C=_RULES.inverse_penalty, class_weight="balanced", max_iter=500)
     model.fit(scaler.transform(features), occupied)

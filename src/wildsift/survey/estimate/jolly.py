@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import special  # `stats` has the same quantiles, but takes half a second more to import
 
 from wildsift.formats.units import Stratum
 
@@ -37,7 +37,8 @@ def gamma_limits(mean: float, variance: float, allowance: float) -> tuple[float,
     def quantile(share: float, mean: float, variance: float) -> float:
         if mean <= 0 or variance <= 1e-12 * mean**2:
             return mean
-        return float(stats.gamma.ppf(share, mean**2 / variance, scale=variance / mean))
+        shape, scale = mean**2 / variance, variance / mean
+        return float(scale * special.gammaincinv(shape, share))
 
     low = quantile(TAIL, mean, variance)
     high = quantile(1 - TAIL, mean + allowance, variance + allowance**2)
@@ -78,6 +79,6 @@ def stratified_total(strata: Sequence[Stratum], weights: NDArray[np.float64]) ->
         allowances.append(UNSEEN_HERD * variance / unseen)
         freedoms = np.array([max(len(each) - 1, 1) for each in counts])
         freedom = 1 / np.sum((variances / variance) ** 2 / freedoms)  # Satterthwaite's
-        widening = stats.t.ppf(TAIL, freedom) / stats.norm.ppf(TAIL)
+        widening = special.stdtrit(freedom, TAIL) / special.ndtri(TAIL)  # Student's t over z
     low, high = gamma_limits(unseen, variance * widening**2, max([0, *allowances]))
     return Total(total, variance, unseen - low, high - unseen)
