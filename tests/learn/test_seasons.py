@@ -4,10 +4,12 @@ import json
 import shutil
 
 import pytest
+from typer.testing import CliRunner
 
 from tests.learn import blobs
 from tests.study import Study, save_burst
 from wildsift import project as api
+from wildsift.cli.main import app
 from wildsift.errors import WildsiftError
 from wildsift.intake.ingest import ingested
 from wildsift.learn.frames import read_frame
@@ -83,7 +85,7 @@ def test_what_takes_one_source_says_so(study, tmp_path):
         api.train_patches(sources, None, out)
 
 
-def test_the_command_adds_up_seasons_though_the_first_ones_drive_is_gone(tmp_path, wildsift):
+def test_the_command_adds_up_seasons_though_the_first_ones_drive_is_gone(tmp_path):
     projects = [tmp_path / "2024", tmp_path / "2025"]
     for seed, project in enumerate(projects):
         card = tmp_path / f"card {seed}"
@@ -93,7 +95,8 @@ def test_the_command_adds_up_seasons_though_the_first_ones_drive_is_gone(tmp_pat
         api.import_labels(blobs.write_sheet(tmp_path / "labels.csv", boxes), project)
     api.train(projects[0], tmp_path / "model")
     shutil.rmtree(tmp_path / "card 0")
-    done = wildsift("train", *projects, projects[0], "--out", tmp_path / "model", "--json")
+    command = ["train", *projects, projects[0], "--out", tmp_path / "model", "--json"]
+    done = CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False)
     card = json.loads(done.stdout)
     assert (card["counts"], card["split"]) == ({"empty": 8, "seal": 8}, "camera")
     assert card["validation"]["accuracy"] > 0.8

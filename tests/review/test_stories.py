@@ -7,6 +7,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
@@ -16,13 +18,27 @@ from wildsift import project as ws
 from wildsift.catalog.labels import UNNAMED
 from wildsift.errors import FormatError
 from wildsift.learn.dataset import TooFewLabelsError
+from wildsift.models.embedder import EMBEDDER, Embedder
 from wildsift.names import species_key
 from wildsift.project.correcting import Named
 from wildsift.records import Scope
+from wildsift.sift.examining import Examiner
 
 names = st.sampled_from(["fox", "FOX", "roe deer", "Roe_Deer", "lynx", "lynx?", "empty"])
 counts = st.integers(1, 2)
 anything = st.integers(0, 1000)
+
+
+@pytest.fixture(autouse=True)
+def _without_dear_networks(monkeypatch):
+    """The photos are noise, and no rule below depends on what a model sees in them."""
+
+    def some_pixels(items):
+        rows = items.reshape(*items.shape[:2], -1)
+        return (rows[..., : EMBEDDER.width].astype(np.float32) - 128,)
+
+    monkeypatch.setattr(Embedder, "engine", lambda *_: some_pixels)
+    monkeypatch.setattr(Examiner, "__call__", lambda *_: None)
 
 
 def picture_of(path):

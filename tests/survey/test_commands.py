@@ -18,8 +18,8 @@ from wildsift.formats.annotations.dataset import read_annotations, write_annotat
 from wildsift.formats.annotations.shapes import Annotated, Shape
 from wildsift.models.saved import load_model
 from wildsift.survey.detect import detect_survey
-from wildsift.survey.detector import fitting
-from wildsift.survey.detector.search import card_of
+from wildsift.survey.detector import fitting, training
+from wildsift.survey.detector.search import SurveyDetector, card_of
 from wildsift.survey.labels import findings as auditing
 from wildsift.survey.train import SurveyTraining, train_survey
 
@@ -178,8 +178,15 @@ def test_the_chip_classifier_beats_its_target_on_real_tiles(shared, tmp_path):
     assert not card["trusted"]
 
 
-def test_the_audit_finds_planted_faults_and_corrects_a_copy(flown, tmp_path, monkeypatch):
+def test_the_audit_finds_planted_faults_and_corrects_a_copy(flown, model, tmp_path, monkeypatch):
     frames, _, truth = flown
+    trained, learnt_from = SurveyDetector(load_model(model)), []
+
+    def train_at_once(card, examples, *_):
+        learnt_from.append({each.file for each in examples})
+        return training.TrainedDetector(card, trained._weights, [])
+
+    monkeypatch.setattr(training, "train_detector", train_at_once)
     shutil.copytree(frames, tmp_path / "in")
     a, b, c, d, e = list(truth)[:5]
     cv2.imwrite(str(tmp_path / "in" / e), cv2.GaussianBlur(cv2.imread(str(frames / e)), None, 3))
@@ -193,11 +200,12 @@ def test_the_audit_finds_planted_faults_and_corrects_a_copy(flown, tmp_path, mon
     labels = herds.write_labels(tmp_path / "boxes.csv", planted)
     before = labels.read_bytes()
     command = ("audit", tmp_path / "in", "--labels", labels, "--project", tmp_path / "p")
-    command += ("--steps", 60)
     findings = json.loads(survey(*command, "--json").stdout)["findings"]
     assert {(each["file"], each["kind"]) for each in findings} == {
         *((a, "duplicate"), (b, "missing"), (c, "crowd"), (d, "degenerate"), (e, "blurry"))
     }
+    first, second = learnt_from  # each searches the frames that the other learnt
+    assert not first & second and first | second == truth.keys()
     assert (tmp_path / "p/audit.html").read_text("utf-8").count("<img") == len(findings)
 
     monkeypatch.delattr(auditing, "out_of_fold")  # The second audit must not train again.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from wildsift.catalog.database import Catalog
@@ -30,11 +31,14 @@ class Crop(NamedTuple):
 class BurstExaminer:
     def __init__(self, examination: Examination, cheap_pass: CheapPass) -> None:
         self._examiner = Examiner(examination)
+        self._examination, self._cheap_pass = examination, cheap_pass
         self._width = examination.recogniser.width
-        self._versions = [
-            version_key(cheap_pass=cheap_pass, judge=default_version(examination, choice))
-            for choice in ("", any_name.REVISION)
-        ]
+
+    @cached_property
+    def _versions(self) -> list[str]:
+        """Of the default models that examine as this does: without the larger network, and with."""
+        judges = (default_version(self._examination, choice) for choice in ("", any_name.REVISION))
+        return [version_key(cheap_pass=self._cheap_pass, judge=judge) for judge in judges]
 
     def recall(
         self, catalog: Catalog, model: int, burst: Sequence[File]
