@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from wildsift.catalog.database import Catalog
 from wildsift.evaluate import overlap
 from wildsift.formats.units import Stratum
 from wildsift.media.pose import Pose
@@ -95,7 +96,7 @@ def simulate(world: World, seed: int) -> tuple[int, Estimate, Estimate]:
         names = [frame.file for frame in frames]
         return [Stratum("all", lengths_px.sum(), world.strips, names, areas, counts)]
 
-    catalog = sqlite3.connect(":memory:")
+    catalog = sqlite3.connect(":memory:", factory=Catalog)
     catalog.row_factory = sqlite3.Row
     catalog.execute("CREATE TABLE settings (name PRIMARY KEY, value, version)")
     survey = SimulatedSurvey(frames)

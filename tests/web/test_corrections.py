@@ -19,9 +19,9 @@ from wildsift.survey.detector.examples import prepare
 from wildsift.survey.detector.known_parts import known_parts
 from wildsift.survey.evaluate import evaluate_survey
 from wildsift.survey.frames import image_sizes
-from wildsift.survey.labels.checking import Box
 from wildsift.survey.labels.chip_grid import CHIP_PX, ChipGrid
 from wildsift.survey.labels.corrections import with_corrections
+from wildsift.survey.labels.guesses import Box
 from wildsift.survey.labels.labelled import join_labels
 
 GOAT = Box("goat", (700, 300, 750, 350))

@@ -10,15 +10,9 @@ from wildsift.survey import outputs
 from wildsift.survey.estimate import sample
 from wildsift.survey.geo.detections import Survey
 from wildsift.survey.labels import checking
-from wildsift.survey.labels.checking import (
-    Box,
-    Chip,
-    Frame,
-    Listed,
-    Proposed,
-    Selection,
-    StaleChipError,
-)
+from wildsift.survey.labels.checking import Chip, Frame, StaleChipError
+from wildsift.survey.labels.chip_lists import Listed, Selection, selected
+from wildsift.survey.labels.guesses import Box, Proposed, marks_points
 from wildsift.survey.proposals import Proposer
 
 __all__ = [
@@ -59,7 +53,7 @@ def survey_overview(project: Path) -> Overview:
         return Overview(
             frames=[(row["id"], row["path"]) for row in surveys.photos(catalog) if row["width_px"]],
             classes=checking.classes(catalog) or [],
-            marks_points=checking.marks_points(catalog),
+            marks_points=marks_points(catalog),
             has_detections=bool(surveys.active(catalog)),
             has_findings=bool(chips.findings(catalog)),
             has_marks=bool(chips.marked_classes(catalog)),
@@ -82,7 +76,7 @@ def list_chips(project: Path, selection: Selection) -> list[Listed]:
     with open_catalog(project) as catalog:
         if selection == "sample":
             return sample.offered(catalog, Survey(catalog))
-        return checking.selected(catalog, selection)
+        return selected(catalog, selection)
 
 
 def read_chip(

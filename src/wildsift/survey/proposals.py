@@ -8,13 +8,13 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from sqlite3 import Row
 
 import numpy as np
 
-from wildsift.catalog import changes, chips, files, surveys
+from wildsift.catalog import changes
 from wildsift.catalog.database import open_catalog
 from wildsift.errors import SourceError, WildsiftError
 from wildsift.evaluate import overlap
@@ -22,14 +22,14 @@ from wildsift.models.patch_describer import PatchDescriber, patch_engine
 from wildsift.parallel import ordered_map
 from wildsift.records import Boxes
 from wildsift.survey.detector import patch_features
-from wildsift.survey.detector.card import DetectorCard
-from wildsift.survey.detector.examples import LabelledImage, class_sides_px, grown, point_sides_px
+from wildsift.survey.detector.examples import class_sides_px
 from wildsift.survey.detector.patch_frames import Block, BlockReader, blocks_of, found_in, lesson_of
 from wildsift.survey.detector.patch_head import THRESHOLD, Lesson, PatchHead, each_once, fit_head
 from wildsift.survey.frames import scaled
-from wildsift.survey.labels.checking import HINT_SHARE, Listed
-from wildsift.survey.labels.checks import Checks, marked_length_px
+from wildsift.survey.labels.answers import Answers
 from wildsift.survey.labels.chip_grid import ChipGrid
+from wildsift.survey.labels.chip_lists import Listed
+from wildsift.survey.labels.guesses import HINT_SHARE
 
 
 @dataclass(frozen=True)
@@ -77,20 +77,6 @@ class _Part:
     scored_at: int = 0
 
 
-@dataclass(frozen=True)
-class _Answers:
-    """What the reviewer had said at `position`, by file id."""
-
-    position: changes.Position
-    frames: dict[int, LabelledImage]
-    checked: set[tuple[int, int]]
-    animal_px: float
-
-    @property
-    def boxes(self) -> Boxes:
-        return overlap.joined([frame.boxes for frame in self.frames.values()])
-
-
 class Proposer:
     """Threads may share one. It starts work when first asked, unless it is not to `learn`.
 
@@ -108,10 +94,10 @@ class Proposer:
         self._is_closed = False
         self._photos: dict[int, Row] = {}
         self._paths: dict[int, Path] = {}
-        self._root, self._scale = Path(), 0.0
+        self._scale = 0.0
         self._parts: list[_Part] = []
         self._waiting: list[_Part] = []  # To be described, the next one last.
-        self._answers = _Answers(changes.Position(-1, -1), {}, set(), 0.0)
+        self._answers = Answers()
         self._lessons: dict[_Part, tuple[bytes, Lesson]] = {}
         self._head: PatchHead | None = None
         self._classes: list[str] = []
@@ -223,7 +209,7 @@ class Proposer:
                 except SourceError:
                     part.is_damaged = True
                 except OSError:
-                    if self._root.is_dir():
+                    if self._answers.root.is_dir():
                         part.is_damaged = True
                     else:  # Its drive may be plugged in again.
                         self._waiting.append(part)
@@ -246,50 +232,23 @@ class Proposer:
 
     def _read_answers(self) -> None:
         with open_catalog(self._project) as catalog:
-            position = changes.position(catalog)
-            self._root = files.root(catalog) or Path()
-            photos = {row["id"]: row for row in surveys.photos(catalog) if row["width_px"]}
-            touched = chips.touched(catalog)
-            checks = {
-                file_id: Checks.of(catalog, row)
-                for file_id, row in photos.items()
-                if row["content_hash"] in touched
-            }
-            cards = [DetectorCard(**card) for card in surveys.active(catalog).values()]
-        marks = overlap.joined([each.boxes for each in checks.values()])
-        animal_px = marked_length_px(marks, cards)
-        sides_px = point_sides_px(marks, animal_px, fewest=1)
-        frames = {
-            file_id: replace(
-                self._unchecked(photos[file_id]),
-                boxes=grown(each.boxes, sides_px),
-                known_xyxy=each.known_xyxy,
-            )
-            for file_id, each in checks.items()
-        }
-        checked = {(file_id, number) for file_id, each in checks.items() for number in each.chips}
-        self._answers = _Answers(position, frames, checked, animal_px)
+            self._answers = answers = Answers.read(catalog)
         least, most = PACE.animal_px_to_network
-        paths = {file_id: self._root / row["path"] for file_id, row in photos.items()}
-        fits = least <= animal_px * self._scale <= most
-        scale = self._scale if fits else patch_features.scale_for(animal_px)
+        paths = {file_id: answers.root / row["path"] for file_id, row in answers.photos.items()}
+        fits = least <= answers.animal_px * self._scale <= most
+        scale = self._scale if fits else patch_features.scale_for(answers.animal_px)
         if (paths, scale) != (self._paths, self._scale):
             self._paths = paths
-            self._plan(photos, scale)
+            self._plan(scale)
         self._order_waiting()
 
-    def _unchecked(self, row: Row) -> LabelledImage:
-        nothing, size_wh = overlap.joined([]), (row["width_px"], row["height_px"])
-        path = self._root / row["path"]
-        return LabelledImage(path, row["path"], size_wh, nothing, nothing, nothing.xyxy_px)
-
-    def _plan(self, photos: dict[int, Row], scale: float) -> None:
-        reader = BlockReader(self._describer)
-        self._photos, self._scale, self._head = photos, scale, None
+    def _plan(self, scale: float) -> None:
+        reader, answers = BlockReader(self._describer), self._answers
+        self._photos, self._scale, self._head = answers.photos, scale, None
         self._parts = [
             _Part(file_id, block, reader.known_key(block))
-            for file_id, row in photos.items()
-            for block in blocks_of(self._root / row["path"], self._unchecked(row).size_wh, scale)
+            for file_id, path in self._paths.items()
+            for block in blocks_of(path, answers.frame(file_id).size_wh, scale)
         ]
 
     def _order_waiting(self) -> None:
@@ -304,27 +263,25 @@ class Proposer:
             self._waiting = waiting[::-1]
 
     def _is_answered(self, part: _Part) -> bool:
-        if (frame := self._answers.frames.get(part.file_id)) is None:
-            return False
-        known = frame.known_xyxy
-        is_checked = known is None or overlap.iou(known, part.block.core_px).any()
-        return bool(is_checked or part.block.holds(frame.boxes.xyxy_px).any())
+        return self._answers.speak_of(part.file_id, part.block)
 
     def _gather_lessons(self) -> bool:
         """Bring the lessons up to date with the answers, and say whether they changed."""
-        frames, described = self._answers.frames, [part for part in self._parts if part.key]
+        answers, described = self._answers, [part for part in self._parts if part.key]
         wanted = [part for part in described if self._is_answered(part)]
         # In steps that double, so that not every new block has the head fitted again.
         described = described[: 1 << max(len(described).bit_length() - 1, 0)]
         wanted += described[:: max(len(described) // PACE.unchecked_blocks, 1)]
         lessons = {}
         for part in wanted:
-            frame = frames.get(part.file_id) or self._unchecked(self._photos[part.file_id])
-            version = _version(frame, part.block)
+            version = answers.version(part.file_id, part.block)
             if part in self._lessons and self._lessons[part][0] == version:
                 lessons[part] = self._lessons[part]
             elif (features := self._features(part)) is not None:
-                lessons[part] = version, lesson_of(part.block, features, frame)
+                lessons[part] = (
+                    version,
+                    lesson_of(part.block, features, answers.frame(part.file_id)),
+                )
         before, self._lessons = self._lessons, lessons
         return {p: v for p, (v, _) in before.items()} != {p: v for p, (v, _) in lessons.items()}
 
@@ -369,11 +326,3 @@ class Proposer:
         is_kept[firsts] = True
         part.found = found[is_kept]
         part.best_by_chip = dict(zip(numbers.tolist(), found.scores[firsts].tolist(), strict=True))
-
-
-def _version(frame: LabelledImage, block: Block) -> bytes:
-    """All that a block's lesson depends on."""
-    known = block.core_px if frame.known_xyxy is None else frame.known_xyxy
-    known = known[overlap.iou(known, block.core_px)[:, 0] > 0]
-    near = frame.boxes[overlap.iou(frame.boxes.xyxy_px, block.core_px)[:, 0] > 0]
-    return b" ".join([near.xyxy_px.tobytes(), " ".join(near.labels).encode(), known.tobytes()])

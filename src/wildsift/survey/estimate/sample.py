@@ -15,8 +15,9 @@ from wildsift.catalog.database import Catalog
 from wildsift.records import Boxes
 from wildsift.survey.estimate.correction import CheckedKind, Correction
 from wildsift.survey.geo.detections import Survey, SurveyFrame
-from wildsift.survey.labels.checking import HINT_SHARE, Listed
 from wildsift.survey.labels.chip_grid import ChipGrid
+from wildsift.survey.labels.chip_lists import Listed
+from wildsift.survey.labels.guesses import HINT_SHARE
 
 CHIPS_A_KIND = 60  # In one round, which a person can check at one sitting.
 LEAST_CHIPS_A_KIND = 10  # Fewer say too little of thousands.

@@ -1,66 +1,38 @@
 """A survey's frames as chips for a person to check, and what is stored when one is checked."""
 
-import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isfinite
 from sqlite3 import Row
-from typing import Literal, cast
+from typing import cast
 
-import numpy as np
 import xxhash
 
 from wildsift.catalog import changes, chips, events, labels, settings, surveys
 from wildsift.catalog.database import Catalog
 from wildsift.catalog.labels import Mark
 from wildsift.errors import WildsiftError
-from wildsift.evaluate import overlap
 from wildsift.intake.ingest import ensure_hashed
 from wildsift.names import check_name, class_key
-from wildsift.records import Boxes
-from wildsift.survey.labels.checks import Checks, is_marked
+from wildsift.survey.labels.checks import Checks
 from wildsift.survey.labels.chip_grid import ChipGrid, Window
+from wildsift.survey.labels.guesses import (
+    Box,
+    ChipFinding,
+    Proposed,
+    Xyxy,
+    as_boxes,
+    chip_of_finding,
+    finding_of,
+    guessed_boxes,
+)
 
-HINT_SHARE = 0.5  # of the threshold: weaker detections down to this are shown as hints
 MAX_BOXES_A_CHIP = 2000
-
-Xyxy = tuple[float, float, float, float]
-Selection = Literal["detections", "weak", "findings", "sample", "checked", "all"]
-Proposed = Callable[[int], tuple[Boxes, Boxes]]
-"""For a frame's file id, the animals that are proposed in place of its detections, and hints."""
-_Place = tuple[int, int, str]
-"""A frame's file id, the number of one of its chips, and the frame's content hash."""
 
 
 class StaleChipError(WildsiftError):
     """The chip's boxes changed elsewhere after they were shown."""
-
-
-@dataclass(frozen=True)
-class Box:
-    """In pixels of the upright frame. A person's or annotator's box has no `score`."""
-
-    label: str
-    xyxy_px: Xyxy
-    score: float | None = None
-
-
-@dataclass(frozen=True)
-class ChipFinding:
-    """The audit would swap the last of `labels` for `proposed`."""
-
-    kind: str
-    detail: str
-    labels: list[Box]
-    proposed: list[Box]
-
-
-@dataclass(frozen=True)
-class Listed:
-    file_id: int
-    number: int
-    checked: bool
 
 
 @dataclass(frozen=True)
@@ -115,34 +87,6 @@ def classes(catalog: Catalog) -> list[str] | None:
     return [name for name, _ in counts.most_common()]
 
 
-def marks_points(catalog: Catalog) -> bool:
-    """Whether the survey's animals are marked by a click, rather than by drawing a box."""
-    cards = surveys.active(catalog).values()
-    if cards:
-        return all(card["from_points"] for card in cards)
-    return chips.annotations(catalog) is None
-
-
-def selected(catalog: Catalog, selection: Selection) -> list[Listed]:
-    checked = chips.checked(catalog)
-    if selection == "findings":
-        rows = chips.findings(catalog)
-        places = [(row["file_id"], _place(row), row["content_hash"]) for row in rows]
-    elif selection in ("all", "checked"):
-        places = [
-            (row["id"], number, row["content_hash"])
-            for row in surveys.photos(catalog)
-            for number in range(len(ChipGrid.of(row)))
-            if selection == "all" or number in checked.get(row["content_hash"], ())
-        ]
-    else:
-        places = _detected(catalog, weak=selection == "weak")
-    return [
-        Listed(file_id, number, number in checked.get(content, ()))
-        for file_id, number, content in dict.fromkeys(places)
-    ]
-
-
 def shown(
     catalog: Catalog,
     file_id: int,
@@ -153,8 +97,8 @@ def shown(
     file = _file(catalog, file_id)
     checks = _checks(catalog, file)
     grid, window = checks.grid, checks.grid.window(number, margin=True)
-    guesses, hints = _guesses(catalog, file, checks, audited, proposed)
-    marked = _boxes(checks.boxes, scored=False)
+    guesses, hints = guessed_boxes(catalog, file, checks, audited, proposed)
+    marked = as_boxes(checks.boxes, scored=False)
 
     def own(boxes: list[Box]) -> list[Box]:
         return [box for box in boxes if grid.number(box.xyxy_px) == number]
@@ -177,7 +121,9 @@ def shown(
         neighbours=others(guesses),
         nearby=others(marked),
         findings=[
-            _finding(row) for row in chips.findings(catalog, file_id) if _place(row) == number
+            finding_of(row)
+            for row in chips.findings(catalog, file_id)
+            if chip_of_finding(row) == number
         ],
         stamp=_stamp(checks, number),
     )
@@ -186,7 +132,7 @@ def shown(
 def whole(catalog: Catalog, file_id: int, proposed: Proposed | None = None) -> Frame:
     file = _file(catalog, file_id)
     checks = _checks(catalog, file)
-    guesses, _ = _guesses(catalog, file, checks, False, proposed)
+    guesses, _ = guessed_boxes(catalog, file, checks, False, proposed)
     grid = checks.grid
     return Frame(
         file_id=file_id,
@@ -196,7 +142,7 @@ def whole(catalog: Catalog, file_id: int, proposed: Proposed | None = None) -> F
         cores_px=[grid.window(number) for number in range(len(grid))],
         windows_px=[grid.window(number, margin=True) for number in range(len(grid))],
         checked_chips=sorted(checks.chips),
-        boxes=guesses + _boxes(checks.boxes, scored=False),
+        boxes=guesses + as_boxes(checks.boxes, scored=False),
     )
 
 
@@ -256,7 +202,7 @@ def _checks(catalog: Catalog, file: Row) -> Checks:
 
 def _stamp(checks: Checks, number: int) -> str:
     """Of what people have said of a chip. What a model guesses there may change meanwhile."""
-    own = _boxes(checks.boxes[checks.grid.holds([number], checks.boxes.xyxy_px)])
+    own = as_boxes(checks.boxes[checks.grid.holds([number], checks.boxes.xyxy_px)])
     return xxhash.xxh3_64_hexdigest(repr((number in checks.chips, sorted(map(repr, own)))).encode())
 
 
@@ -282,86 +228,6 @@ def _mark(file: Row, box: Box) -> Mark:
     )
     name = check_name(" ".join(box.label.split()))
     return Mark(name, x_min=x_min, y_min=y_min, x_max=x_max, y_max=y_max)
-
-
-def _boxes(found: Boxes, scored: bool = True) -> list[Box]:
-    rows = zip(found.labels.tolist(), found.xyxy_px.tolist(), found.scores.tolist(), strict=True)
-    return [
-        Box(label, cast(Xyxy, tuple(round(v, 1) for v in xyxy)), score if scored else None)
-        for label, xyxy, score in rows
-    ]
-
-
-def _finding(row: Row) -> ChipFinding:
-    def boxes(column: str) -> list[Box]:
-        return [Box(each["label"], tuple(each["xyxy_px"])) for each in json.loads(row[column])]
-
-    return ChipFinding(row["kind"], row["detail"], boxes("labels"), boxes("proposed"))
-
-
-def _place(row: Row) -> int:
-    """The chip of a finding. One about the whole frame, such as blur, is put in the middle."""
-    finding = _finding(row)
-    boxes = [box.xyxy_px for box in finding.labels[-1:] + finding.proposed]
-    return ChipGrid.of(row).number(boxes[0] if boxes else (0, 0, row["width_px"], row["height_px"]))
-
-
-def _detected(catalog: Catalog, weak: bool) -> list[_Place]:
-    """The chips whose best detection reaches its threshold or, if `weak`, falls short of it.
-
-    A frame's chips stay together, and the frame with the strongest comes first.
-    """
-    strengths: dict[_Place, float] = {}
-    for model, card in surveys.active(catalog).items():
-        for row in chips.detections(catalog, model, HINT_SHARE * card["threshold"]):
-            xyxy_px = row[-4:]
-            place = row["id"], ChipGrid.of(row).number(xyxy_px), row["content_hash"]
-            strengths[place] = max(strengths.get(place, 0), row["score"] / card["threshold"])
-    chosen = {place: strength for place, strength in strengths.items() if (strength < 1) == weak}
-    best_in_file: dict[int, float] = {}
-    for (file_id, _, _), strength in chosen.items():
-        best_in_file[file_id] = max(best_in_file.get(file_id, 0), strength)
-    return sorted(chosen, key=lambda place: (-best_in_file[place[0]], place))
-
-
-def _guesses(
-    catalog: Catalog, file: Row, checks: Checks, audited: bool, proposed: Proposed | None
-) -> tuple[list[Box], list[Box]]:
-    """The boxes that stand until a person says otherwise, and hints of others that she may take.
-
-    Where there are both audited annotations and detections, one kind stands and the other hints.
-    """
-    strong, weak = proposed(file["id"]) if proposed else _detections(catalog, file)
-    annotated = surveys.boxes(catalog, chips.annotations(catalog) or 0, file["id"])
-    has_guesses = bool(proposed or surveys.active(catalog))
-    cards = surveys.active(catalog).values()
-    pointed = [name for card in cards if card["from_points"] for name in card["classes"]]
-
-    def guessed(boxes: Boxes) -> list[Box]:
-        boxes = checks.unanswered(boxes)
-        is_point = np.isin(boxes.labels, pointed) | bool(proposed and marks_points(catalog))
-        points = np.tile(overlap.centres(boxes.xyxy_px), 2)
-        return _boxes(replace(boxes, xyxy_px=np.where(is_point[:, None], points, boxes.xyxy_px)))
-
-    if annotated is None:
-        return guessed(strong), guessed(weak)
-    annotated = checks.unanswered(annotated)
-    if audited or not has_guesses:
-        unlabelled = strong[~is_marked(strong.xyxy_px, annotated.xyxy_px)]
-        return _boxes(annotated, scored=False), guessed(unlabelled)
-    missed = annotated[~is_marked(annotated.xyxy_px, strong.xyxy_px)]
-    weak = weak[~is_marked(weak.xyxy_px, missed.xyxy_px)]
-    return guessed(strong), guessed(weak) + _boxes(missed, scored=False)
-
-
-def _detections(catalog: Catalog, file: Row) -> tuple[Boxes, Boxes]:
-    strong, weak = [], []
-    for model, card in surveys.active(catalog).items():
-        if found := surveys.boxes(catalog, model, file["id"]):
-            counts = found.scores >= np.float32(card["threshold"])
-            strong.append(found[counts])
-            weak.append(found[~counts & (found.scores >= HINT_SHARE * card["threshold"])])
-    return overlap.joined(strong), overlap.joined(weak)
 
 
 def _overlaps(box: Box, window: Window) -> bool:

@@ -21,6 +21,7 @@ from wildsift.progress import counted
 from wildsift.records import Floats
 from wildsift.survey.detector.card import DetectorCard
 from wildsift.survey.detector.examples import REVIEW_ORIGIN, LabelledImage
+from wildsift.survey.labels.answers import unchecked_frame
 from wildsift.survey.labels.checks import Checks, marked_length_px
 from wildsift.survey.labels.labelled import Labelled
 
@@ -116,7 +117,7 @@ def with_corrections(labelled: Labelled | None, project: Path) -> Corrected:
     return Corrected(
         labelled=replace(labelled, images=images, notes=labelled.notes + notes),
         reviewed=reviewed,
-        unchecked=[_unchecked(root, row) for row in rows if row["content_hash"] not in frames],
+        unchecked=[unchecked_frame(root, row) for row in rows if row["content_hash"] not in frames],
         animal_px=marked_length_px(marked, cards),
         cards=cards,
     )
@@ -140,12 +141,6 @@ def _overlaid(image: Annotated, checks: Checks) -> Annotated:
     singles = [shape for shape, gone in zip(image.singles, answered, strict=True) if not gone]
     crowds = [shape for shape in image.shapes if shape.crowd and not is_checked(shape)]
     return replace(image, shapes=singles + crowds + _shapes(checks))
-
-
-def _unchecked(root: Path, row: Row) -> LabelledImage:
-    path, nothing = root / row["path"], overlap.joined([])
-    size_wh = row["width_px"], row["height_px"]
-    return LabelledImage(path, path.as_posix(), size_wh, nothing, nothing, nothing.xyxy_px)
 
 
 def _is_unchanged(project: Path, root: Path, row: Row) -> bool:
