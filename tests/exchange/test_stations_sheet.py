@@ -99,6 +99,14 @@ def test_a_packages_rows_survive_an_edit(project, tmp_path):
     assert stored(project) == [replace(before, latitude=46)]
 
 
+def test_a_decimal_comma_in_one_row_leaves_the_others_numbers_alone(project):
+    import_lines(project, "station,height", "north,2.375")
+    draft = check_sheet(project).draft
+    draft.rows.append(Row({"station": "far", "height": "1,5"}))
+    save_sheet(project, draft)
+    assert [row.covariates["height"] for row in stored(project)] == ["2.375", "1.5"]
+
+
 def test_a_blank_cell_and_a_deleted_row_take_their_values_away(project):
     import_lines(
         project,

@@ -79,6 +79,11 @@ class Editor:
             if source is None or old is None:
                 rows[at] = row
             else:
+                # A decimal comma in another row must not turn this one's 2.375 into thousands.
+                cells = typed[at].items()
+                kept = {h: v for h, v in self._stored[source].covariates.items() if (h, v) in cells}
+                covariates = {h: kept.get(h, value) for h, value in row.covariates.items()}
+                row = replace(row, covariates=covariates)
                 rows[at] = _with_changes(self._stored[source], old, row)
             if _differ(old or Placement("", clock_shift=""), row, _CLOCK):
                 reclocked.add(at)

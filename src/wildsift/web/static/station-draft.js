@@ -90,13 +90,17 @@ export class Draft {
     for (const each of waiting.values()) this.rows.push({ ...each, was: null, suggested: true });
   }
 
+  /** Left as a suggestion, the camera's other visit would fall under this row's dates. */
+  accept(row) {
+    for (const each of row.suggested ? this.rows : []) {
+      if (each.cells.station === row.cells.station) each.suggested = false;
+    }
+  }
+
   set(row, heading, text) {
     const value = text.trim();
     if (value === cellOf(row.cells, heading)) return;
-    // Left as a suggestion, the camera's other visit would fall under this row's dates.
-    for (const each of row.suggested ? this.rows : []) {
-      if (each.suggested && each.cells.station === row.cells.station) each.suggested = false;
-    }
+    this.accept(row);
     row.cells = { ...row.cells, [heading]: value };
     if (!value) delete row.cells[heading];
   }
@@ -107,12 +111,13 @@ export class Draft {
     return row;
   }
 
-  /** The camera's next period, at the same place or, if it was `moved`, at one yet to be named. */
+  /** The camera's next period, at the same place or, if it was `moved`, at a new one. */
   addVisit(row, moved) {
     const ofCamera = ["folder", "camera", "time zone", "clock zone"];
     const stays = ([heading]) => (moved ? ofCamera.includes(heading) : !isOfOneVisit(heading));
     const cells = Object.fromEntries(Object.entries(row.cells).filter(stays));
-    row.suggested = false;
+    if (moved) cells.station = `${row.cells.station ?? ""} moved`.trim();
+    this.accept(row);
     return this.add(row.cells.end ? { ...cells, start: row.cells.end } : cells, row);
   }
 
@@ -133,6 +138,10 @@ export class Draft {
     const blank = below.filter(({ cells }) => !cellOf(cells, heading));
     for (const each of blank) this.set(each, heading, cellOf(row.cells, heading));
     return blank.length;
+  }
+
+  clearColumn(heading) {
+    for (const row of this.ownRows) this.set(row, heading, "");
   }
 
   /** Fill the blank cells under `headings` with what the photos say. */

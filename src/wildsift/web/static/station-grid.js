@@ -6,28 +6,34 @@ import { column } from "./station-columns.js";
 import { cellOf } from "./station-draft.js";
 import { axis, lane } from "./station-timeline.js";
 
+const ROW_PX = 29;
+const SPARE_ROWS = 12;
 const STEPS = { ArrowUp: -1, ArrowDown: 1, Enter: 1, PageUp: -15, PageDown: 15 };
 const GRAVITY = ["warning", "undecided", "fault"];
 
 export class StationGrid {
   head = h("div.line.head");
-  body = h("div");
+  body = h("div.lines");
   zones = h(
     "datalist",
     { id: "time-zones" },
     Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })),
   );
   element = h("div.station-grid", this.head, this.body, this.zones);
-  /** Each row's element, and its fields by heading. */
+  /** The element of each row that is drawn, and its fields by heading. */
   lines = new Map();
   layout = null;
   problems = [];
   /** The cell that was last in use: {row, heading}. */
   current = null;
+  currentPlace = 0;
+  marked = new Map();
 
   /** `on` has typed(row, heading, text), pasted(text) and moved(). */
   constructor(draft, on) {
     Object.assign(this, { draft, on });
+    this.element.onscroll = () => this.drawLines();
+    new ResizeObserver(() => this.drawLines()).observe(this.element);
     const listen = (type, act) => this.body.addEventListener(type, act);
     listen("focusin", ({ target }) => this.enter(target.cell));
     listen("input", ({ target }) => on.typed(target.cell.row, target.cell.heading, target.value));
@@ -41,9 +47,8 @@ export class StationGrid {
   }
 
   enter(cell) {
-    const before = this.current?.row;
     this.current = cell;
-    for (const row of [before, cell.row]) this.drawRow(row);
+    this.drawLines();
     this.on.moved();
   }
 
@@ -63,40 +68,52 @@ export class StationGrid {
   }
 
   focus(row, heading) {
-    const fields = this.lines.get(row)?.fields;
-    const input = fields?.get(heading) ?? fields?.get("station");
-    input?.focus({ preventScroll: true });
-    input?.select();
-    input?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (!this.draft.rows.includes(row)) return;
+    this.current = { row, heading };
+    this.drawLines();
+    const { fields } = this.lines.get(row);
+    const input = fields.get(heading) ?? fields.get("station");
+    input.focus({ preventScroll: true });
+    input.select();
+    input.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
-  /** Bring all up to date, and keep the lines that are there: one may be being typed in. */
   draw() {
     const { rows, headings } = this.draft;
-    const at = this.drawnRows?.indexOf(this.current?.row) ?? 0;
     const hadFocus = this.body.contains(document.activeElement);
     if (JSON.stringify(headings) !== this.drawnHeadings) this.drawHead();
-    const wanted = new Set(rows);
-    for (const [row, { element }] of this.lines) {
-      if (!wanted.has(row) && this.lines.delete(row)) element.remove();
-    }
-    if (!wanted.has(this.current?.row)) {
-      const row = rows[Math.max(0, Math.min(at, rows.length - 1))];
+    if (!rows.includes(this.current?.row)) {
+      const row = rows[Math.min(this.currentPlace, rows.length - 1)];
       this.current = row ? { row, heading: this.current?.heading ?? "station" } : null;
     }
     this.marked = this.gravest();
-    let next = this.body.firstChild;
-    for (const row of rows) {
+    this.body.style.height = `${rows.length * ROW_PX}px`;
+    this.drawLines();
+    if (this.layout) fill(this.dates, axis(this.layout));
+    if (hadFocus && !this.body.contains(document.activeElement)) {
+      this.focus(this.current?.row, this.current?.heading);
+    }
+  }
+
+  /** Only the rows in sight have a line, and the current one, which may be being typed in. */
+  drawLines() {
+    const { scrollTop, clientHeight } = this.element;
+    const first = Math.floor(scrollTop / ROW_PX) - SPARE_ROWS;
+    const last = Math.ceil((scrollTop + clientHeight) / ROW_PX) + SPARE_ROWS;
+    const wanted = new Map();
+    this.draft.rows.forEach((row, at) => {
+      if (row === this.current?.row) this.currentPlace = at;
+      if (row === this.current?.row || (first <= at && at <= last)) wanted.set(row, at);
+    });
+    for (const [row, { element }] of this.lines) {
+      if (!wanted.has(row) && this.lines.delete(row)) element.remove();
+    }
+    for (const [row, at] of wanted) {
       if (!this.lines.has(row)) this.lines.set(row, this.newLine(row));
       const { element } = this.lines.get(row);
-      if (element === next) next = next.nextSibling;
-      else this.body.insertBefore(element, next);
+      element.style.top = `${at * ROW_PX}px`;
+      if (!element.parentNode) this.body.append(element);
       this.drawRow(row);
-    }
-    this.drawnRows = [...rows];
-    if (this.layout) fill(this.dates, axis(this.layout));
-    if (hadFocus && !this.body.contains(document.activeElement) && this.current) {
-      this.focus(this.current.row, this.current.heading);
     }
   }
 

@@ -37,6 +37,7 @@ export class Stations {
     button("Another visit", () => this.addVisit(false)),
     button("Camera moved", () => this.addVisit(true)),
     button("Copy down", () => this.fillDown()),
+    button("Clear column", () => this.clearColumn()),
     button("Delete row", () => this.remove()),
   ];
   listed = h("div.problems");
@@ -189,6 +190,12 @@ export class Stations {
     toast(`Copied to ${counted(count, "blank cell")} below.`);
   }
 
+  clearColumn() {
+    const { heading } = this.grid.current;
+    this.change(() => this.draft.clearColumn(heading));
+    toast(`Cleared ${column(heading).title}. Undo brings it back.`);
+  }
+
   async addColumns() {
     const names = await askColumns(this.draft.headings);
     if (!names) return;
@@ -220,6 +227,7 @@ export class Stations {
     this.draft.keep();
     this.say(null);
     await this.check();
+    this.draw();
     this.lock(false);
   }
 
