@@ -6,7 +6,6 @@ They never commit: callers group their writes with `with catalog:`.
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
-from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -41,8 +40,11 @@ class Catalog(sqlite3.Connection):
     is_read_only = False
 
 
-# The app opens a catalog in one of its threads, and closes it in another.
-_open = partial(sqlite3.connect, factory=Catalog, check_same_thread=False)
+def _open(address: Path | str, *, uri: bool = False) -> Catalog:
+    # The app opens a catalog in one of its threads, and closes it in another.
+    return sqlite3.connect(
+        address, timeout=BUSY_SECONDS, uri=uri, factory=Catalog, check_same_thread=False
+    )
 
 
 @contextmanager
@@ -104,7 +106,7 @@ def _make_folder(project: Path) -> None:
 def _connect(path: Path) -> Catalog:
     """Even a reader makes files beside the catalog, unless it is told that no one writes."""
     if path.with_name(f"{path.name}-wal").exists() or is_writable(path.parent):
-        catalog = _open(path, timeout=BUSY_SECONDS)
+        catalog = _open(path)
     else:
         address = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
         catalog = _open(address, uri=True)

@@ -28,6 +28,7 @@ from wildsift.ecology.records import is_a_name
 from wildsift.ecology.sun import sun_hours
 from wildsift.formats.traps.entry import UNVERIFIED_LABEL
 from wildsift.progress import listed
+from wildsift.records import Values
 
 MIN_EVENTS_FOR_ACTIVITY = 10
 ROUGH_BELOW_EVENTS = 50
@@ -82,7 +83,7 @@ class Analyses:
         }
 
     @property
-    def _trap_days(self) -> Floats:
+    def _trap_days(self) -> Values:
         return np.array([each.trap_days for each in self.answers.effort])
 
     @property

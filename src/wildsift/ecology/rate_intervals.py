@@ -28,7 +28,7 @@ def station_rate(events: int, trap_days: float) -> Interval | None:
 
 def stands_for_area(trap_days: NDArray[np.float64]) -> bool:
     """Whether enough stations worked to measure how much stations differ."""
-    return np.count_nonzero(trap_days) >= FEWEST_STATIONS_FOR_AREA
+    return int(np.count_nonzero(trap_days)) >= FEWEST_STATIONS_FOR_AREA
 
 
 def study_rate(events: NDArray[np.int64], trap_days: NDArray[np.float64]) -> Interval | None:
