@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+_SECRETS: dict[int, str] = {}
+
 
 @contextmanager
 def server(*arguments: object) -> Iterator[int]:
@@ -16,7 +18,10 @@ def server(*arguments: object) -> Iterator[int]:
     command = [sys.executable, "-m", "wildsift", *map(str, arguments), "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield int(re.search(r"127\.0\.0\.1:(\d+)", process.stdout.readline())[1])
+            line = process.stdout.readline()
+            port, secret = re.search(r"127\.0\.0\.1:(\d+)(?:/\?token=(\w+))?", line).groups()
+            _SECRETS[int(port)] = secret or ""
+            yield int(port)
         finally:
             process.terminate()
 
@@ -27,11 +32,13 @@ class Client:
     def __init__(self, port: int) -> None:
         self._socket = socket.create_connection(("127.0.0.1", port))
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        secret = _SECRETS.get(port)
+        self._proof = f"authorization: Bearer {secret}\r\n" if secret else ""
         self._answers = self._socket.makefile("rb")
 
     def send(self, path: str, body: bytes = b"", kind: str = "application/json") -> bytes:
         head = (
-            f"{'POST' if body else 'GET'} {path} HTTP/1.1\r\nhost: 127.0.0.1\r\n"
+            f"{'POST' if body else 'GET'} {path} HTTP/1.1\r\nhost: 127.0.0.1\r\n{self._proof}"
             f"x-tab: benchmark\r\ncontent-type: {kind}\r\ncontent-length: {len(body)}\r\n\r\n"
         )
         self._socket.sendall(head.encode() + body)

@@ -41,6 +41,14 @@ def _remembered_engines():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_config(tmp_path_factory):
+    """The real list of recent projects is left alone, also by commands in other processes."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WILDSIFT_CONFIG", str(tmp_path_factory.mktemp("config")))
+        yield
+
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

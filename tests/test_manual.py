@@ -156,8 +156,8 @@ def visit(line, checkout):
     line = f"exec {line.partition(' #')[0]} --port 0" + " --no-browser" * ("review" in line)
     with subprocess.Popen(line, stdout=subprocess.PIPE, **checkout) as server:
         try:
-            address = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
-            page = "/" if "review" in line else "/metadata"
+            address = re.search(r"http://127\.0\.0\.1:\S+", server.stdout.readline())[0]
+            page = "" if "review" in line else "/metadata"
             with build_opener(ProxyHandler({})).open(address + page) as response:
                 assert response.status == 200
         finally:

@@ -22,6 +22,10 @@ class ProjectError(WildsiftError):
     """The project cannot be opened or written, or belongs to other media."""
 
 
+class UnrelatedFolderError(ProjectError):
+    """A folder holds none of the project's pictures."""
+
+
 class SourceError(WildsiftError):
     """The folder of media is missing, unreadable or holds nothing to work on."""
 

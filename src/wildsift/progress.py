@@ -1,5 +1,7 @@
 """How long jobs tell their caller where they are, and what they passed over."""
 
+import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
 
 Progress = Callable[[str, int, int], None]
@@ -15,6 +17,13 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     names = list(dict.fromkeys(names))
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def stand_in_for_terminal() -> None:
+    """Under `pythonw` there is none, and a library's progress bar would fail for want of it."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
 
 
 def counted(things: Sequence[str], what: str) -> list[str]:

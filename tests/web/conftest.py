@@ -1,6 +1,6 @@
 import shutil
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 
 import pytest
@@ -14,7 +14,9 @@ from wildsift.records import Prediction
 from wildsift.run.job import run
 from wildsift.survey.detector.card import Architecture, DetectorCard
 from wildsift.web import hosting
-from wildsift.web.page import review_app
+from wildsift.web.launching import Launch
+from wildsift.web.page import project_app, review_app
+from wildsift.web.projects import Projects
 
 DETECTIONS = herds.boxes(
     [[100, 100, 160, 160], [300, 200, 360, 260], [400, 400, 440, 440], [800, 100, 860, 160]],
@@ -56,6 +58,18 @@ def client(project):
         yield TestClient(app, "http://127.0.0.1:8765", headers={"x-tab": "first"})
 
 
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A user's folder, with Pictures, and with no project yet."""
+    home = tmp_path / "home"
+    (home / "Pictures").mkdir(parents=True)
+    monkeypatch.setenv("WILDSIFT_CONFIG", str(tmp_path / "config"))
+    monkeypatch.setattr("wildsift.web.placing.projects_folder", lambda: home / "wildsift-projects")
+    monkeypatch.setattr("platformdirs.user_pictures_path", lambda: home / "Pictures")
+    monkeypatch.setattr("wildsift.web.folders._drives", list)
+    return home
+
+
 @pytest.fixture(scope="module")
 def chromium():
     if not (path := shutil.which("chromium")):
@@ -68,26 +82,31 @@ def chromium():
 
 @pytest.fixture
 def visit(chromium):
-    """Open a tab on a project's page. A script error, or a request to elsewhere, fails the test."""
+    """Open a tab on a project's page, or on the first screen if `project` is None.
+
+    A script error, or a request to elsewhere, fails the test.
+    """
     faults, urls = [], {}
     with ExitStack() as stack:
 
         def start(project, learn):
             listener = stack.enter_context(hosting.listening(hosting.LOOPBACK, 0))
-            app = stack.enter_context(review_app(project, learn))
-            server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
+            launch = Launch(stack.enter_context(closing(Projects(project_app, learn))), project)
+            config = uvicorn.Config(launch.app, log_config=None, lifespan="off", ws="none")
+            server = uvicorn.Server(config)
             thread = threading.Thread(target=server.run, args=[[listener]])
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)
-            return f"http://127.0.0.1:{listener.getsockname()[1]}/"
+            return f"http://127.0.0.1:{listener.getsockname()[1]}/", launch.secret
 
-        def open_tab(project, learn=False):
-            url = urls[project] = urls.get(project) or start(project, learn)
-            page = stack.enter_context(chromium.new_page(viewport={"width": 1366, "height": 768}))
+        def open_tab(project, learn=False, **options):
+            url, secret = urls[project] = urls.get(project) or start(project, learn)
+            window = {"width": 1366, "height": 768}
+            page = stack.enter_context(chromium.new_page(viewport=window, **options))
             page.on("pageerror", faults.append)
             page.on("request", lambda asked: asked.url.startswith(url) or faults.append(asked.url))
-            page.goto(url)
+            page.goto(f"{url}?token={secret}")
             return page
 
         yield open_tab

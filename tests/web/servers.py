@@ -42,8 +42,12 @@ def started(*arguments):
     command = [sys.executable, *_PROGRAM, *arguments, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
         try:
-            url = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0]
-            with httpx2.Client(base_url=url, trust_env=False, timeout=60) as client:
+            line = process.stdout.readline()
+            url, secret = re.search(r"(http://127\.0\.0\.1:\d+)(?:/\?token=(\w+))?", line).groups()
+            headers = {"authorization": f"Bearer {secret}"} if secret else {}
+            with httpx2.Client(
+                base_url=url, headers=headers, trust_env=False, timeout=60
+            ) as client:
                 yield process, client
         finally:
             process.kill()

@@ -29,7 +29,7 @@ from wildsift.learn.patches.judge import MAP_VECTOR
 from wildsift.project import export, read_results
 from wildsift.review.audit import draw_audit
 from wildsift.review.ordering import Ordering
-from wildsift.web.page import review_app
+from wildsift.web.page import review, review_app
 
 EVERYTHING = {"show": "all", "verdict": "all"}
 
@@ -283,7 +283,7 @@ def test_imported_results_can_be_reviewed_with_their_unjudged_and_broken_files(t
 
 def test_a_project_without_results_is_refused(tmp_path):
     with open_catalog(tmp_path, job=True), pytest.raises(ProjectError, match="nothing to review"):
-        review_app(tmp_path).__enter__()
+        review(tmp_path)
 
 
 def reviewing(project):

@@ -3,6 +3,7 @@
 They never commit: callers group their writes with `with catalog:`.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
@@ -64,7 +65,7 @@ def open_catalog(project: Path, *, job: bool = False) -> Iterator[Catalog]:
         try:
             if job:
                 stack.enter_context(_job_lock(project, wait_seconds=0))
-            catalog = stack.enter_context(closing(_connect(path)))
+            catalog = stack.enter_context(closing(connect(path)))
             if 0 < _format(catalog) < FORMAT_VERSION and catalog.is_read_only:
                 catalog = stack.enter_context(closing(_scratch_copy(catalog)))
             _prepare(catalog, job)
@@ -85,6 +86,10 @@ def plain_rows(
     return cursor.execute(query, parameters)
 
 
+def is_project(folder: Path) -> bool:
+    return os.path.isfile(folder / CATALOG_FILE)  # noqa: PTH113, as it never raises
+
+
 def _no_project(project: Path) -> ProjectError:
     return ProjectError(
         f"There is no project at {project}; make one with `wildsift run`, "
@@ -103,7 +108,7 @@ def _make_folder(project: Path) -> None:
         raise ProjectError(f"The project {project} is read-only; {_WRITABLE}.")
 
 
-def _connect(path: Path) -> Catalog:
+def connect(path: Path) -> Catalog:
     """Even a reader makes files beside the catalog, unless it is told that no one writes."""
     if path.with_name(f"{path.name}-wal").exists() or is_writable(path.parent):
         catalog = _open(path)

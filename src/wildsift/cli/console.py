@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from wildsift.cli.opening import listing_in_app
 from wildsift.progress import Progress
 
 TRUTH_HELP = "A CSV, TSV or xlsx sheet of file and label, or folders named by class."
@@ -15,7 +16,9 @@ PositiveOption = Annotated[
 ]
 
 DEFAULT_PROJECT = Path("wildsift-project")
-ProjectOption = Annotated[Path, typer.Option(metavar="DIR", help="Where results are kept.")]
+ProjectOption = Annotated[
+    Path, typer.Option(metavar="DIR", help="Where results are kept.", callback=listing_in_app)
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")

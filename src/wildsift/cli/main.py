@@ -1,6 +1,7 @@
 """The `wildsift` command. Commands import their work when called, so that help is instant."""
 
 import gc
+import html
 import io
 import sys
 import warnings
@@ -17,6 +18,7 @@ from wildsift.cli import (
     import_,
     labels,
     models,
+    opening,
     queue,
     review,
     run,
@@ -26,16 +28,16 @@ from wildsift.cli import (
     train,
 )
 from wildsift.errors import WildsiftError, explained
+from wildsift.progress import stand_in_for_terminal
 
 OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, a season's rows are scanned over and over
 
 app = typer.Typer(
-    help="Sift camera-trap and aerial wildlife imagery on a laptop.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.callback(invoke_without_command=True)(opening.open_app)
 for commands in (run, review, evaluate, compare, models, train, queue, audit):
     app.add_typer(commands.app)
 app.add_typer(import_.app, name="import")
@@ -50,12 +52,14 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")  # what is wrong with a photo is in its result
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     _write_any_text()
+    refuse = _refuse_in_browser if sys.stderr is None else _refuse
+    stand_in_for_terminal()
     try:
         app()
     except WildsiftError as error:
-        _refuse(str(error))
+        refuse(str(error))
     except (OSError, MemoryError) as error:
-        _refuse(explained(error))
+        refuse(explained(error))
 
 
 def _write_any_text() -> None:
@@ -64,6 +68,15 @@ def _write_any_text() -> None:
         if isinstance(stream, io.TextIOWrapper):
             encoding = stream.encoding if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def _refuse_in_browser(message: str) -> None:
+    """An app that was started from a shortcut has nowhere else to say why it did not open."""
+    from wildsift.web import owner
+
+    if sys.argv[1:2] in ([], ["--project"], ["--port"]):
+        owner.show(f"<h1>wildsift could not start</h1><p>{html.escape(message)}")
+    sys.exit(2)
 
 
 def _refuse(message: str) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption
+from wildsift.cli.opening import PortOption
 
 app = typer.Typer()
 
@@ -12,9 +13,7 @@ app = typer.Typer()
 @app.command()
 def review(
     project: ProjectOption = DEFAULT_PROJECT,
-    port: Annotated[
-        int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")
-    ] = 8765,
+    port: PortOption = None,
     browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
     learn: Annotated[bool, typer.Option(help="Embed frames and retrain in the background.")] = True,
     observer: Annotated[
@@ -25,9 +24,6 @@ def review(
 
     Example: wildsift review --project wildsift-project
     """
-    import threading
-    import webbrowser
-
     from wildsift.project import set_observer
     from wildsift.web import page
 
@@ -36,8 +32,6 @@ def review(
 
     def ready(url: str) -> None:
         typer.echo(f"Reviewing at {url} (Ctrl+C stops it).")
-        if browser:  # some browsers return only when they are closed
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
     typer.echo(f"Opening {project}...", err=True)
-    page.review(project, port=port, learn=learn, ready=ready)
+    page.review(project, port=port, learn=learn, browser=browser, ready=ready)

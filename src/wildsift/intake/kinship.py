@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wildsift.catalog import files, identity, pictures
 from wildsift.catalog.database import Catalog
-from wildsift.errors import ProjectError
+from wildsift.errors import UnrelatedFolderError
 from wildsift.media.header import read_header
 from wildsift.media.identity import read_hashes
 from wildsift.media.scan import why_unreadable
@@ -18,7 +18,7 @@ SAMPLED_FILES = 200  # of each kind: a few seconds on a slow drive, before a ref
 def refuse_unrelated(
     catalog: Catalog, folder: Path, found: list[Found], stored: dict[str, files.Stamp]
 ) -> None:
-    """Raise `ProjectError` unless the folder holds one of the project's pictures."""
+    """Raise `UnrelatedFolderError` unless the folder holds one of the project's pictures."""
     if not any(stamp.size_bytes and stamp.modified_ns != -1 for stamp in stored.values()):
         return
     found = [each for each in found if each.size_bytes]
@@ -26,7 +26,7 @@ def refuse_unrelated(
         return
     if any(_is_known_picture(catalog, folder, each) for each in _sample(found, stored)):
         return
-    raise ProjectError(
+    raise UnrelatedFolderError(
         f"{folder} holds none of the files that this project has from {files.root(catalog)}; "
         "give it a project of its own with --project."
     )

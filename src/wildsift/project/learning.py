@@ -17,8 +17,14 @@ class Learner:
     Unless `automatic`, it embeds and retrains only when asked.
     """
 
-    def __init__(self, browser: Browser, automatic: bool = True, pace: Pace | None = None) -> None:
-        self._scheduler = Scheduler(browser, automatic, pace or Pace())
+    def __init__(
+        self,
+        browser: Browser,
+        automatic: bool = True,
+        pace: Pace | None = None,
+        paused: bool = False,
+    ) -> None:
+        self._scheduler = Scheduler(browser, automatic, pace or Pace(), paused)
 
     @property
     def status(self) -> LearningStatus:
@@ -46,7 +52,7 @@ class Learner:
         return self._scheduler.draw_audit(wanted)
 
     def pause(self) -> None:
-        """Stop embedding, to leave the project's lock and the cores to another job."""
+        """Leave the project's lock, its tables and most of the cores to a job, until `resume`."""
         self._scheduler.pause()
 
     def resume(self) -> None:

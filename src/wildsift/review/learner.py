@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from wildsift.catalog import changes, events
+from wildsift.catalog import changes, events, settings
 from wildsift.catalog.changes import Position
 from wildsift.catalog.database import open_catalog
 from wildsift.errors import WildsiftError
@@ -38,6 +38,7 @@ class Pace:
     longest_wait_seconds: float = 20.0  # about a page of steady labelling
     retrain_rest: float = 1.0  # times as long as it took, which leaves embedding half the time
     results_rest: float = 10.0  # the same, as a season's results take many seconds to write
+    beside_job_rest: float = 10.0  # the same, for any work while a run needs the cores
     reload_seconds: float = 120.0  # while embedding, so that its frames join the queue
     retry_seconds: float = 30.0  # for a drive to be plugged in, or another job to end
 
@@ -69,11 +70,13 @@ class _Chore:
     done_at: Position = field(default_factory=Position)
     rested_at: float = 0.0
 
-    def do(self, position: Position) -> None:
+    def do(self, position: Position, least_rest: float = 0) -> None:
         if position != self.done_at and time.monotonic() >= self.rested_at:
             self.done_at, started = position, time.monotonic()
             self.work()
-            self.rested_at = time.monotonic() + self.rest * (time.monotonic() - started)
+            self.rested_at = time.monotonic() + max(self.rest, least_rest) * (
+                time.monotonic() - started
+            )
 
 
 def _undo(project: Path, tab: str, number: int) -> Undone | None:
@@ -84,13 +87,13 @@ def _undo(project: Path, tab: str, number: int) -> Undone | None:
 class Scheduler:
     """Decides when to embed, retrain and write the results, and has other processes do so."""
 
-    def __init__(self, browser: Indexed, automatic: bool, pace: Pace) -> None:
+    def __init__(self, browser: Indexed, automatic: bool, pace: Pace, paused: bool = False) -> None:
         self._browser, self._project, self._pace = browser, browser.project, pace
         self._automatic, self._status = automatic, LearningStatus()
         self._trainer, self._embedder = Worker(), Worker()
         self._stopped, self._asked, self._embedded = (threading.Event() for _ in range(3))
         self._applying, self._telling, self._writing = False, threading.Lock(), threading.Lock()
-        self._paused = False
+        self._paused, self._reload_seconds = paused, 0.0
         self._proposed: dict[str, Probe] = {}
         self._retraining = _Chore(self._retrain, pace.retrain_rest)
         for loop in [self._follow_labels] + [self._embed_all] * automatic:
@@ -140,18 +143,23 @@ class Scheduler:
         self._embedder.close(GRACE_SECONDS)
 
     def resume(self) -> None:
-        self._embedder, self._paused = Worker(), False
+        self._embedder, self._paused, self._reload_seconds = Worker(), False, 0.0
 
     def close(self) -> None:
         self._stopped.set()
         self._embedder.close()
         with self._writing:
             self._trainer.close()
-            refresh_results(self._project)
+            if self._has_results():
+                refresh_results(self._project)
+
+    def _has_results(self) -> bool:
+        """Until a first run has ended there are no tables to write, and it is too soon to embed."""
+        with open_catalog(self._project) as catalog:
+            return settings.RUN_MODEL.get(catalog) is not None
 
     def _follow_labels(self) -> None:
         pace, results = self._pace, _Chore(self._write, self._pace.results_rest)
-        chores = [self._retraining, results] if self._automatic else [results]
         seen, moved_at = Position(), 0.0
         served_at = loaded_at = time.monotonic()
         while not self._stopped.wait(pace.poll_seconds):
@@ -163,23 +171,27 @@ class Scheduler:
                     seen, moved_at = position, now
                 growing = "embed" in self._status.activities
                 outdated = version != self._browser.index.version
+                rest_seconds = max(pace.pause_seconds, pace.beside_job_rest * self._reload_seconds)
                 if self._asked.is_set():
                     self._retraining.done_at = position
                     self._retrain()
                 elif (
                     self._embedded.is_set()
-                    or (outdated and now - loaded_at > pace.pause_seconds)
+                    or (outdated and now - loaded_at > rest_seconds)
                     or (growing and now - loaded_at > pace.reload_seconds)
                 ):
                     self._embedded.clear()
                     self._attempt("queue", self._reload)
                     loaded_at = time.monotonic()
+                    self._reload_seconds = loaded_at - now if outdated else 0.0
                 if (
                     now - moved_at > pace.pause_seconds
                     or now - served_at > pace.longest_wait_seconds
                 ):
-                    for chore in chores:
-                        chore.do(position)
+                    if self._automatic:
+                        self._retraining.do(position, pace.beside_job_rest if self._paused else 0)
+                    if not self._paused and self._has_results():
+                        results.do(position)
                     served_at = time.monotonic()
 
     def _retrain(self) -> None:
@@ -206,7 +218,9 @@ class Scheduler:
             self._attempt("results", lambda: self._trainer(partial(refresh_results, self._project)))
 
     def _embed_once(self) -> None:
-        if self._embedder(partial(embed, self._project), partial(self._at, "embed")):
+        if self._has_results() and self._embedder(
+            partial(embed, self._project), partial(self._at, "embed")
+        ):
             self._embedded.set()
 
     def _embed_all(self) -> None:
@@ -216,7 +230,9 @@ class Scheduler:
             is_due = version != embedded_version and not self._paused
             if is_due and self._attempt("embed", self._embed_once):
                 embedded_version = version
-            self._stopped.wait(self._pace.retry_seconds)
+            self._stopped.wait(
+                self._pace.poll_seconds if self._paused else self._pace.retry_seconds
+            )
 
     def _attempt(self, task: str, work: Callable[[], object]) -> bool:
         """Whether `work` succeeded. If not, the status says why until the next attempt ends."""

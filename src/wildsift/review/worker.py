@@ -15,7 +15,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 from wildsift.errors import ProjectError, WildsiftError, explained
-from wildsift.progress import Progress
+from wildsift.progress import Progress, stand_in_for_terminal
 
 Result = TypeVar("Result")
 
@@ -92,6 +92,7 @@ def _kill_family(process: BaseProcess) -> None:
 
 def _work(pipe: Connection, lifeline: Connection) -> None:
     itself, unwanted = multiprocessing.current_process(), threading.Event()
+    stand_in_for_terminal()
     itself.daemon = False  # a daemon may not have children
     if sys.platform != "win32":
         os.setsid()

@@ -16,7 +16,7 @@ from typing import Annotated
 import platformdirs
 from fastapi import APIRouter, Body
 
-from wildsift.catalog.database import CATALOG_FILE
+from wildsift.catalog.database import is_project
 from wildsift.errors import SourceError
 from wildsift.media.scan import STILL_SUFFIXES, is_litter, is_video
 from wildsift.web.parameters import Text
@@ -143,8 +143,9 @@ def listing(folder: Path, suffixes: Sequence[str] = (), containing: str = "") ->
 def hint(folder: Path) -> Hint:
     photos = videos = seen = 0
     waiting, deadline = deque([folder]), time.monotonic() + HINT_SECONDS
-    is_project = os.path.isfile(folder / CATALOG_FILE)  # noqa: PTH113, as it never raises
-    while waiting and not is_project:
+    if is_project(folder):
+        return Hint(0, 0, True, True)
+    while waiting:
         with suppress(OSError, ValueError):
             for entry in _entries(waiting.pop()):
                 if entry.is_dir(follow_symlinks=False):
@@ -157,7 +158,7 @@ def hint(folder: Path) -> Hint:
                     break
         if seen >= HINT_ENTRIES or (waiting and time.monotonic() > deadline):
             return Hint(photos, videos, False, False)
-    return Hint(photos, videos, True, is_project)
+    return Hint(photos, videos, True, False)
 
 
 def _entries(folder: Path) -> Iterator[os.DirEntry[str]]:

@@ -1,9 +1,12 @@
 """What both servers share: where they listen, whom they answer, and how they word errors."""
 
+import html
 import ipaddress
+import mimetypes
 import secrets
 import signal
 import socket
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -13,12 +16,13 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from wildsift import __version__
-from wildsift.errors import WildsiftError
+from wildsift.errors import WildsiftError, explained
 
 LOOPBACK = "127.0.0.1"
 MAX_CONNECTIONS = 1024
@@ -30,6 +34,7 @@ _HEADERS = {
     "content-security-policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "cross-origin-resource-policy": "same-origin",
     "cross-origin-opener-policy": "same-origin",
+    "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
 }
 
@@ -37,6 +42,39 @@ _HEADERS = {
 def refusal(status: int, reason: str, headers: dict[str, str] | None = None) -> JSONResponse:
     """An error in the shape that TensorFlow Serving gives."""
     return JSONResponse({"error": reason}, status, headers)
+
+
+def wants_a_page(scope: Scope) -> bool:
+    """Whether a browser is going to this address, where a script or a page would only ask it."""
+    return scope["method"] == "GET" and "text/html" in Headers(scope=scope).get("accept", "")
+
+
+def told(
+    scope: Scope,
+    status: int,
+    reason: str,
+    headers: dict[str, str] | None = None,
+    way_home: bool = False,
+) -> Response:
+    """A refusal, which is a plain page if it is a person who will see it."""
+    if not wants_a_page(scope):
+        return refusal(status, reason, headers)
+    head = '<!doctype html><meta name="color-scheme" content="light dark"><title>wildsift</title>'
+    link = '<p><a href="/home.html">To the first screen</a>' if way_home else ""
+    return HTMLResponse(f"{head}<h1>wildsift</h1><p>{html.escape(reason)}{link}", status, headers)
+
+
+class PageFiles(StaticFiles):
+    """The browser asks each time, so that an upgrade never mixes old scripts with new."""
+
+    def __init__(self) -> None:
+        mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text
+        super().__init__(packages=[(__package__, "static")], html=True)
+
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers["cache-control"] = "no-cache"
+        return response
 
 
 def new_app(title: str, max_body_bytes: int, **options: Any) -> FastAPI:
@@ -54,6 +92,10 @@ def new_app(title: str, max_body_bytes: int, **options: Any) -> FastAPI:
     @app.exception_handler(WildsiftError)
     async def mistaken(request: Request, error: WildsiftError) -> JSONResponse:
         return refusal(400, str(error))
+
+    @app.exception_handler(OSError)
+    async def failed(request: Request, error: OSError) -> JSONResponse:
+        return refusal(500, explained(error))
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> JSONResponse:
@@ -90,19 +132,25 @@ class OwnSiteOnly:
         if _is_own(scope):
             return await self.app(scope, receive, send_sealed)
         reason = "Only this computer's own page may ask; open the address that wildsift printed."
-        await refusal(403, reason)(scope, receive, send_sealed)
+        await told(scope, 403, reason)(scope, receive, send_sealed)
 
 
 def _is_own(scope: Scope) -> bool:
     headers = Headers(scope=scope)
     host = headers.get("host", "")
     name, _, port = host.rpartition(":")
-    follows_link = headers.get("sec-fetch-dest") == "document" and scope["path"] == "/"
+    is_page = scope["method"] == "GET" and scope["path"].endswith(("/", ".html"))
+    follows_link = is_page and headers.get("sec-fetch-dest") == "document"
     return (
         is_loopback(name if port.isdigit() else host)
         and headers.get("origin", f"http://{host}") == f"http://{host}"
         and (headers.get("sec-fetch-site", "none") in ("none", "same-origin") or follows_link)
     )
+
+
+def bearer_token(scope: Scope) -> str:
+    scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
+    return given if scheme.lower() == "bearer" else ""
 
 
 class TokenOnly:
@@ -112,9 +160,8 @@ class TokenOnly:
         self.app, self.token = app, token.encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
-        known = secrets.compare_digest(given.encode("latin-1"), self.token)
-        if scope["path"] == "/health" or (known and scheme.lower() == "bearer"):
+        known = secrets.compare_digest(bearer_token(scope).encode("latin-1"), self.token)
+        if scope["path"] == "/health" or known:
             return await self.app(scope, receive, send)
         reason = "Send the service's token as `Authorization: Bearer TOKEN`."
         await refusal(401, reason, {"www-authenticate": "Bearer"})(scope, receive, send)
@@ -154,13 +201,19 @@ class _BoundedHeaders(HttpToolsProtocol):
         super().on_message_complete()
 
 
-def run_until_stopped(app: ASGIApp, listener: socket.socket, ready: Callable[[str], None]) -> None:
-    """Tell `ready` the address, then answer until Ctrl+C or a request to terminate."""
+def run_until_stopped(
+    app: ASGIApp,
+    listener: socket.socket,
+    ready: Callable[[str], None],
+    quitting: threading.Event | None = None,
+) -> None:
+    """Tell `ready` the address, then answer until Ctrl+C, a request to terminate, or `quitting`."""
     host, port = listener.getsockname()[:2]
     config = uvicorn.Config(
         app,
         log_level="warning",
         access_log=False,
+        use_colors=False,  # or it asks a terminal, which a shortcut does not have
         proxy_headers=False,
         http=_BoundedHeaders,
         lifespan="off",
@@ -170,6 +223,13 @@ def run_until_stopped(app: ASGIApp, listener: socket.socket, ready: Callable[[st
         timeout_keep_alive=IDLE_SECONDS,
     )
     server = uvicorn.Server(config)
+
+    def stop_when(event: threading.Event) -> None:
+        event.wait()
+        server.should_exit = True
+
+    if quitting:
+        threading.Thread(target=stop_when, args=[quitting], daemon=True).start()
     with suppress(KeyboardInterrupt), _terminate_as_interrupt():
         ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
         server.run([listener])

@@ -32,6 +32,7 @@ class JobStatus:
     total: int = 0
     seconds_left: float | None = None
     error: str | None = None
+    error_kind: str | None = None
 
 
 class Jobs:
@@ -107,8 +108,9 @@ class Jobs:
             self._results[name] = jsonable_encoder(describe(result))
             outcome = {"state": "done"}
         except WildsiftError as error:
-            was_stopped = self._latest[name].state == "stopping"
-            outcome = {"state": "stopped"} if was_stopped else outcome | {"error": str(error)}
+            outcome |= {"error": str(error), "error_kind": type(error).__name__}
+            if self._latest[name].state == "stopping":
+                outcome = {"state": "stopped"}
         finally:
             with self._telling:
                 self._latest[name] = replace(self._latest[name], seconds_left=None, **outcome)

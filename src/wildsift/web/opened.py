@@ -1,14 +1,53 @@
 """A project that is open in the app: what the routes of its screens share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from wildsift.project.learning import Learner
+from wildsift.web import recents
 from wildsift.web.jobs import Jobs
 
+if TYPE_CHECKING:
+    from wildsift.project.learning import Learner
+
 Kind = Literal["traps", "aerial"]
+
+
+class Cores:
+    """Background learning takes the cores and its project's lock, so it gives way to any job."""
+
+    def __init__(self) -> None:
+        self._turn, self._job_count = threading.Lock(), 0
+        self._learners: list[Learner] = []
+
+    @contextmanager
+    def learning(self, start: Callable[[bool], "Learner"]) -> Iterator["Learner"]:
+        """`start` is told whether the learner is to begin paused."""
+        with self._turn:
+            learner = start(self._job_count > 0)
+            self._learners.append(learner)
+        with closing(learner):
+            try:
+                yield learner
+            finally:
+                with self._turn:
+                    self._learners.remove(learner)
+
+    @contextmanager
+    def taken(self) -> Iterator[None]:
+        with self._turn:
+            self._job_count += 1
+            for learner in self._learners:
+                learner.pause()
+        try:
+            yield
+        finally:
+            with self._turn:
+                self._job_count -= 1
+                for learner in [] if self._job_count else self._learners:
+                    learner.resume()
 
 
 class OpenProject:
@@ -19,20 +58,27 @@ class OpenProject:
     """
 
     def __init__(
-        self, path: Path, learn: bool = True, kind: Kind = "traps", source: Path | None = None
+        self,
+        path: Path,
+        learn: bool = True,
+        kind: Kind = "traps",
+        source: Path | None = None,
+        cores: Cores | None = None,
     ) -> None:
         self.path, self.learn, self.kind, self.source = path.resolve(), learn, kind, source
         self.has_catalog = self.has_events = self.is_survey = False
         self.learner: Learner | None = None
-        self.jobs = Jobs(self._making_way)
+        self.cores, self.jobs = cores or Cores(), Jobs(self._making_way)
 
     @contextmanager
     def _making_way(self) -> Iterator[None]:
-        """Background learning holds the project's job lock, and takes the cores."""
-        if self.learner:
-            self.learner.pause()
-        try:
-            yield
-        finally:
-            if self.learner:
-                self.learner.resume()
+        if not self.has_catalog:
+            with suppress(OSError):  # the job says what is wrong with the place
+                self.path.parent.mkdir(recents.PRIVATE, parents=True, exist_ok=True)
+                self.path.mkdir(recents.PRIVATE, exist_ok=True)
+        with recents.noting(self.path), self.cores.taken():
+            try:
+                yield
+            finally:
+                with suppress(OSError):
+                    self.path.rmdir()  # only if the job made nothing

@@ -1,14 +1,13 @@
 """One project's page: its screens, and the routes behind them."""
 
-import mimetypes
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, FastAPI, Response
-from starlette.staticfiles import StaticFiles
+from fastapi import APIRouter, Body, FastAPI
 from starlette.types import ASGIApp
 
 from wildsift.catalog import events, files, settings
@@ -25,11 +24,15 @@ from wildsift.web.aerial import aerial_routes
 from wildsift.web.answers import answer_routes
 from wildsift.web.exchange import exchange_routes
 from wildsift.web.folders import folder_routes
+from wildsift.web.home import name_of
 from wildsift.web.individuals import identify_routes, individual_routes
 from wildsift.web.jobs import job_routes
 from wildsift.web.labelling import change_routes, event_routes, picture_routes
+from wildsift.web.launching import Launch
 from wildsift.web.opened import OpenProject
 from wildsift.web.parameters import Tab
+from wildsift.web.projects import Projects
+from wildsift.web.running import run_routes
 from wildsift.web.stations import station_routes
 from wildsift.web.survey import survey_routes, write_corrections
 
@@ -43,6 +46,7 @@ SCREEN_ROUTES: list[Callable[[OpenProject], APIRouter]] = [
     answer_routes,
     exchange_routes,
     identify_routes,
+    run_routes,
 ]
 """Served under `api/` from the start, when the project may have no catalog yet."""
 
@@ -56,28 +60,29 @@ FACTS: dict[str, Callable[[Catalog], Any]] = {
 def review(
     project: Path | str = "wildsift-project",
     *,
-    port: int = 8765,
+    port: int | None = None,
     learn: bool = True,
+    browser: bool = False,
     ready: Callable[[str], None] = print,
 ) -> None:
-    """Serve the page on loopback until interrupted. `ready` is told its address.
+    """Serve the app on a project, until it is quit or interrupted. `ready` is told its address.
 
-    With `learn`, frames are embedded and the model retrained in the background.
+    With `learn`, frames are embedded and the model retrained in the background. With no `port`
+    it takes 8765, or any that is free.
     """
-    with hosting.listening(hosting.LOOPBACK, port) as listener, review_app(project, learn) as app:
-        hosting.run_until_stopped(app, listener, ready)
-
-
-@contextmanager
-def review_app(project: Path | str, learn: bool = True) -> Iterator[ASGIApp]:
-    """The page of a project that has something to review."""
-    opened = OpenProject(Path(project), learn)
-    with open_catalog(opened.path), project_app(opened) as app:
+    with open_catalog(Path(project)), closing(Projects(project_app, learn)) as projects:
+        opened = projects.opened(Path(project))
         if not (opened.has_events or opened.is_survey):
             raise ProjectError(
                 f"{project} has nothing to review yet; let `wildsift run`, `survey detect` or "
                 "`survey audit` finish first, or open aerial frames with `survey start`."
             )
+        Launch(projects, opened.path).serve(port, browser, ready)
+
+
+@contextmanager
+def review_app(project: Path | str, learn: bool = True) -> Iterator[ASGIApp]:
+    with project_app(OpenProject(Path(project), learn)) as app:
         yield hosting.OwnSiteOnly(app)
 
 
@@ -85,8 +90,7 @@ def review_app(project: Path | str, learn: bool = True) -> Iterator[ASGIApp]:
 def project_app(opened: OpenProject) -> Iterator[FastAPI]:
     """The page and its API. Leaving the block stops its job and brings its tables up to date."""
     app = hosting.new_app("wildsift", MAX_REQUEST_BYTES, openapi_url=None)
-    mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text
-    app.router.default = _FreshFiles(packages=[(__package__, "static")], html=True)
+    app.router.default = hosting.PageFiles()
     for routes in SCREEN_ROUTES:
         app.include_router(routes(opened), prefix="/api")
     with ExitStack() as stack:
@@ -98,6 +102,7 @@ def project_app(opened: OpenProject) -> Iterator[FastAPI]:
             facts = parts.catch_up()
             return {
                 "path": str(opened.path),
+                "name": name_of(opened.path),
                 "kind": opened.kind,
                 "source": opened.source and str(opened.source),
                 "has_catalog": opened.has_catalog,
@@ -161,7 +166,8 @@ class _Parts:
     def _add_events(self) -> None:
         opened, app = self._opened, self._app
         browser = Browser(opened.path)
-        opened.learner = self._stack.enter_context(closing(Learner(browser, opened.learn)))
+        learning = opened.cores.learning(partial(Learner, browser, opened.learn, None))
+        opened.learner = self._stack.enter_context(learning)
         app.include_router(event_routes(browser, opened.learner), prefix="/api")
         app.include_router(change_routes(browser), prefix="/api")
         individuals = self._stack.enter_context(individual_routes(opened.path, self._pictures))
@@ -176,12 +182,3 @@ class _Parts:
         self._app.include_router(survey_routes(opened.path, proposer), prefix="/api")
         opened.is_survey = True
         opened.kind = "traps" if opened.has_events else "aerial"
-
-
-class _FreshFiles(StaticFiles):
-    """The browser asks each time, so that an upgrade never mixes old scripts with new."""
-
-    def file_response(self, *arguments: Any, **options: Any) -> Response:
-        response = super().file_response(*arguments, **options)
-        response.headers["cache-control"] = "no-cache"
-        return response

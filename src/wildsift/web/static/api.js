@@ -15,14 +15,14 @@ export async function answered(url, options) {
   if (response.ok) return response.json();
   const { error } = await response.json().catch(() => ({}));
   if (error) throw new Refusal(error);
-  throw new Error(`wildsift could not do that (${response.status}); see its terminal.`);
+  throw new Error(`wildsift could not do that (${response.status}); try again, or report this fault.`);
 }
 
-/** GET, or POST if there is a `body`. */
+/** GET, or POST if there is a `body`. A `path` is of this page's API, unless it starts with "/". */
 export function call(path, body) {
   const headers = { "content-type": "application/json", "x-tab": sessionStorage.tab };
   const options = body === undefined ? {} : { method: "POST", headers, body: JSON.stringify(body) };
-  return answered(`api/${path}`, options);
+  return answered(path.startsWith("/") ? path : `api/${path}`, options);
 }
 
 const NOT_YET = "Edited, not saved yet";

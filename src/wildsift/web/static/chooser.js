@@ -45,6 +45,9 @@ class Chooser {
       clearTimeout(this.typing);
       this.typing = setTimeout(() => this.list(this.path, this.filter.value), TYPING_MS);
     };
+    // A double click opens one folder, and does not also press what then comes under the pointer.
+    const once = (event) => event.detail > 1 && event.stopPropagation();
+    this.rows.addEventListener("click", once, { capture: true });
     this.chosen = new Promise((resolve) => (this.resolve = resolve));
     if (this.ok) this.ok.disabled = true;
     document.body.append(this.element);

@@ -9,6 +9,10 @@ const isUnderWay = (job) => ["running", "stopping"].includes(job?.state);
 /** The job that is under way, if one is. */
 export const running = () => Object.values(known.project.jobs).find(isUnderWay);
 
+/** Whether a run has yet to judge some of the files, so that every number is only so far. */
+export const isPartial = () =>
+  running()?.name === "run" || known.project.facts.step?.topic === "run";
+
 /** POST to a route that starts a job. Gives the job's status, once the page has seen it. */
 export async function startJob(path, body = {}) {
   const job = await call(path, body);

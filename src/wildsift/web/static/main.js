@@ -3,11 +3,12 @@
 import { readAddress, writeAddress } from "./address.js";
 import { call, known, recovered, settled } from "./api.js";
 import { byId, counted, fill, h, thousands, toast } from "./dom.js";
-import { drawJob, running } from "./jobs.js";
+import { drawJob, isPartial, running } from "./jobs.js";
 import { drawButtons, listen, showHelp } from "./keys.js";
 import { drawModel } from "./model.js";
 import { drawNext } from "./next.js";
 import { preview } from "./preview.js";
+import { quit } from "./quit.js";
 import { SCREENS } from "./screens.js";
 import { hideViewer, openViewer } from "./viewer.js";
 
@@ -20,11 +21,13 @@ addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, tru
 async function read() {
   const project = await call("project");
   if (project.has_events) known.state = await call("state");
+  if (hasQuit) return;
   known.project = project;
   for (const { name, when, make } of SCREENS) if (when(project)) views[name] ??= make();
 }
 
 const views = {};
+let hasQuit = false;
 await read();
 let view;
 let brightness = 0;
@@ -59,6 +62,8 @@ async function route() {
   document.querySelector("#view :focus")?.blur(); // a field in use would keep its old value
   view = views[name];
   if (!view.element.isConnected) fill(byId("view"), view.element);
+  // A tab or link that was reached by keyboard would keep Enter and Space for itself.
+  if (document.activeElement.matches("a")) byId("view").focus();
   document.body.classList.toggle("wide", Boolean(view.wide));
   hideViewer();
   preview(null);
@@ -89,12 +94,14 @@ function drawTabs() {
 }
 
 function banner(text) {
+  if (hasQuit) return;
   const element = byId("banner");
   if (!text && !element.hidden) view.grid?.retryPictures();
   fill(element, text).hidden = !text;
 }
 
 function draw() {
+  if (hasQuit || !view) return;
   drawButtons(commands);
   drawTabs();
   drawJob();
@@ -104,6 +111,7 @@ function draw() {
 }
 
 function drawTotals() {
+  byId("partial").hidden = !isPartial();
   const { to_review, labelled, set_aside, conflicts } = known.state.totals;
   fill(byId("conflicts"), counted(conflicts, "conflict")).hidden = !conflicts;
   const totals = { "to review": to_review, labelled, "set aside": set_aside };
@@ -118,7 +126,7 @@ let polling, again, lost;
 
 async function poll() {
   again = polling;
-  if (polling) return;
+  if (polling || hasQuit) return;
   polling = true;
   try {
     await read();
@@ -135,8 +143,12 @@ async function poll() {
   if (again) await poll();
 }
 
-document.title = `${known.project.path.split(/[\\/]/).at(-1)} · wildsift`;
-listen(commands);
+document.title = `${known.project.name} · wildsift`;
+fill(byId("name"), known.project.name).title = known.project.path;
+byId("quit").onclick = async () => (!view.leave || (await view.leave())) && quit();
+addEventListener("quit", () => (hasQuit = true));
+addEventListener("titles", () => hasQuit || drawTabs());
+listen(() => (hasQuit ? [] : commands()));
 byId("help-button").onclick = () => showHelp(commands);
 addEventListener("hashchange", route);
 addEventListener("commands", () => drawButtons(commands));
@@ -155,7 +167,7 @@ addEventListener("beforeunload", (event) => view.draft && event.preventDefault()
 // Another tab may have labelled what this one shows.
 addEventListener("focus", () =>
   settled()
-    .then(() => view.grid?.refresh())
+    .then(() => hasQuit || view.grid?.refresh())
     .catch(poll),
 );
 (async function follow() {

@@ -3,11 +3,24 @@
 import { AERIAL_STEPS } from "./aerial-steps.js";
 import { known } from "./api.js";
 import { byId, fill, h } from "./dom.js";
+import { running } from "./jobs.js";
 
 /** In the order of the work. `due` is given `known`; `to` names the screen where it is done. */
 const STEPS = [
   ...AERIAL_STEPS,
 
+  {
+    due: ({ project }) => project.facts.step?.topic === "run" && !running(),
+    text: "The run has not finished, so these results are partial.",
+    to: "run",
+    button: "Resume",
+  },
+  {
+    due: ({ state }) => running()?.name === "run" && state?.totals.to_review > 0,
+    text: "Label these while the run goes on. Later pages take in its new results.",
+    to: "events",
+    button: "Review",
+  },
   {
     due: ({ state }) => state?.totals.to_review > 0 && !state.totals.labelled,
     text: "Label the events: press a species' key, or its button.",

@@ -5,6 +5,7 @@ import { call, known, pictureUrl, preload, remembered, settled } from "./api.js"
 import { counted, fill, h, thousands, toast } from "./dom.js";
 import { Filters, FRESH } from "./filters.js";
 import { Grid } from "./grid.js";
+import { isPartial } from "./jobs.js";
 
 const REMEMBERED_PAGES = 400; // what a browser's session storage is sure to hold
 
@@ -84,7 +85,8 @@ export class Queue {
     if (turn !== this.turns) return null;
     if (!tiles.length && before.length) {
       this.place.remaining = 0;
-      toast("That was the last page. “From the top” brings back any that you skipped.");
+      const last = isPartial() ? "the last page so far; the run has more to come" : "the last page";
+      toast(`That was ${last}. “From the top” brings back any that you skipped.`);
       return null;
     }
     const pages = [...before, { events: tiles.map(({ event }) => event), given: {} }];
@@ -95,7 +97,9 @@ export class Queue {
     const nothing =
       search.show === "conflicts"
         ? "No observers disagree about any event here."
-        : "No event is left here. Widen the filters, or audit what was set aside.";
+        : isPartial()
+          ? "No event is here yet. More come as the run goes on."
+          : "No event is left here. Widen the filters, or audit what was set aside.";
     return [tiles, 0, nothing];
   }
 
@@ -167,6 +171,11 @@ export class Queue {
 
   stateChanged() {
     this.filters.set(this.wanted ?? this.place.search);
+    // Only an empty grid is filled unasked: no tile ever moves under her hand.
+    const { to_review, set_aside, labelled } = known.state.totals;
+    const before = this.eventCount;
+    this.eventCount = to_review + set_aside + labelled;
+    if (this.eventCount > before && !this.grid.cells.length && !this.grid.loading) this.goTo(0);
   }
 
   draw() {
@@ -184,7 +193,8 @@ export class Queue {
     this.stateChanged();
     const key = [h("span.label", search.label), " a person's label · "];
     const legend = h("span.soft", key, h("span.guess", `${search.label}?`), " the model's guess");
-    const more = remaining ? `${thousands(remaining)} more to come` : "the last";
+    const soFar = isPartial() ? " so far" : "";
+    const more = remaining ? `${thousands(remaining)} more to come` : `the last${soFar}`;
     const last = page >= pages.length - 1;
     return fill(
       this.footer,

@@ -20,6 +20,7 @@ import { Background } from "./background.js";
 import { Export } from "./export.js";
 import { Individuals } from "./individuals.js";
 import { Queue } from "./queue.js";
+import { Run } from "./run.js";
 import { SpeciesList } from "./species-list.js";
 import { Stations } from "./stations.js";
 import { Survey } from "./survey.js";
@@ -29,6 +30,7 @@ const isAerial = (project) => project.kind === "aerial";
 const hasFrames = (project) => isAerial(project) && project.is_survey;
 
 export const SCREENS = [
+  { name: "run", when: (project) => project.kind === "traps", make: () => new Run() },
   { name: "events", when: hasEvents, make: () => new Queue() },
   { name: "stations", when: hasEvents, make: () => new Stations() },
   { name: "audit", when: hasEvents, make: () => new Audit() },
