@@ -78,7 +78,8 @@ def test_examples_parse(page):
     for call in filter(None, map(CALL.fullmatch, shell_lines(page))):
         command, words = resolve(call[1])
         if "--help" not in words:
-            assert not hasattr(command, "commands"), f"{call[0]} names no command"
+            is_group = hasattr(command, "commands") and command is not COMMAND_LINE
+            assert not is_group, f"{call[0]} names no command"
             command.make_context(call[0], words)  # raises what the command line would print
     # A mention in a sentence need not be a whole call.
     for mention in re.findall(r"`wildsift\s([^`]+)`", prose(page)):

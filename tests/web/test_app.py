@@ -113,7 +113,8 @@ def test_a_label_goes_only_into_the_project_of_its_address(owner, project, tmp_p
     )
     tile = owner.post(f"{first}api/page", json={"search": {}, "skip": []}).json()["tiles"][0]
     assert owner.get(f"{second}api/state").status_code == 200
-    labelling = {"event": tile["event"], "stamp": tile["stamp"], "animals": [{"name": "lynx"}]}
+    labelling = {"event": tile["event"], "stamp": tile["stamp"], "labels": [{"name": "lynx"}]}
+    labelling["file_id"] = tile["frame"]["file_id"]
     assert owner.post(f"{first}api/labels", json=[labelling]).status_code == 200
     for each, names in ((project, {"lynx"}), (twin, set())):
         with open_catalog(each) as catalog:
