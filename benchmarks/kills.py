@@ -36,7 +36,10 @@ def fault_at(kind: str, trials: Trials, share: float) -> Callable[[], Any]:
 
 
 def strike(kind: str, trials: Trials, count: int, seed: int) -> tuple[int, int]:
-    """How many strikes stopped the job, and how many failed a check. A late kill is drawn again."""
+    """How many strikes stopped the job, and how many failed a check.
+
+    A kill that came too late, or a disk that had room, is drawn again.
+    """
     draws = random.Random(seed)
     made = stopped = failed = 0
     while made < count:
@@ -45,6 +48,9 @@ def strike(kind: str, trials: Trials, count: int, seed: int) -> tuple[int, int]:
         while kind == "kill" and ended.status == 0:
             trials.whole = ended  # quicker than the first, which may have filled the compile cache
             share *= draws.uniform(0.9, 1)
+            ended = trials.run(fault=fault_at(kind, trials, share))
+        while kind == "full-disk" and ended.status == 0 and share > 1e-3:
+            share *= draws.uniform(0.5, 0.9)
             ended = trials.run(fault=fault_at(kind, trials, share))
         made, stopped = made + 1, stopped + bool(ended.status)
         try:

@@ -55,7 +55,7 @@ def _list_files(home):
 
 
 def first_run(home):
-    _trap_card(home)
+    _trap_card(home, events=2)
     return Job((), (_RUN,))
 
 

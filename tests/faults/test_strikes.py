@@ -20,6 +20,15 @@ from wildsift.project import label_history
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="each needs a fault of Linux's")
 
 NEED_PYTORCH = {"finetune", "patches", "survey-train", "survey-audit", "survey-detect"}
+NEED_PYTORCH |= {"survey-map"}
+# Each of these writes in the same way as a job that is tested here.
+ONLY_BENCHMARKED = {
+    "survey-estimate",
+    "survey-start",
+    "import-results",
+    "labels-undo",
+    "export-sheets",
+}
 
 
 @pytest.fixture(scope="module")
@@ -36,14 +45,20 @@ def trials_of(call, tmp_path_factory):
     return trials
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", [job for job in JOBS if job not in ONLY_BENCHMARKED])
 def test_a_killed_command_resumes_to_the_same_outputs(trials_of, job):
     assert kills.strike("kill", trials_of(job), count=1, seed=0) == (1, 0)
 
 
 @pytest.mark.parametrize(
     ("job", "free_bytes"),
-    [("first-run", 50_000), ("compare", 200_000), ("finetune", 200_000), ("export", 300_000)],
+    [
+        ("first-run", 50_000),
+        ("upgrade", 200_000),
+        ("compare", 200_000),
+        ("finetune", 200_000),
+        ("export", 300_000),
+    ],
 )
 def test_a_full_disk_is_named_and_costs_nothing(trials_of, job, free_bytes):
     trials = trials_of(job)

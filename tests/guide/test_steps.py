@@ -38,8 +38,24 @@ def test_the_steps_of_a_study_with_a_second_card(tmp_path):
     assert step_of(study).topic == "answers"
 
     study.add_card([20, 21])
+    assert step_of(study).topic == "review"
+    study.label(20, "lynx")
     sheet = study.project / "stations-2.xlsx"
     assert step_of(study).arguments == ("export", "--format", "deployments", "--out", sheet)
     (tmp_path / "sheet.csv").write_text("camera,start,end\nnorth,2024-02-28,2024-03-30\n")
     api.import_deployments(tmp_path / "sheet.csv", study.project)
     assert step_of(study).arguments == ("audit", "--more", "100")
+
+
+def test_a_sheet_that_comes_back_unedited_leaves_the_effort_assumed(tmp_path):
+    study, sheet = Study.make(tmp_path), tmp_path / "stations.csv"
+    api.export("deployments", sheet, study.project)
+    api.import_deployments(sheet, study.project)
+    assert [each.dates_assumed for each in api.write_answers(study.project).effort] == [True]
+    sheet.write_text("camera,start,end\nnorth,2024-02-28,2024-03-04\n")
+    api.import_deployments(sheet, study.project)
+    assert [each.dates_assumed for each in api.write_answers(study.project).effort] == [False]
+
+    study.add_card([20])
+    notes = api.export("deployments", tmp_path / "again.csv", study.project).notes
+    assert any("3 files of north" in note and "not counted" in note for note in notes)

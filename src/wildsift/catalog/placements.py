@@ -1,11 +1,13 @@
 """Queries on where and when cameras stood: the sheet's rows, and what they come to."""
 
+import dataclasses
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 
 from wildsift.catalog.database import Catalog
+from wildsift.formats.traps.deployments import rounded_out
 from wildsift.formats.traps.stations import Deployment, Placement, Stations
 
 _FIELDS = [each.name for each in fields(Placement)]
@@ -98,7 +100,16 @@ def stations(catalog: Catalog) -> Stations:
                 last_file_at=stay["last"],
             )
         )
-    return Stations(deployments)
+    return Stations([_still_assumed(each) for each in deployments])
+
+
+def _still_assumed(deployment: Deployment) -> Deployment:
+    """Dates that wildsift wrote into a sheet, and that came back unedited, are no better known."""
+    first, last = deployment.first_file_at, deployment.last_file_at
+    written = rounded_out(dataclasses.replace(deployment, starts_at=first, ends_at=last))
+    if first and written == deployment:
+        return dataclasses.replace(deployment, dates_assumed=True)
+    return deployment
 
 
 def files_by_day(catalog: Catalog) -> dict[int, dict[str, int]]:

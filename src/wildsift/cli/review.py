@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from wildsift.cli.console import DEFAULT_PROJECT, ProjectOption
+from wildsift.cli.next_step import say_next
 from wildsift.cli.opening import PortOption
 
 app = typer.Typer()
@@ -35,3 +36,4 @@ def review(
 
     typer.echo(f"Opening {project}...", err=True)
     page.review(project, port=port, learn=learn, browser=browser, ready=ready)
+    say_next(project)

@@ -88,8 +88,9 @@ def _deployments(job: ExportJob) -> None:
     if assumed := job.stations.assumed:
         job.done.notes.append(
             f"{len(assumed):,} rows have the times of their first and last file. Put in when the"
-            f" cameras were set and fetched, then `wildsift import deployments {job.done.out}`."
+            " cameras were set and fetched."
         )
+    job.done.notes += mismatches(job.catalog)
 
 
 def _write_sheet(

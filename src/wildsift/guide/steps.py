@@ -54,7 +54,7 @@ def project_step(project: Path) -> Step | None:
 
 
 def next_step(catalog: Catalog) -> Step | None:
-    """What to do next. None if the project has no folder yet, or a survey is finished."""
+    """What to do next. None if the project has no folder yet, or nothing is left to do."""
     root = files.root(catalog)
     if root is None:
         return None
@@ -72,20 +72,30 @@ def next_step(catalog: Catalog) -> Step | None:
     if model is None or (not is_imported and milestones.is_unfinished(catalog, model)):
         words = "Sift the photos" if model is None else "Finish sifting the photos"
         return Step("run", words, ("run", root))
+    if settings.LISTED_ONLY.get(catalog):  # there are no photos to look at
+        step = _stations(catalog, reached) or _publishing(catalog, root, reached)
+        return None if step.topic == "new cards" else step
     return (
-        _labelling(catalog)
+        _labelling(catalog, reached)
         or _stations(catalog, reached)
         or _sampling(catalog, reached)
         or _publishing(catalog, root, reached)
     )
 
 
-def _labelling(catalog: Catalog) -> Step | None:
+def _labelling(catalog: Catalog, reached: dict[str, Reached]) -> Step | None:
     audit = audits.latest_of_species(catalog)
     if audit and milestones.sample_is_waiting(catalog, audit):
         return Step("sample", "Label the random sample", ("review",), "under Audit")
     if not milestones.has_labels(catalog):
         return Step("review", "Look at the animals, and correct their names", ("review",))
+    earlier = [each.newest_file for each in reached.values() if _cards_came(catalog, each)]
+    if (
+        earlier
+        and not milestones.has_labels(catalog, after_file=max(earlier))
+        and milestones.has_unlabelled_events(catalog, after_file=max(earlier))
+    ):
+        return Step("review", "Look at the animals on the new cards", ("review",))
     return None
 
 
@@ -128,9 +138,12 @@ def _publishing(catalog: Catalog, root: Path, reached: dict[str, Reached]) -> St
         return Step("answers", f"{verb} rates, activity and occupancy", ("answers",))
     if not _is_current(reached.get(Milestone.EXPORT)):
         out = unused(catalog.project, "results", ".xlsx")
-        return Step("export", "Export the results", ("export", "--format", "xlsx", "--out", out))
+        arguments = ("export", "--format", "xlsx", "--out", out)
+        return Step("export", "Export the results", arguments, "to publish, use camtrap-dp")
     hint = "copy them into the folder first"
-    return Step("new cards", "All is up to date. Add new cards when they come", ("run", root), hint)
+    return Step(
+        "new cards", "Add new cards when they come, as all else is up to date", ("run", root), hint
+    )
 
 
 def _before_detecting(catalog: Catalog) -> Step:
