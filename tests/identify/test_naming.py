@@ -2,6 +2,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from tests.web.conftest import chromium, visit  # noqa: F401
+from tests.web.servers import review_app
 from wildsift.errors import WildsiftError
 from wildsift.project import (
     import_labels,
@@ -11,7 +12,6 @@ from wildsift.project import (
     split_individual,
     undo_labels,
 )
-from wildsift.web.page import review_app
 
 
 def test_naming_merging_and_splitting_can_each_be_undone(study):

@@ -8,6 +8,7 @@ import uvicorn
 from starlette.testclient import TestClient
 
 from tests.survey import herds
+from tests.web.servers import review_app
 from wildsift.catalog import models, predictions, surveys
 from wildsift.intake.ingest import ingested
 from wildsift.records import Prediction
@@ -15,7 +16,7 @@ from wildsift.run.job import run
 from wildsift.survey.detector.card import Architecture, DetectorCard
 from wildsift.web import hosting
 from wildsift.web.launching import Launch
-from wildsift.web.page import project_app, review_app
+from wildsift.web.page import project_app
 from wildsift.web.projects import Projects
 
 DETECTIONS = herds.boxes(

@@ -10,6 +10,10 @@ from pathlib import Path
 
 import httpx2
 
+from wildsift.web.hosting import OwnSiteOnly
+from wildsift.web.opened import OpenProject
+from wildsift.web.page import project_app
+
 # Windows cannot signal a process that has no console, so there a server is asked to signal itself.
 _STOP_REQUEST = Path(tempfile.gettempdir(), f"stop-wildsift-{os.getpid()}")
 _SELF_STOPPING = f"""
@@ -34,6 +38,13 @@ def stop(process):
     else:
         process.terminate()
     return process.wait(60)
+
+
+@contextmanager
+def review_app(project, learn):
+    """One project's page in this process, with no launch around it."""
+    with project_app(OpenProject(project, learn)) as app:
+        yield OwnSiteOnly(app)
 
 
 @contextmanager

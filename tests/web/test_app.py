@@ -142,6 +142,14 @@ def test_the_next_card_in_the_same_slot_is_not_taken_for_the_last(owner, practic
     assert project_for(owner, photos(practice, slot, 9)) == home / "wildsift-projects/ridge"
 
 
+def test_a_card_inside_a_study_is_offered_to_its_project(owner, practice, home):
+    study = listed_project(photos(practice, home / "jura"), home / "work")
+    wanted = {"folder": str(photos(practice, home / "jura/june", 9)), "kind": "traps"}
+    address = owner.post("/api/app/projects/new", json=wanted).json()["address"]
+    kin = owner.get(f"{address}api/run").json()["kin"]
+    assert owner.get(f"{kin['address']}api/project").json()["path"] == str(study)
+
+
 def test_commands_list_their_projects_and_a_moved_one_is_found_again(owner, wildsift, project):
     assert wildsift("labels", "list", "--project", project).returncode == 0
     with recents.noting(project.parent / "never made"):

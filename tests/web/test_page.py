@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
 from tests.trap_cards import make_project
-from tests.web.servers import started, stop
+from tests.web.servers import review_app, started, stop
 from wildsift.catalog import files, labels, predictions
 from wildsift.catalog.database import open_catalog
 from wildsift.catalog.settings import RUN_MODEL
@@ -29,7 +29,7 @@ from wildsift.learn.patches.judge import MAP_VECTOR
 from wildsift.project import export, read_results
 from wildsift.review.audit import draw_audit
 from wildsift.review.ordering import Ordering
-from wildsift.web.page import review, review_app
+from wildsift.web.page import review
 
 EVERYTHING = {"show": "all", "verdict": "all"}
 

@@ -29,7 +29,7 @@ class OwnerOnly:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         # A browser shares a host's cookies among its ports, and two launches may run at once.
-        cookie = f"wildsift-{request.url.port}"
+        cookie = "wildsift-" + request.headers.get("host", "").rpartition(":")[2]
         in_address = request.query_params.get("token")
         offers = in_address, hosting.bearer_token(scope), request.cookies.get(cookie)
         if not any(self._is_secret(each) for each in offers if each):

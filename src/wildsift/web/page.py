@@ -1,6 +1,7 @@
 """One project's page: its screens, and the routes behind them."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
@@ -8,7 +9,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, FastAPI
-from starlette.types import ASGIApp
 
 from wildsift.catalog import events, files, settings
 from wildsift.catalog.database import Catalog, open_catalog
@@ -37,6 +37,8 @@ from wildsift.web.stations import station_routes
 from wildsift.web.survey import survey_routes, write_corrections
 
 MAX_REQUEST_BYTES = 16_000_000  # the names of 300,000 events that were passed over
+QUICK_SECONDS = 0.05
+FACTS_REST = 20  # times as long as reading them took
 
 SCREEN_ROUTES: list[Callable[[OpenProject], APIRouter]] = [
     lambda opened: job_routes(opened.jobs),
@@ -81,12 +83,6 @@ def review(
 
 
 @contextmanager
-def review_app(project: Path | str, learn: bool = True) -> Iterator[ASGIApp]:
-    with project_app(OpenProject(Path(project), learn)) as app:
-        yield hosting.OwnSiteOnly(app)
-
-
-@contextmanager
 def project_app(opened: OpenProject) -> Iterator[FastAPI]:
     """The page and its API. Leaving the block stops its job and brings its tables up to date."""
     app = hosting.new_app("wildsift", MAX_REQUEST_BYTES, openapi_url=None)
@@ -99,7 +95,7 @@ def project_app(opened: OpenProject) -> Iterator[FastAPI]:
         @app.get("/api/project")
         def about() -> dict[str, Any]:
             jobs = opened.jobs.latest  # first, so that a job that is done has its facts in
-            facts = parts.catch_up()
+            facts = parts.facts([(job.number, job.state) for job in jobs.values()])
             return {
                 "path": str(opened.path),
                 "name": name_of(opened.path),
@@ -133,23 +129,40 @@ class _Parts:
     def __init__(self, opened: OpenProject, app: FastAPI, stack: ExitStack) -> None:
         self._opened, self._app, self._stack = opened, app, stack
         self._turn = threading.Lock()
+        self._facts: dict[str, Any] = {}
+        self._situation: object = None
+        self._fresh_until = 0.0
 
-    def catch_up(self) -> dict[str, Any]:
-        """Add what has become possible, and return the project's `FACTS`."""
+    def facts(self, jobs: object) -> dict[str, Any]:
+        """The project's `FACTS`. A season's are slow to read, so they last unless `jobs` change."""
+        self.catch_up()
+        opened, started = self._opened, time.monotonic()
+        situation = jobs, opened.has_events, opened.is_survey
+        is_due = situation != self._situation or started > self._fresh_until or not self._facts
+        if opened.has_catalog and is_due:
+            effort = time.thread_time()
+            with open_catalog(opened.path) as catalog:
+                self._facts = {name: read(catalog) for name, read in FACTS.items()}
+            self._situation = situation
+            seconds = time.thread_time() - effort
+            self._fresh_until = started + FACTS_REST * seconds if seconds > QUICK_SECONDS else 0
+        return self._facts
+
+    def catch_up(self) -> None:
+        """Add what has become possible."""
         opened = self._opened
         with self._turn:
             if not opened.has_catalog:
                 with suppress(ProjectError):
                     self._add_pictures()
             if not opened.has_catalog:
-                return {}
+                return
             with open_catalog(opened.path) as catalog:
                 opened.source = files.root(catalog) or opened.source
                 if not opened.has_events and events.can_be_reviewed(catalog):
                     self._add_events()
                 if not opened.is_survey and chips.survey_classes(opened.path) is not None:
                     self._add_survey()
-                return {name: read(catalog) for name, read in FACTS.items()}
 
     def drive_problem(self) -> str | None:
         is_reviewed = self._opened.has_events or self._opened.is_survey

@@ -10,16 +10,19 @@ from fastapi import APIRouter
 from wildsift.catalog import files, models, settings
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.catalog.exports import IMPORTED_MODEL
+from wildsift.catalog.glance import glance
 from wildsift.errors import ProjectError, WildsiftError
 from wildsift.formats.species_lists import read_scientific_names, read_species
 from wildsift.models import any_name
 from wildsift.project import RunSummary, run
 from wildsift.results.provenance import made_with
 from wildsift.sift.default_judge import DefaultJudge
-from wildsift.web import folders
+from wildsift.web import folders, recents
+from wildsift.web.home import name_of
 from wildsift.web.jobs import JobStatus
 from wildsift.web.opened import OpenProject
 from wildsift.web.parameters import Text
+from wildsift.web.projects import address_of
 
 MAX_SKIPPED_SHOWN = 200
 
@@ -44,7 +47,8 @@ def run_routes(opened: OpenProject) -> APIRouter:
         source = opened.source
         known = {"is_on_card": bool(source and any(map(source.is_relative_to, cards)))}
         if not opened.has_catalog:
-            return known | {"find": [], "species": [], "held": source and folders.hint(source)}
+            new = {"held": source and folders.hint(source), "kin": source and _kin(source)}
+            return known | new | {"find": [], "species": []}
         with open_catalog(opened.path) as catalog:
             return known | _described(catalog)
 
@@ -86,6 +90,16 @@ def run_routes(opened: OpenProject) -> APIRouter:
         return _judged(find, species, scientific_names)
 
     return routes
+
+
+def _kin(folder: Path) -> dict[str, str] | None:
+    """The latest project whose folder lies around or inside `folder`."""
+    for project in recents.listed().values():
+        seen = glance(project)
+        source = seen.source if seen and not seen.is_survey else None
+        if source and (source in folder.parents or folder in source.parents):
+            return {"name": name_of(project), "source": str(source), "address": address_of(project)}
+    return None
 
 
 def _judged(find: list[str], species: list[str], scientific: dict[str, str]) -> dict[str, str]:

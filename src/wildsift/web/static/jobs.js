@@ -52,12 +52,13 @@ export function timeLeft(seconds) {
 function howFar({ state, stage, done, total, seconds_left }) {
   if (state === "stopping") return "Stopping…";
   if (!stage) return "Getting ready…";
+  if (total && done >= total) return "Working…"; // on a step that has nothing to count
   const count = total ? `${thousands(done)} of ${thousands(total)}` : done && thousands(done);
   return [stage, count, timeLeft(seconds_left)].filter(Boolean).join(" · ");
 }
 
 function advance(bar, { done, total }) {
-  if (total) Object.assign(bar, { max: total, value: done });
+  if (done < total) Object.assign(bar, { max: total, value: done });
   else bar.removeAttribute("value");
 }
 
@@ -112,8 +113,8 @@ export function drawJob() {
   element.hidden = !job;
   if (!job) return;
   if (!bar.isConnected) fill(element, bar, words);
-  const share = job.total ? percent(Math.min(job.done / job.total, 0.99)) : "";
-  fill(words, [job.title, timeLeft(job.seconds_left) || share].filter(Boolean).join(" · "));
+  const share = job.done < job.total ? percent(Math.min(job.done / job.total, 0.99)) : "";
+  fill(words, [job.title, share && (timeLeft(job.seconds_left) || share)].filter(Boolean).join(" · "));
   element.title = bar.ariaLabel = howFar(job);
   advance(bar, job);
 }

@@ -114,7 +114,8 @@ function drawTotals() {
   byId("partial").hidden = !isPartial();
   const { to_review, labelled, set_aside, conflicts } = known.state.totals;
   fill(byId("conflicts"), counted(conflicts, "conflict")).hidden = !conflicts;
-  const totals = { "to review": to_review, labelled, "set aside": set_aside };
+  const waiting = isPartial() ? "to sift or review" : "to review";
+  const totals = { [waiting]: to_review, labelled, "set aside": set_aside };
   const parts = Object.entries(totals).map(([text, n]) =>
     h("span", h("b", thousands(n)), ` ${text}`),
   );

@@ -21,25 +21,34 @@ const STEPS = [
     to: "events",
     button: "Review",
   },
+  { due: () => running()?.name === "run", text: "Wait for the run to finish." },
   {
-    due: ({ state }) => state?.totals.to_review > 0 && !state.totals.labelled,
+    due: ({ project }) => project.facts.step?.topic === "review",
     text: "Label the events: press a species' key, or its button.",
-    to: "events",
-    button: "Review",
-  },
-
-  {
-    due: ({ state }) => state?.totals.to_review > 0,
-    text: "Label the events that are left.",
     to: "events",
     button: "Review",
   },
 ];
 
+/** The screen and its name, for each of the other topics of the server's step. */
+const PLACES = {
+  stations: ["stations", "Stations"],
+  sample: ["audit", "Audit"],
+  answers: ["answers", "Answers"],
+  export: ["export", "Export"],
+  "new cards": ["run", "Run"],
+};
+
+export function dueStep() {
+  const { topic, words } = known.project.facts.step ?? {};
+  const [to, button] = PLACES[topic] ?? [];
+  return STEPS.find(({ due }) => due(known)) ?? (to && { text: `${words}.`, to, button });
+}
+
 let drawn;
 
 export function drawNext(name, screen) {
-  const step = screen.next?.() ?? STEPS.find(({ due }) => due(known));
+  const step = screen.next?.() ?? dueStep();
   const to = ![name, screen.address].includes(step?.to) && step?.to;
   const summary = JSON.stringify([step, to]);
   if (summary === drawn) return;

@@ -6,8 +6,18 @@ import { counted, fill, h, thousands, toast } from "./dom.js";
 import { Filters, FRESH } from "./filters.js";
 import { Grid } from "./grid.js";
 import { isPartial } from "./jobs.js";
+import { dueStep } from "./next.js";
 
+const ASK_AGAIN_MS = 1000;
 const REMEMBERED_PAGES = 400; // what a browser's session storage is sure to hold
+
+/** While a run goes on, the ranked events end with those that it has yet to judge. They can wait. */
+export async function pageOf(search, skip, count) {
+  const page = await call("page", { search, skip, count });
+  if (!isPartial() || search.order !== FRESH.order || search.show !== FRESH.show) return page;
+  const tiles = page.tiles.filter(({ frame }) => frame.frame_id);
+  return { ...page, tiles, remaining: page.remaining + page.tiles.length - tiles.length };
+}
 
 export class Queue {
   title = "Events";
@@ -77,11 +87,7 @@ export class Queue {
     const turn = (this.turns = {});
     await settled();
     const skip = before.flatMap(({ events }) => events);
-    const { tiles, upcoming, remaining } = await call("page", {
-      search,
-      skip,
-      count: this.grid.capacity,
-    });
+    const { tiles, upcoming, remaining } = await pageOf(search, skip, this.grid.capacity);
     if (turn !== this.turns) return null;
     if (!tiles.length && before.length) {
       this.place.remaining = 0;
@@ -172,10 +178,11 @@ export class Queue {
   stateChanged() {
     this.filters.set(this.wanted ?? this.place.search);
     // Only an empty grid is filled unasked: no tile ever moves under her hand.
-    const { to_review, set_aside, labelled } = known.state.totals;
-    const before = this.eventCount;
-    this.eventCount = to_review + set_aside + labelled;
-    if (this.eventCount > before && !this.grid.cells.length && !this.grid.loading) this.goTo(0);
+    const isAwaited = (isPartial() || this.wasPartial) && !this.grid.cells.length;
+    if (isAwaited && !this.grid.loading && Date.now() > (this.askedAt ?? 0) + ASK_AGAIN_MS) {
+      [this.askedAt, this.wasPartial] = [Date.now(), isPartial()];
+      this.goTo(0);
+    }
   }
 
   draw() {
@@ -205,6 +212,13 @@ export class Queue {
       h("button.quiet", { onclick: () => this.search(FRESH) }, "Reset filters"),
       search.label && legend,
     );
+  }
+
+  /** Labelling has no end that must be reached, so the step after it is offered meanwhile. */
+  next() {
+    const step = dueStep();
+    if (isPartial() || !known.state.totals.to_review || step?.to === "events") return step;
+    return step && { ...step, text: `Label as many as you like. Then: ${step.text}` };
   }
 
   commands() {

@@ -4,8 +4,13 @@ import { call, known } from "./api.js";
 import { chooseFolder, hintText } from "./chooser.js";
 import { dialog } from "./dialogs.js";
 import { counted, fill, h, thousands } from "./dom.js";
+import { FRESH } from "./filters.js";
 import { isPartial, JobPanel, running, startJob } from "./jobs.js";
+import { pageOf } from "./queue.js";
 import { Names } from "./run-names.js";
+
+const FIRST_EVENTS = 6;
+const FIRST_WAIT_MS = 8000;
 
 const LEADS = {
   new: "wildsift will name the animals and set the clear empties aside. You can review while it works.",
@@ -42,12 +47,13 @@ export class Run {
   mover = h("button", { onclick: () => this.move() }, "Keep the project elsewhere…");
   outcome = h("span.soft", { role: "status" });
   buttons = h("div.row", this.starter, this.elsewhere, this.mover, this.outcome);
+  kin = h("div.warning.row");
   remarks = h("section.card.remarks");
   element = h(
     "div.screen",
     this.heading,
     this.lead,
-    h("section.card", this.facts, this.panel.element, this.advice, this.buttons),
+    h("section.card", this.facts, this.panel.element, this.advice, this.kin, this.buttons),
     this.remarks,
     this.names.element,
   );
@@ -77,6 +83,7 @@ export class Run {
     this.about = await call("run");
     this.names.show(this.about);
     this.drawRemarks();
+    this.drawKin();
     this.draw();
     dispatchEvent(new Event("titles"));
   }
@@ -86,12 +93,20 @@ export class Run {
     if (state !== this.readAt) this.read();
     this.readAt = state;
     this.draw();
-    const isTyping = document.activeElement.matches("input, textarea");
-    const isReady = known.state?.totals.to_review > 0;
-    if (this.awaitsFirst && isReady && !isTyping && !document.querySelector("dialog[open]")) {
-      this.awaitsFirst = false;
-      location.hash = "events";
-    }
+    if (this.awaitsFirst && known.state) this.reviewIfReady();
+  }
+
+  /** It waits a moment for a row of events, since a page that is on show never grows. */
+  async reviewIfReady() {
+    const { tiles } = await pageOf(FRESH, [], FIRST_EVENTS);
+    if (tiles.length) this.firstAt ??= Date.now();
+    const hasWaited = Date.now() > this.firstAt + FIRST_WAIT_MS;
+    const isReady = tiles.length === FIRST_EVENTS || (tiles.length && (hasWaited || !isPartial()));
+    const isBusy = document.querySelector("dialog[open], input:focus, textarea:focus");
+    if (!this.awaitsFirst || !isReady || isBusy || !this.element.isConnected) return;
+    if (this.stage === "stopped") return;
+    this.awaitsFirst = false;
+    location.hash = "events";
   }
 
   async start(folder = null) {
@@ -175,6 +190,19 @@ export class Run {
     this.panel.element.classList.toggle("unsaid", isUnrelated);
   }
 
+  /** A new card that was copied into or beside a study's folder is easily taken for a new study. */
+  drawKin() {
+    const { kin } = this.about;
+    this.kin.hidden = !kin || this.stage !== "new";
+    if (this.kin.hidden || this.kin.firstChild) return;
+    const join = async () => {
+      await call(`${kin.address}api/run`, { folder: known.project.source });
+      location.replace(`${kin.address}#run`);
+    };
+    const text = `The project “${kin.name}” already reads ${kin.source}. Is this the same study?`;
+    fill(this.kin, h("span", text), h("button", { onclick: join }, `Add these to “${kin.name}”`));
+  }
+
   warnings() {
     const { clock_warnings = {}, unreadable_count } = this.about ?? {};
     const damaged = this.summary?.statuses.damaged;
@@ -210,7 +238,7 @@ export class Run {
     if (this.stage === "new") return { text: "Press Start. You can name your species later, too." };
     if (this.stage === "stopped") return { text: "Press Resume to finish the run." };
     if (this.stage !== "running") return null;
-    return known.state?.totals.to_review
+    return known.state?.totals.to_review && !this.awaitsFirst
       ? { text: "Label the results so far, while the run goes on.", to: "events", button: "Review" }
       : { text: "The review opens as soon as the first results are in." };
   }
