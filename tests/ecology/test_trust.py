@@ -8,6 +8,7 @@ import pytest
 
 from tests.guessed_seasons import GuessedSeason, Photo, label
 from wildsift import project as ws
+from wildsift.catalog import sheet_checks
 from wildsift.catalog.database import open_catalog
 
 # The model is always right about deer. A quarter of its lynx are foxes, and of its boar, empty.
@@ -22,6 +23,7 @@ def season(tmp_path_factory):
     return GuessedSeason(tmp_path_factory.mktemp("season")).add_card(PHOTOS)
 
 
+@pytest.mark.parametrize("files_counted", [50_000, 120])
 @pytest.mark.parametrize(
     ("listed", "believed"),
     [
@@ -31,8 +33,9 @@ def season(tmp_path_factory):
     ],
 )
 def test_only_a_sheet_that_would_show_its_mistakes_tests_a_model(
-    season, tmp_path, listed, believed
+    season, tmp_path, monkeypatch, listed, believed, files_counted
 ):
+    monkeypatch.setattr(sheet_checks, "MOST_FILES_COUNTED", files_counted)
     shutil.copytree(season.project, tmp_path / "project")
     own = replace(season, folder=tmp_path)
     label(own.project, {each.path: each.truth for each in FIRST_VISIT if each.truth in listed})
