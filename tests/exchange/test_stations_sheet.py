@@ -53,7 +53,8 @@ def test_the_photos_times_are_only_hints_and_stay_assumed(project):
     (suggestion,) = check_sheet(project).suggestions
     assert suggestion.cells == {"folder": "north", "station": "north"}
     assert suggestion.seen.hints == {"start": "2024-03-01 01:00", "end": "2024-03-03 03:01"}
-    save_sheet(project, draft_of(project, suggestion.cells | {"habitat": "fen"}))
+    save_sheet(project, draft_of(project, suggestion.cells | suggestion.seen.hints))
+    assert check_sheet(project).seen[0].dates_assumed
     with open_catalog(project) as catalog:
         assert placements.stations(catalog).assumed == ["north"]
 

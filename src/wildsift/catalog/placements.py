@@ -100,10 +100,10 @@ def stations(catalog: Catalog) -> Stations:
                 last_file_at=stay["last"],
             )
         )
-    return Stations([_still_assumed(each) for each in deployments])
+    return Stations([still_assumed(each) for each in deployments])
 
 
-def _still_assumed(deployment: Deployment) -> Deployment:
+def still_assumed(deployment: Deployment) -> Deployment:
     """Dates that wildsift wrote into a sheet, and that came back unedited, are no better known."""
     first, last = deployment.first_file_at, deployment.last_file_at
     written = rounded_out(dataclasses.replace(deployment, starts_at=first, ends_at=last))

@@ -37,7 +37,7 @@ def station_routes(opened: OpenProject) -> APIRouter:
     @routes.post("/import")
     def load(path: Text, time_zone: MaybeText = None, crs: MaybeText = None) -> JobStatus:
         job = partial(import_deployments, path, project, time_zone, crs)
-        return opened.jobs.start("stations-import", "Loading your sheet", job)
+        return opened.jobs.start("stations-import", "Loading your sheet", job, vars)
 
     @routes.post("/workbook")
     def workbook(draft: Draft) -> Response:

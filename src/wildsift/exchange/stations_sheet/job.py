@@ -40,6 +40,7 @@ class Seen:
     """What the files show of a row. `hints` are their first and last time and their position."""
 
     file_count: int = 0
+    dates_assumed: bool = False
     hints: Cells = field(default_factory=dict)
     bars: list[Bar] = field(default_factory=list)
 
@@ -79,7 +80,7 @@ def check_sheet(project: Path, draft: Draft | None = None) -> Checked:
         study, copies = lay_out(catalog, editor.naming, edited.merge.rows, layout)
         deployments, days = _deployments(catalog, study, copies)
     timeline = lane_for_each(deployments, days, TIMELINE_PX)
-    seen = [Seen(each.file_count, _hints(each)) for each in deployments]
+    seen = [Seen(each.file_count, each.dates_assumed, _hints(each)) for each in deployments]
     for each, lane in zip(seen, timeline.lanes if timeline else (), strict=False):
         each.bars = lane.bars + lane.files
     of_rows = dict(zip(edited.numbers, seen, strict=False))
@@ -180,13 +181,13 @@ def _deployments(
                 **vars(completed),
                 id=at,
                 listed=is_listed,
-                dates_assumed=not (row.starts_at and row.ends_at),
+                dates_assumed=bool(times) and not (row.starts_at and row.ends_at),
                 file_count=len(file_ids[at]),
                 first_file_at=first,
                 last_file_at=last,
             )
         )
-    return deployments, days
+    return list(map(placements.still_assumed, deployments)), days
 
 
 def _suggested(each: Deployment) -> Placement:

@@ -1,6 +1,7 @@
 // Talking to the server. Changes go one at a time, in order, and count as saved once answered.
 
 import { byId, releaseFault, toast } from "./dom.js";
+import { inAppWords } from "./words.js";
 
 sessionStorage.tab ??= crypto.randomUUID();
 
@@ -14,7 +15,7 @@ export async function answered(url, options) {
   });
   if (response.ok) return response.json();
   const { error } = await response.json().catch(() => ({}));
-  if (error) throw new Refusal(error);
+  if (error) throw new Refusal(inAppWords(error));
   throw new Error(`wildsift could not do that (${response.status}); try again, or report this fault.`);
 }
 

@@ -29,7 +29,7 @@ export function askHints(hasPositions) {
     ticked(
       dates,
       "Start and end, from the first and last photo",
-      "Only right if every camera photographed you setting it and fetching it. Otherwise effort comes out too short, and rates too high.",
+      "To start from. A camera usually worked longer, so they count as a guess until you correct them.",
     ),
   ];
   const read = () => [

@@ -343,8 +343,8 @@ export class Stations {
     const state = JSON.stringify([problems.map(({ text }) => text), this.undated.length, !layout]);
     if (state === this.drawnProblems && this.listed.contains(document.activeElement)) return;
     this.drawnProblems = state;
-    const text = `${counted(this.undated.length, "row")} without a start and an end. Effort there is a guess, from the first photo to the last.`;
-    const heading = this.undated[0]?.cells.start ? "end" : "start";
+    const text = `Effort in ${counted(this.undated.length, "row")} is a guess, from the first photo to the last. Give the true start and end.`;
+    const heading = this.undated[0]?.cells.start && !this.undated[0].cells.end ? "end" : "start";
     const undated = { kind: "warning", text, cells: [{ row: this.undated[0], heading }] };
     const all = this.undated.length ? [...problems, undated] : problems;
     fill(
@@ -356,7 +356,7 @@ export class Stations {
   }
 
   get undated() {
-    return this.draft.rows.filter(({ cells, seen }) => seen?.file_count && !(cells.start && cells.end));
+    return this.draft.rows.filter(({ seen }) => seen?.dates_assumed);
   }
 
   drawStatus() {

@@ -4,7 +4,6 @@ const IN_THE_APP = [
   [/(Warning|Note): /g, ""],
   [/Choose one season with `[^`]*`/, "Choose one season with From and To"],
   [/until `wildsift answers --records verified`/, "until you change “What counts as a record”"],
-  [/ ?Put in when the cameras were set and fetched, then `[^`]*`/, " Correct them under Stations"],
   [/\(`import deployments`\)/g, "(see Stations)"],
   [/ \(--(contributor|sampling-design) [^)]*\)/g, ""],
   [/\(--skip-undated leaves them out\)/, "(or tick “Leave out files with no time”)"],
