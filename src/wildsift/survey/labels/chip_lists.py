@@ -1,7 +1,10 @@
 """The lists of chips that a person can choose to go through."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
 
 from wildsift.catalog import chips, surveys
 from wildsift.catalog.database import Catalog
@@ -47,10 +50,14 @@ def _detected(catalog: Catalog, weak: bool) -> list[_Place]:
     """
     strengths: dict[_Place, float] = {}
     for model, card in surveys.active(catalog).items():
+        by_file = defaultdict(list)
         for row in chips.detections(catalog, model, HINT_SHARE * card["threshold"]):
-            xyxy_px = row[-4:]
-            place = row["id"], ChipGrid.of(row).number(xyxy_px), row["content_hash"]
-            strengths[place] = max(strengths.get(place, 0), row["score"] / card["threshold"])
+            by_file[row["id"]].append(row)
+        for file_id, rows in by_file.items():
+            numbers = ChipGrid.of(rows[0]).numbers(np.array([row[-4:] for row in rows]))
+            for row, number in zip(rows, numbers.tolist(), strict=True):
+                place = file_id, number, row["content_hash"]
+                strengths[place] = max(strengths.get(place, 0), row["score"] / card["threshold"])
     chosen = {place: strength for place, strength in strengths.items() if (strength < 1) == weak}
     best_in_file: dict[int, float] = {}
     for (file_id, _, _), strength in chosen.items():
