@@ -112,14 +112,16 @@ def compare(
         _need_both_kinds(is_positive[usable], wanted)
         scores = np.stack([s[np.searchsorted(s["file_id"], file_ids[usable])] for s in stored], 1)
         trial = Trial(
-            networks,
-            list(find),
-            sorted(wanted),
-            rule,
-            is_positive[usable],
-            np.array([file.camera for file in labelled])[usable],
-            np.array([file.event for file in labelled])[usable],
-            *(scores[name] for name in ("probability", "rank", "seconds")),
+            networks=networks,
+            find=list(find),
+            positive=sorted(wanted),
+            rule=rule,
+            truth=is_positive[usable],
+            cameras=np.array([file.camera for file in labelled])[usable],
+            events=np.array([file.event for file in labelled])[usable],
+            probabilities=scores["probability"],
+            ranks=scores["rank"],
+            seconds=scores["seconds"],
         )
         lost = [labelled[row].path for row in np.flatnonzero(~usable)]
         notes = [f"{len(lost):,} files do not decode or have no result: {', '.join(lost[:5])}."]
@@ -168,7 +170,9 @@ def _need_both_kinds(is_positive: np.ndarray, wanted: set[str]) -> None:
 
 
 def _model_id(catalog: Catalog, network: Network, find: Sequence[str], full_precision: bool) -> int:
-    version = f"{network.version} {network.targets(find)}{' full' * full_precision}"
+    version = f"{network.version} {network.targets(find)}"
+    if full_precision:
+        version += " full"
     name = f"compared {'file' if network.is_local else network.weights}"
     return model_id(catalog, name, version, asdict(network))
 

@@ -107,17 +107,17 @@ def choose_ensembles(
     samples = [np.ones(len(truth), bool)] + [folds != fold for fold in range(count) if count > 1]
     picks = []
     for rows, votes in zip(samples, best_votes(truth, hits, folds, search.max_size), strict=False):
-        seen = truth[rows], hits[rows], probabilities[rows]
-        picks.append({way[:2]: way[2] for way in _ways(*seen, votes, search)})
+        ways = _ways(truth[rows], hits[rows], probabilities[rows], votes, search)
+        picks.append({(name, method): ensemble for name, method, ensemble in ways})
     passing = np.count_nonzero(Counts.of(truth, hits).metric("kappa") >= search.min_kappa)
     choices = []
-    for way, ensemble in picks[0].items():
-        if way[1] == "study" and len(ensemble.members) > passing:
+    for (name, method), ensemble in picks[0].items():
+        if method == "study" and len(ensemble.members) > passing:
             continue
         held_out = np.zeros(len(truth), bool)
         for rows, pick in zip(samples[1:], picks[1:], strict=True):
-            held_out[~rows] = pick[way].decide(hits[~rows], probabilities[~rows])[0]
-        choices.append(Choice(*way, ensemble, held_out if count > 1 else None))
+            held_out[~rows] = pick[name, method].decide(hits[~rows], probabilities[~rows])[0]
+        choices.append(Choice(name, method, ensemble, held_out if count > 1 else None))
     return choices
 
 

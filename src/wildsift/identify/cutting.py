@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from sqlite3 import Row
 from typing import NamedTuple
@@ -43,6 +42,15 @@ class _Source(NamedTuple):
     is_video: bool
     content_hash: str | None
     offset_seconds: float = 0
+
+
+class _Choice(NamedTuple):
+    """A frame that might be cut. `box_xyxy` is that of its animal, if one was found."""
+
+    is_kept: bool
+    promise: float
+    row: Row
+    box_xyxy: Values | None
 
 
 class _Task(NamedTuple):
@@ -98,30 +106,29 @@ def cut_coats(
     )
     done = coats.frames_done(catalog, version)
     chosen = [each for s in sightings for each in _best_frames(catalog, model, s)]
-    tasks = [partial(_task, catalog, *each) for each in chosen if each[0]["frame_id"] not in done]
-    embedding = load_embedding(network) if network and tasks else None
+    waiting = [each for each in chosen if each.row["frame_id"] not in done]
+    embedding = load_embedding(network) if network and waiting else None
     cutter = _Cutter(catalog.project, Reader(root, DECODED_WH), embedding)
 
     def cut(task: _Task) -> tuple[int, coats.Packed | None]:
         return task.frame, cutter(task)
 
-    for count, (frame, coat) in enumerate(ordered_map(cut, (task() for task in tasks)), 1):
+    tasks = (_task(catalog, each.row, each.box_xyxy) for each in waiting)
+    for count, (frame, coat) in enumerate(ordered_map(cut, tasks), 1):
         if coat is not None:
             with catalog:
                 coats.store(catalog, frame, version, coat)
-        progress("Finding coats", count, len(tasks))
+        progress("Finding coats", count, len(waiting))
     with catalog:
         paths = (shot.path for each in sightings for shot in each.shots)
         coats.forget_other_versions(catalog, paths, version)
     return sorted(set(cutter.unread))
 
 
-def _best_frames(
-    catalog: Catalog, model: int, sighting: Sighting
-) -> Iterator[tuple[Row, Values | None]]:
-    """Of each flank, the frames where the animal is largest and surest, each with its box."""
+def _best_frames(catalog: Catalog, model: int, sighting: Sighting) -> Iterator[_Choice]:
+    """Of each flank, the frames where the animal is largest and surest."""
     flanks = {shot.file_id: shot.flank for shot in sighting.shots}
-    ranked = defaultdict(list)
+    by_flank = defaultdict(list)
     for row in events.frames(catalog, model, [sighting.event]):
         if row["file_id"] not in flanks or row["frame_id"] is None:
             continue
@@ -135,12 +142,12 @@ def _best_frames(
         promise = 0.0 if box is None else sureness * np.sqrt(areas(box))
         if box is not None and (box[0] < 0.01 or box[2] > 0.99):
             promise /= 2  # it is walking into or out of the frame
-        order = row["verdict"] != Verdict.EMPTY, promise
-        ranked[flanks[row["file_id"]]].append((order, row, box if animal else None))
-    for frames in ranked.values():
-        frames.sort(key=lambda each: each[0], reverse=True)
-        is_seen = frames[0][0][0]
-        yield from ((row, box) for order, row, box in frames[:TRIED_FRAMES] if order[0] == is_seen)
+        choice = _Choice(row["verdict"] != Verdict.EMPTY, promise, row, box if animal else None)
+        by_flank[flanks[row["file_id"]]].append(choice)
+    for choices in by_flank.values():
+        # Frames that the model calls empty are tried only if there are no others.
+        usable = [each for each in choices if each.is_kept] or choices
+        yield from sorted(usable, key=lambda each: each.promise, reverse=True)[:TRIED_FRAMES]
 
 
 def _task(catalog: Catalog, row: Row, box_xyxy: Values | None) -> _Task:

@@ -64,13 +64,14 @@ class Sheet:
 
 
 def next_case(register: Register, file: str | None, skipped: set[str]) -> Case | None:
-    """That of `file`, or else the surest match that is not `skipped`. No coat comes last."""
+    """That of `file`, or else the surest match not `skipped`. Those with no coat come last."""
 
     def promise(sighting: Sighting) -> float:
         if any(each.individuals for each in _company(register, sighting)):
-            return 2
-        candidates = register.candidates[sighting]
-        return candidates[0].score if candidates else bool(register.views_of[sighting]) - 1
+            return 2  # above any score: a known animal was there at the same moment
+        if candidates := register.candidates[sighting]:
+            return candidates[0].score
+        return 0 if register.views_of[sighting] else -1
 
     def turn(sighting: Sighting) -> tuple[bool, bool, float]:
         paths = {shot.path for shot in sighting.shots}

@@ -108,6 +108,7 @@ class Register:
             if match.coat not in self.views or match.other not in self.views:
                 continue
             first, second = self.views[match.coat], self.views[match.other]
+            # A stored match serves both ways, with the two halves of each patch's row swapped.
             for own, other, turn in ((first, second, 0), (second, first, 2)):
                 listed, who = found.get(own.sighting), identity(other.sighting)
                 if listed is None or who in listed or not are_comparable(own.flank, other.flank):

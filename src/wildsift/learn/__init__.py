@@ -1,1 +1,1 @@
-"""Splits, probes, fine-tuning, review order and the empties audit."""
+"""Train a model on a user's labels: a probe, a fine-tuned network, or one of patches."""

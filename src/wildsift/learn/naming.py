@@ -19,7 +19,6 @@ from wildsift.records import EMPTY_LABEL, Flags, Floats, Prediction, Verdict
 PERSON_PROBABILITY = 0.2
 
 _LABEL_FREE = "the verdict without labels, since the model has no class for empty frames"
-_UNCHECKED = np.array(None)
 _RULINGS = np.array([(verdict.value, reason) for verdict, reason in RULINGS], object)
 
 
@@ -96,7 +95,7 @@ class NamedFrames(NamedTuple):
     has_person: list[bool | None]
 
     def prediction(self, row: int, label_free: Prediction, probabilities: Floats) -> Prediction:
-        """One row, on top of what was known of its frame."""
+        """One row, laid over its frame's prediction without labels. A person flag is never lost."""
         person, reason = self.has_person[row], self.reason[row]
         return replace(
             label_free,
@@ -143,7 +142,9 @@ class Namer:
         labels = np.array(self.classes, object)[best]
         chances = probabilities[np.arange(len(best)), best]
         people = np.array([subject(name) is Subject.PERSON for name in self.classes])
-        person = np.where(people.any(), probabilities @ people >= PERSON_PROBABILITY, _UNCHECKED)
+        has_person: list[bool | None] = [None] * len(best)  # with no such class, it cannot tell
+        if people.any():
+            has_person = (probabilities @ people >= PERSON_PROBABILITY).tolist()
         if self.threshold is None:
             scores, verdicts = label_free_scores, label_free_verdicts
             reasons = np.full(len(best), _LABEL_FREE, object)
@@ -161,5 +162,5 @@ class Namer:
             occupied_score=scores.tolist(),
             label=labels.tolist(),
             label_score=chances.tolist(),
-            has_person=person.tolist(),
+            has_person=has_person,
         )

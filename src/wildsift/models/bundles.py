@@ -128,10 +128,12 @@ def _labels(text: str, layout: str) -> list[str]:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     if layout == "one_per_line":
         return lines
-    if {"index_name_csv": True, "name_index_csv": False}[layout]:
+    if layout == "index_name_csv":
         pairs = [line.split(",", 1) for line in lines]
-    else:
+    elif layout == "name_index_csv":
         pairs = [line.rsplit(",", 1)[::-1] for line in lines]
+    else:
+        raise KeyError(layout)
     names = {int(index): name.strip() for index, name in pairs}
     if max(names) >= MAX_CLASSES:
         raise ValueError(f"it has over {MAX_CLASSES:,} classes")

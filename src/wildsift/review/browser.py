@@ -130,9 +130,9 @@ class Viewer:
         regions = np.array([row[2:] for row in rows], np.float32).reshape(-1, 4)
         is_there = iou(regions, np.array([region], np.float32))[:, 0] >= REPEAT_IOU
         alike = []
-        for event, frames in groupby(zip(rows, is_there, strict=True), lambda each: each[0][0]):
-            (_, first_is_there), *others = frames
-            if first_is_there and all(there for row, there in others if row["is_occupied"]):
+        for event, places in groupby(range(len(rows)), lambda at: rows[at]["event"]):
+            first, *others = places
+            if is_there[first] and all(is_there[at] for at in others if rows[at]["is_occupied"]):
                 alike.append(event)
         with self.index.current(self.catalog) as index:
             names = index.unlabelled(alike)

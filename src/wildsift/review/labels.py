@@ -94,7 +94,7 @@ def _summary(labellings: Sequence[Labelling], event_count: int) -> str:
     what = ", ".join(names[:5]) or "no label"
     if all(each.action == "detail" for each in labellings):
         what = f"details of {what}"
-    return f"{what} for {event_count:,} event{'s' * (event_count > 1)}"
+    return f"{what} for {event_count:,} {'events' if event_count > 1 else 'event'}"
 
 
 def _marks_of_event(

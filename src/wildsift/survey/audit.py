@@ -55,9 +55,15 @@ class SurveyAudit:
             return {"label": shape.label, "xyxy_px": box, "origin": shape.origin or None}
 
         return [
-            vars(finding)
-            | {"severity": round(finding.severity, 3)}
-            | {key: [*map(plain, vars(finding)[key])] for key in ("labels", "removed", "proposed")}
+            {
+                "file": finding.file,
+                "kind": finding.kind,
+                "severity": round(finding.severity, 3),
+                "detail": finding.detail,
+                "labels": list(map(plain, finding.labels)),
+                "removed": list(map(plain, finding.removed)),
+                "proposed": list(map(plain, finding.proposed)),
+            }
             for finding in self.findings
         ]
 

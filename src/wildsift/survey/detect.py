@@ -75,9 +75,8 @@ def detect_survey(
                 version = model.digest() + (f" after {chips.saved().digest()}" if chips else "")
                 card = card_of(model)
                 card = card if confidence is None else replace(card, threshold=confidence)
-                cards[model_id(catalog, card.architecture, version, {"file": path.name})] = asdict(
-                    card
-                )
+                stored_id = model_id(catalog, card.architecture, version, {"file": path.name})
+                cards[stored_id] = asdict(card)
             surveys.set_active(catalog, cards)
             _remember(catalog, paths, confidence, chip_filter)
             milestones.forget(catalog, Milestone.DETECTOR)

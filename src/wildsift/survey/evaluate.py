@@ -77,9 +77,11 @@ def evaluate_survey(
     scores, pairs = score(scenes, chosen, radius_px)
 
     def group(label: str) -> str | None:
-        name = merges.name(label)
-        learnt = survey.groups.get(name or "") or survey.groups.get(label)
-        return name and (merges.groups.get(class_key(name)) or learnt or merges.group(name))
+        """As this class file says, else as the model learnt, else the usual one for the name."""
+        if not (name := merges.name(label)):
+            return None
+        learnt = survey.groups.get(name) or survey.groups.get(label)
+        return merges.groups.get(class_key(name)) or learnt or merges.group(name)
 
     def rescored(name: Callable[[str], str | None]) -> Scores:
         return score(relabelled(scenes, name), relabelled(chosen, name), radius_px)[0]

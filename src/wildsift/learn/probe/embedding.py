@@ -39,6 +39,7 @@ LABEL_FREE_SCORE = -1
 VIEWS = slice(ANIMALS.stop, EVIDENCE.start)
 IN_CONTEXT = slice(VIEWS.start, EVIDENCE.stop)  # what the changed-region head reads
 
+_FACT_COLUMNS = 4  # the fields of `Examined` after its descriptions
 _EDGE_SHARE = 0.01
 
 RealFrames = Callable[[], Sequence[Pixels]] | None
@@ -91,7 +92,7 @@ class ProbeInputs:
 
     @property
     def _examined_width(self) -> int:
-        return self.examination.recogniser.width + 4 if self.examination else 0
+        return self.examination.recogniser.width + _FACT_COLUMNS if self.examination else 0
 
     @property
     def key(self) -> str:
@@ -104,7 +105,8 @@ class ProbeInputs:
 
     def examined(self, embeddings: Floats) -> "Examined":
         own = embeddings[:, : self._examined_width]
-        return Examined(own[:, :-4], *own[:, -4:].T)
+        descriptions, facts = own[:, :-_FACT_COLUMNS], own[:, -_FACT_COLUMNS:]
+        return Examined(descriptions, *facts.T)
 
 
 class Examined(NamedTuple):
@@ -179,6 +181,7 @@ class EmbeddingJudge(Judge):
 
     def _fill(self, burst: Sequence[Look], rows: Floats) -> None:
         contexts = np.array([_context(look, len(burst)) for look in burst])
+        # The frames in which nothing moved show one scene, so the last is embedded for them all.
         still = [row for row, look in enumerate(burst) if not look.moved]
         shown_by = [still[-1] if row in still else row for row in range(len(burst))]
         whole, region, subject = views(rows)

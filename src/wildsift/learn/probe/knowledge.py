@@ -36,7 +36,8 @@ class Trust:
     likeness: float = 3.0  # added for a crop as near to a class's centre as its own examples are
     likeness_span: float = 0.15  # and less so, to nothing at a cosine this much lower
     doubted_share: float = 0.05  # at most this share of the labelled frames may seem untaught
-    # With more labels fewer species are missing: the odds grow by as many times as there are these.
+    # With more labels, fewer species are missing. So the odds of being taught are multiplied by the
+    # number of labelled events over the first of these, up to the second.
     events_for_each_time: int = 40
     most_times: float = 6.0
 
@@ -76,12 +77,16 @@ class Knowledge:
 
         odds = known._odds(examined)
         rest = odds[:, len(known._animals) :]
-        # One odd frame in a class opens the door to nothing, and half of its frames do so fully.
-        usual = np.max([0 * rest[0], *(rest[own].mean(0) for own in members)], axis=0)
+        # A kind counts fully as a lookalike if the default model takes half of some class's frames
+        # for it. The square keeps one odd frame from counting at all.
+        usual = np.zeros(rest.shape[1], np.float32)
+        for own in members:
+            usual = np.maximum(usual, rest[own].mean(0))
         weights = (np.minimum(2 * usual, 1) ** 2).astype(float).round(3).tolist()
         pairs = zip(known._choice.rest, weights, strict=True)
         known = replace(known, lookalikes={kind.name: weight for kind, weight in pairs if weight})
 
+        # The leniency is enough for nearly all the labelled frames to pass as taught.
         logits = known._logit_of_taught(odds, examined)[rows]
         lowest = np.quantile(logits, Trust.doubted_share, method="higher") if rows.any() else 0
         times = np.clip(len(set(dataset.events)) / Trust.events_for_each_time, 1, Trust.most_times)
@@ -167,7 +172,11 @@ def _other_subjects(examined: Examined) -> dict[Subject, Flags]:
 
 
 def _distinct(descriptions: Floats) -> tuple[Floats, NDArray[np.intp]]:
-    """The frames of a burst share a description, and empty frames share a blank one."""
+    """The different descriptions, and each frame's place among them.
+
+    This saves work, since the frames of a burst share one, and empty frames share a blank one.
+    """
+    # Their first eight numbers tell them apart, and sort far faster than whole rows.
     keys = np.ascontiguousarray(descriptions[:, :8]).view("V32")[:, 0]
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
     return descriptions[firsts], places

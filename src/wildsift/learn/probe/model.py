@@ -70,8 +70,8 @@ class Probe:
         limits = [self._limit(name) for name in (WHOLE_FRAME, CHANGED_REGION)]
         thresholds = np.take(limits, self._in_context(plain))
         verdicts = np.take(list(Verdict), plain[:, LABEL_FREE_VERDICT].astype(int))
-        label_free = verdicts, plain[:, LABEL_FREE_SCORE]
-        named = self._namer.columns(probabilities, familiar, thresholds, *label_free)
+        scores = plain[:, LABEL_FREE_SCORE]
+        named = self._namer.columns(probabilities, familiar, thresholds, verdicts, scores)
         if self.knowledge:
             self._keep_what_was_known(named, embeddings, probabilities, is_untaught)
         return named, probabilities
@@ -94,7 +94,7 @@ class Probe:
         return np.minimum(scores, 1)
 
     def _probabilities(self, embeddings: Floats) -> tuple[Floats, Flags]:
-        """Those, and which frames are plainly of something else."""
+        """The classes' probabilities, and the frames likelier to show an untaught animal."""
         plain, count = self.inputs.plain(embeddings), len(embeddings)
         crops = plain[:, :0]
         hints = Hints(np.zeros((count, 1), np.float32), np.ones(count, np.float32))
@@ -120,12 +120,17 @@ class Probe:
     def _keep_what_was_known(
         self, named: NamedFrames, embeddings: Floats, probabilities: Floats, is_untaught: Flags
     ) -> None:
-        """The default model's names for what was not taught, its flags and its sure animals."""
+        """Change `named` wherever the default model knows better than the probe.
+
+        What it is sure of is not called empty, an animal that the probe was not taught keeps the
+        default model's name, and a person that it saw stays flagged.
+        """
         assert self.knowledge is not None
         examined = self.inputs.examined(embeddings)
         scores = self.inputs.plain(embeddings)[:, LABEL_FREE_SCORE]
         is_plain = (examined.animal_share >= Examining.recognised) | (examined.has_person > 0)
         is_plain &= scores >= Caution.plainly_occupied
+        # The more labelled animals a probe was validated on, the higher a score it may overrule.
         events = (self.card["validation"]["threshold"] or {}).get("events", 0)
         overruled = np.interp(events, Caution.overruling_events, Caution.overruled_scores)
         is_kept = is_plain | (scores > overruled)
@@ -133,11 +138,13 @@ class Probe:
         for row in np.flatnonzero(is_kept & (self.guards is not None)):
             named.verdict[row] = Verdict.UNSURE.value
             named.reason[row] = "the model sees nothing, but the default model is not sure"
+
         rows = is_untaught & (is_plain | (np.array(named.label) != EMPTY_LABEL))
         chances = np.maximum(1 - probabilities.sum(1), is_plain) * presence(scores)
         names = self.knowledge.own_names(examined.of(rows))
         for row, name in zip(np.flatnonzero(rows), names, strict=True):
             named.label[row], named.label_score[row] = name.label, name.score * float(chances[row])
+
         for row in np.flatnonzero(examined.is_examined):
             named.has_person[row] = bool(named.has_person[row] or examined.has_person[row])
 

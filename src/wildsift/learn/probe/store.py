@@ -29,11 +29,11 @@ def embed(project: Path | str = "wildsift-project", progress: Progress = silent)
     """
     with open_catalog(Path(project)) as catalog:
         frames = embeddings.scored_frames(catalog, run_model(catalog))
-    frames.sort(key=lambda frame: (frame[4] or 0, frame[3]), reverse=True)
-    leaders: dict[str, int] = {}
-    for _, file, event, _, _ in frames:
-        leaders.setdefault(event, file)
-    best = list(leaders.values())
+    ranked = [(target or 0, occupied, file, event) for _, file, event, occupied, target in frames]
+    best_file_of_event: dict[str, int] = {}
+    for _, _, file, event in sorted(ranked, reverse=True):
+        best_file_of_event.setdefault(event, file)
+    best = list(best_file_of_event.values())
     with open_catalog(Path(project), job=True) as catalog:
         stages = {
             "Embedding labelled frames": {file for file, _ in embeddings.labelled_files(catalog)},

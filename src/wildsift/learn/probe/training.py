@@ -49,8 +49,16 @@ def fit_probe(
     crops, embeddings = Mixing.described * described(inputs, embeddings), inputs.plain(embeddings)
 
     def fitted(vectors: Floats, evidence: Floats) -> tuple[LinearHead, Floats]:
-        labels = dataset.truth, empty, dataset.events, parts.folds
-        head, crossed = fit_head(np.hstack([crops, vectors]), evidence, hints, *labels)
+        head, crossed = fit_head(
+            vectors=np.hstack([crops, vectors]),
+            evidence=evidence,
+            hints=hints,
+            truth=dataset.truth,
+            empty=empty,
+            events=dataset.events,
+            folds=parts.folds,
+        )
+        # The head learnt from scaled descriptions, and will be given plain ones.
         head.weights[: crops.shape[1]] *= Mixing.described
         return head, crossed
 

@@ -68,7 +68,9 @@ class Correction:
                     one_more = kind.expansion * max(one_box, events.max(initial=0))
                     allowance = max(allowance, min(one_more, most_hidden))
             low, high = gamma_limits(amount, spread, allowance)
-            below, above = (amount - low, high - amount)[::sign]
+            below, above = amount - low, high - amount
+            if sign < 0:  # More false alarms make the total smaller.
+                below, above = above, below
             variance += spread
             squares_below += below**2
             squares_above += above**2
