@@ -176,7 +176,7 @@ def _after_detecting(catalog: Catalog, reached: dict[str, Reached]) -> Step | No
             return Step("survey map", "Put the animals on a map", ("survey", "map"))
         if not _is_current(estimate := reached.get(Milestone.ESTIMATE)):
             area = estimate.path if estimate and estimate.path else catalog.project / "area.geojson"
-            hint = "" if area.exists() else f"save the survey's boundary as {area.name} first"
+            hint = "" if area.exists() else "save the survey's boundary in that file first"
             arguments = ("survey", "estimate", "--area", area)
             return Step("survey estimate", "Estimate the total", arguments, hint)
     if not _is_current(reached.get(Milestone.EXPORT)):
