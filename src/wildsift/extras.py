@@ -25,10 +25,14 @@ class Extra:
 
     def require(self, job: str) -> None:
         """Refuse `job`, which starts the sentence, unless this extra is installed."""
-        if not self.is_installed():
-            raise self.error(
-                f"{job} needs {self.library}; in wildsift's folder, add it with `{self._line()}`."
-            )
+        if refusal := self.refusal(job):
+            raise self.error(refusal)
+
+    def refusal(self, job: str) -> str | None:
+        """What `require` would say."""
+        if self.is_installed():
+            return None
+        return f"{job} needs {self.library}; in wildsift's folder, add it with `{self._line()}`."
 
     def _line(self) -> str:
         """uv's tools have no pip, and keep only the extras that are named again."""

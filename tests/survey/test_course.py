@@ -71,6 +71,18 @@ def test_each_step_follows_the_last_and_what_is_outdated_says_so(tmp_path, colou
         chips.write_corrections(project)
 
 
+def test_a_misspelt_animal_is_renamed_with_its_marks_or_without_any(tmp_path):
+    project = tmp_path / "p"
+    herds.scattered(tmp_path / "frames/a.jpg", [], SIZE_WH)
+    api.start_survey(tmp_path / "frames", project, classes=["cwo", "zebar"])
+    chips.add_animal(project, 1, chips.Box("cwo", (9, 9, 9, 9)))
+    assert read_standing(project).tallies == {"cwo": Tally(1, 0)}
+    chips.rename_class(project, "cwo", "cow")
+    chips.rename_class(project, "zebar", "zebra")
+    standing = read_standing(project)
+    assert (standing.classes, standing.tallies) == (["cow", "zebra"], {"cow": Tally(1, 0)})
+
+
 def test_a_stopped_search_goes_on_with_its_own_threshold(tmp_path, monkeypatch):
     frames, project = tmp_path / "frames", tmp_path / "p"
     for name in "ab":
@@ -78,7 +90,7 @@ def test_a_stopped_search_goes_on_with_its_own_threshold(tmp_path, monkeypatch):
     model = painted.model(monkeypatch, tmp_path / "herds.model")
 
     def stop(stage, done, total):
-        if stage == "Detecting":
+        if (stage, done) == ("Detecting", 1):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

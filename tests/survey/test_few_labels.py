@@ -62,7 +62,7 @@ def test_no_output_of_an_earlier_detection_stays_beside_a_newer_one(model, tmp_p
     assert names(project) == own | made
 
     def interrupt(stage, done, total):
-        if stage == "Detecting":
+        if (stage, done) == ("Detecting", 1):
             raise KeyboardInterrupt
 
     herds.scattered(new / "b.jpg", [], (440, 440))

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from itertools import count
 from pathlib import Path
 
 from wildsift.catalog import placements, settings
@@ -13,10 +12,9 @@ from wildsift.exchange.export_job import Description, Exported, Publication
 from wildsift.exchange.exports import export
 from wildsift.exchange.sensitive import FORGET
 from wildsift.exchange.writers import WRITERS
+from wildsift.guide.steps import EXPORTS_FOLDER, unused
 from wildsift.intake.ingest import source_folder
 from wildsift.progress import Progress, silent
-
-EXPORTS_FOLDER = "exports"
 
 _STEMS = {"csv": "results", "xlsx": "results", "folders": "sorted-photos"}
 
@@ -120,6 +118,4 @@ def _destination(project: Path, order: Order, publication: Publication) -> Path:
             with suppress(FormatError):  # The labels have changed since.
                 export(order.format, earlier, project, publication=publication, preview=True)
                 return earlier
-    endings = (f"-{number}" if number > 1 else "" for number in count(1))
-    paths = (folder / f"{stem}-{date.today()}{ending}{suffix}" for ending in endings)
-    return next(path for path in paths if not path.exists())
+    return unused(folder, f"{stem}-{date.today()}", suffix)

@@ -10,6 +10,7 @@ from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.catalog.exports import IMPORTED_MODEL
 from wildsift.catalog.milestones import Milestone, Reached
 
+EXPORTS_FOLDER = "exports"  # In the project, for the app's exports.
 FIRST_MARKS = 3  # From fewer, proposals follow the ground as much as the animal.
 FIRST_CHIPS = 10  # Checked chips are all that tells a first detector what is not an animal.
 

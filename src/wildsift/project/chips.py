@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wildsift.catalog import chips, milestones, surveys
+from wildsift.catalog import chips, milestones, settings, surveys
 from wildsift.catalog.database import open_catalog
+from wildsift.names import check_name
+from wildsift.review import species
 from wildsift.survey import outputs
 from wildsift.survey.estimate import sample
 from wildsift.survey.geo.detections import Survey
@@ -28,6 +30,7 @@ __all__ = [
     "list_chips",
     "read_chip",
     "read_frame",
+    "rename_class",
     "save_chip",
     "survey_classes",
     "survey_overview",
@@ -65,6 +68,19 @@ def survey_classes(project: Path) -> list[str] | None:
     """The classes to choose from, or None if the project is not a survey."""
     with open_catalog(project) as catalog:
         return checking.classes(catalog)
+
+
+def rename_class(project: Path, old: str, new: str, tab: str = "") -> int | None:
+    """Rename a class in people's marks, and return that change. A detector keeps its own names."""
+    new, change = check_name(" ".join(new.split())), None
+    with open_catalog(project) as catalog:
+        if old in chips.marked_classes(catalog):
+            change = species.rename(catalog, old, new, tab).change
+        with catalog:
+            named = [name for name in settings.SURVEY_CLASSES.get(catalog) if name != old]
+            # Marks carry their own name, and take it back if the change is undone.
+            settings.SURVEY_CLASSES.set(catalog, named if change else [*named, new])
+    return change
 
 
 def list_chips(project: Path, selection: Selection) -> list[Listed]:

@@ -145,6 +145,7 @@ def _search(
     tasks = (partial(_search_file, detector, images / row["path"]) for row in waiting)
     sizes = [(row["width_px"], row["height_px"]) for row in waiting if row["width_px"]]
     results = workers.run(tasks, frames_at_once(sizes, card_of(model).scale), together=1)
+    progress("Detecting", 0, len(waiting))  # The first may be an orthomosaic that takes an hour.
     for number, (row, result) in enumerate(zip(waiting, results, strict=True), 1):
         with catalog:
             if isinstance(result, OSError):

@@ -89,7 +89,7 @@ def _checked_share(frame: SurveyFrame) -> float:
 def write_detections(catalog: Catalog, project: Path, search_notes: Sequence[str] = ()) -> Detected:
     """Write the tables and the report from what the catalog holds."""
     notes = list(search_notes)
-    detections, corrections = _versions(catalog)
+    detections, corrections = versions(catalog)
     survey = Survey(catalog)
     classes = list(survey.groups)
     write_csv(project / DETECTIONS_FILE, _COLUMNS, _detection_rows(survey))
@@ -152,7 +152,7 @@ def write_detections(catalog: Catalog, project: Path, search_notes: Sequence[str
 def are_current(catalog: Catalog) -> bool:
     """Whether the outputs in the project's folder hold its present detections and corrections."""
     written = settings.SURVEY_OUTPUTS.get(catalog)
-    return (written["detections"], written["corrections"]) == _versions(catalog)
+    return (written["detections"], written["corrections"]) == versions(catalog)
 
 
 def refresh_outputs(catalog: Catalog) -> list[str]:
@@ -168,7 +168,7 @@ def refresh_outputs(catalog: Catalog) -> list[str]:
 def set_aside_outdated(catalog: Catalog) -> list[str]:
     """Move what was made from other detections or corrections than the present ones, and say so."""
     written = settings.SURVEY_OUTPUTS.get(catalog)
-    detections, corrections = _versions(catalog)
+    detections, corrections = versions(catalog)
     if written["detections"] != detections:
         outdated = [*FILES]
     else:
@@ -195,7 +195,7 @@ def set_aside_outdated(catalog: Catalog) -> list[str]:
     return [note] if to_make else []
 
 
-def _versions(catalog: Catalog) -> tuple[str, str]:
+def versions(catalog: Catalog) -> tuple[str, str]:
     """A key of all that the detections depend on, and one of what else their animals do."""
     cards, photos = surveys.active(catalog), list(surveys.photos(catalog))
     searched = [sorted(predictions.predicted_file_ids(catalog, model)) for model in cards]

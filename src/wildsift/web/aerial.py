@@ -54,7 +54,7 @@ def _search_routes(opened: OpenProject) -> APIRouter:
     @routes.get("/detectors")
     def listed() -> dict[str, Any]:
         found = detectors.list_detectors(project)
-        return {"detectors": found, "can_train_network": TRAIN.is_installed()}
+        return {"detectors": found, "network_refusal": TRAIN.refusal("It")}
 
     @routes.post("/train")
     def train(architecture: Annotated[Architecture, Body(embed=True)]) -> JobStatus:

@@ -22,6 +22,10 @@ def survey_routes(project: Path, proposer: chips.Proposer) -> APIRouter:
         proposer.follow_folder()
         return chips.survey_overview(project)
 
+    @routes.post("/survey/rename")
+    def rename(old: Text, new: Text, tab: Tab) -> dict[str, int | None]:
+        return {"change": chips.rename_class(project, old, new, tab)}
+
     @routes.get("/chips")
     def listed(selection: chips.Selection) -> dict[str, Any]:
         found = chips.list_chips(project, selection)

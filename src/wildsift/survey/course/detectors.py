@@ -1,5 +1,6 @@
 """A project's own detectors, and searching its folder again without being told how."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -38,8 +39,18 @@ def list_detectors(project: Path) -> list[Detector]:
         search = settings.SURVEY_SEARCH.get(catalog)
     in_use = {(project / path).resolve() for path in search["models"]} if search else set()
     own = {path.resolve() for path in _own(project).values()}
+    return _described(in_use | own, in_use)
+
+
+def trained_in(projects: Iterable[Path]) -> list[Detector]:
+    """The newest detector of each project that has one. No catalog is opened."""
+    owned = filter(None, map(_own, projects))
+    return _described([own[max(own)] for own in owned], in_use=())
+
+
+def _described(paths: Iterable[Path], in_use: Collection[Path]) -> list[Detector]:
     found = []
-    for path in in_use | own:
+    for path in paths:
         if (model := load_if_whole(path)) and model.kind == DETECTOR_KIND:
             card = card_of(model)
             saved_at = datetime.fromtimestamp(path.stat().st_mtime)

@@ -10,7 +10,7 @@ from typing import Any
 from wildsift.catalog import milestones
 from wildsift.catalog.database import open_catalog
 from wildsift.formats.annotations.dataset import SUFFIXES
-from wildsift.guide.steps import unused
+from wildsift.guide.steps import EXPORTS_FOLDER, unused
 from wildsift.media.header import hash_file
 from wildsift.survey import outputs
 from wildsift.survey.estimate.job import ESTIMATE_FILE, estimate_survey, write_estimate
@@ -19,7 +19,6 @@ from wildsift.survey.outputs import EARLIER_FOLDER
 
 UNITS_ESTIMATE_FILE, MAP_FIGURES_FILE = "units-estimate.csv", "map.json"
 FILES = (*outputs.FILES, UNITS_ESTIMATE_FILE)
-EXPORTS_FOLDER = "exports"
 
 
 class Made(StrEnum):
@@ -57,6 +56,8 @@ def note_taken(project: Path, name: str) -> None:
 def estimate_from_units(project: Path, units: Path) -> None:
     """Estimate from a sheet of counts, and keep the result beside the project's own."""
     write_estimate(project / UNITS_ESTIMATE_FILE, estimate_survey(units=units), units)
+    with open_catalog(project) as catalog, catalog:
+        milestones.note(catalog, milestones.Milestone.ESTIMATE)
 
 
 def last_estimate(project: Path) -> dict[str, Any] | None:

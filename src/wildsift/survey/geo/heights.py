@@ -36,7 +36,7 @@ def give(catalog: Catalog, height_m: float) -> None:
     stored = settings.SURVEY_HEIGHTS.get(catalog)
     pictures = sorted(_without_height(catalog) - given(catalog).keys())
     if not pictures and not stored:
-        raise WildsiftError("Every frame has its own height; to change those, give a flight log.")
+        raise WildsiftError("Each frame has its own height, or no position; give a flight log.")
     pictures = pictures or stored.pop()[1]
     with catalog:
         settings.SURVEY_HEIGHTS.set(catalog, [*stored, (height_m, pictures)])
@@ -57,12 +57,11 @@ def _has_height(pose: Pose) -> bool:
 
 
 def _without_height(catalog: Catalog) -> set[str]:
-    """Of the photos whose pose has been read. An orthomosaic needs none."""
+    """Of the searched photos that have a position, without which a height is of no use."""
+    photos = (row for row in surveys.photos(catalog) if row["recorded"] and not row["outline_px"])
+    poses = {row["content_hash"]: surveys.pose(row) for row in photos if row["content_hash"]}
     return {
-        row["content_hash"]
-        for row in surveys.photos(catalog)
-        if row["recorded"]
-        and row["content_hash"]
-        and not row["outline_px"]
-        and not _has_height(surveys.pose(row))
+        picture
+        for picture, pose in poses.items()
+        if pose.latitude is not None and not _has_height(pose)
     }

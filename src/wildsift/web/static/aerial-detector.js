@@ -7,6 +7,8 @@ import { clockTime, counted, h, percent } from "./dom.js";
 import { JobPanel, running, startJob } from "./jobs.js";
 
 const NETWORK_ANIMALS = 100; // with fewer, a network raises many false alarms on new ground
+const NETWORK =
+  "With this many animals you can also train a network, which takes much longer, but finds more of a dense herd and searches faster.";
 
 const total = (tallies, which) => Object.values(tallies).reduce((n, each) => n + each[which], 0);
 
@@ -70,24 +72,22 @@ export class Detector extends AerialScreen {
     const animals = total(tallies, "checked");
     const train = (architecture) => () => startJob("survey/train", { architecture });
     const learnt = `${counted(animals, "animal")} and ${counted(checked_chips, "checked chip")}`;
-    const { can_train_network } = this.saved;
+    const { network_refusal } = this.saved;
     const network =
-      animals >= NETWORK_ANIMALS &&
-      (can_train_network
-        ? "With this many animals, a network finds more of a dense herd and searches faster. It can take an hour to train."
-        : "With this many animals, a network would find more of a dense herd. It needs wildsift's “train” extra, which is not installed: see Extras in the guide to installing.");
+      animals >= NETWORK_ANIMALS && `${NETWORK} ${network_refusal?.replaceAll("`", "") ?? ""}`;
     return card(
       has_detector ? "Train a new one" : "Train a detector",
       h(
         "p",
         animals ? `It learns from your ${learnt}, and then searches.` : "Mark some animals first.",
-        sample?.checked > 0 && " Its detections will need a new random sample.",
+        has_detector && " Its detections take the place of the present ones; your checks stay.",
+        sample?.checked > 0 && " They will need a new random sample.",
       ),
       network && h("p.soft", network),
       h(
         "div.row",
         action("Train and search", train("patches"), { main: !has_detector, disabled: !animals }),
-        network && action("Train a network", train("centres"), { disabled: !can_train_network }),
+        network && action("Train a network", train("centres"), { disabled: Boolean(network_refusal) }),
       ),
     );
   }

@@ -15,6 +15,7 @@ import { call } from "./api.js";
 import { chooseFile } from "./chooser.js";
 import { counted, h, thousands } from "./dom.js";
 import { JobPanel, running, startJob } from "./jobs.js";
+import { inAppWords } from "./words.js";
 
 const LEAST_CHIPS = 30;
 
@@ -115,7 +116,7 @@ export class Estimate extends AerialScreen {
         ),
       h(isOutdated ? "div.outdated" : "div", table(estimate)),
       !isOutdated && corrected(estimate),
-      !isOutdated && estimate.notes.filter(isDoubtful).map((note) => h("p.warning", note)),
+      !isOutdated && estimate.notes.filter(isDoubtful).map((note) => h("p.warning", inAppWords(note))),
       !isOutdated && notesOf(estimate.notes.filter((note) => !isDoubtful(note))),
     );
   }

@@ -4,6 +4,7 @@ import { action, AerialScreen, card, fileUrl, link, outdated, unsearched } from 
 import { updateCounts } from "./aerial-counts.js";
 import { call } from "./api.js";
 import { fill, h } from "./dom.js";
+import { written } from "./export.js";
 import { JobPanel, startJob } from "./jobs.js";
 
 const COUNTS = {
@@ -48,7 +49,8 @@ export class SurveyExport extends AerialScreen {
       "Tables for a spreadsheet, layers for a GIS, and annotations for labelling tools.",
       new JobPanel("survey counts"),
     );
-    const done = ({ out }) => fill(this.below, h("p.card.path", out));
+    const done = (result) =>
+      fill(this.below, h("div.done", { role: "status" }, written(result))).scrollIntoView();
     this.exporting = new JobPanel("export", done);
     this.exporting.element.classList.add("card");
     this.below.before(this.exporting.element);
@@ -62,7 +64,11 @@ export class SurveyExport extends AerialScreen {
     const { has_detector, counts, map, estimate } = standing;
     const estimates = this.estimate?.from_units ? UNITS_ESTIMATE : ESTIMATE;
     const annotations = Object.entries(FORMATS).map(([text, format]) =>
-      action(text, () => startJob("survey/export", { format })),
+      action(text, async () => {
+        fill(this.below);
+        await startJob("survey/export", { format });
+        this.exporting.element.scrollIntoView();
+      }),
     );
     return [
       has_detector && unsearched(standing),

@@ -1,11 +1,14 @@
 // The frames of an aerial survey: how to start on them, and taking in a new flight.
 
 import { action, AerialScreen, card, figure, link, notesOf } from "./aerial.js";
-import { known } from "./api.js";
+import { call, known, save } from "./api.js";
+import { undoChange } from "./changes.js";
 import { chooseFile, chooseFolder } from "./chooser.js";
-import { textInput } from "./dialogs.js";
-import { h } from "./dom.js";
+import { askName, textInput } from "./dialogs.js";
+import { counted, h, toast } from "./dom.js";
 import { JobPanel, running, startJob } from "./jobs.js";
+
+const ANY = "animal";
 
 /** Ask for a saved detector, and search every frame with it. */
 export async function searchWithSaved() {
@@ -25,7 +28,7 @@ export class Frames extends AerialScreen {
       "The photos or orthomosaics of this survey. wildsift never changes them.",
       new JobPanel("survey start", (notes) => this.started(notes)),
     );
-    this.intake = new JobPanel("survey search");
+    this.intake = new JobPanel("survey search", () => this.tookIn());
     this.intake.element.classList.add("card");
     this.panel.element.after(this.intake.element);
   }
@@ -43,6 +46,20 @@ export class Frames extends AerialScreen {
     return this.refresh();
   }
 
+  takeIn(folder) {
+    this.framesBefore = this.standing.frames;
+    return startJob("survey/carry-on", { folder });
+  }
+
+  async tookIn() {
+    const { framesBefore } = this;
+    if (framesBefore === undefined) return;
+    this.framesBefore = undefined;
+    await this.refresh();
+    const added = this.standing.frames - framesBefore;
+    toast(added > 0 ? `${counted(added, "frame")} added.` : "The folder has no new frames.");
+  }
+
   body(standing) {
     return standing ? this.folder(standing) : this.beginnings();
   }
@@ -51,7 +68,7 @@ export class Frames extends AerialScreen {
     const onsubmit = (event) => {
       event.preventDefault();
       this.isStarting = true;
-      const classes = event.target.elements.animals.value.split(/[,;]/);
+      const classes = (event.target.elements.animals.value.trim() || ANY).split(/[,;]/);
       return startJob("survey/start", { classes });
     };
     const names = textInput({ name: "animals", placeholder: "elephant, giraffe", maxLength: 400 });
@@ -75,10 +92,12 @@ export class Frames extends AerialScreen {
     ];
   }
 
-  folder({ folder, is_folder_there, has_detector, frames, searched, damaged, checked_chips }) {
+  folder(standing) {
+    const { folder, is_folder_there, has_detector, frames, searched, damaged } = standing;
+    const problems = Object.entries(standing.problems).map(([file, why]) => `${file}: ${why}`);
     const find = async () => {
       const moved = await chooseFolder({ title: "Where are the frames now?" });
-      if (moved) await startJob("survey/carry-on", { folder: moved });
+      if (moved) await this.takeIn(moved);
     };
     if (!is_folder_there) {
       return card(
@@ -98,19 +117,51 @@ export class Frames extends AerialScreen {
           figure(frames, frames === 1 ? "frame" : "frames"),
           has_detector && figure(searched, "searched"),
           damaged > 0 && figure(damaged, "damaged"),
-          figure(checked_chips, "chips checked"),
+          figure(standing.checked_chips, "chips checked"),
         ),
-        notesOf(this.notes),
+        notesOf([...this.notes, ...problems]),
         this.notes.length > 0 && h("div.row", link("Start marking", "boxes", true)),
       ),
       card(
         "A new flight",
         h("p", `Copy it into a folder of its own, inside the one above. ${then}`),
+        h("p.soft", "It joins this survey's counts. To count the same ground again, start a new project."),
         h(
           "div.row",
-          action("Add the new frames", () => startJob("survey/carry-on")),
+          action("Add the new frames", () => this.takeIn()),
         ),
       ),
+      standing.classes.length > 0 && this.names(standing),
     ];
+  }
+
+  names({ classes, has_detector }) {
+    const row = (name) =>
+      h(
+        "div.listed",
+        h("b", name),
+        h("button", { onclick: () => this.rename(name), ariaLabel: `Rename ${name}` }, "Rename…"),
+      );
+    const undo = async () => {
+      if (await save(() => undoChange(this.renaming))) this.renaming = null;
+      await this.refresh();
+    };
+    return card(
+      "The animals' names",
+      classes.map(row),
+      has_detector && h("p.soft", "Your marks take a new name at once, and detections once you train again."),
+      this.renaming && h("div.row", h("button", { onclick: undo }, "Undo the renaming")),
+    );
+  }
+
+  async rename(old) {
+    const others = this.standing.classes.filter((name) => name !== old).map((name) => ({ name }));
+    const name = await askName(`A new name for ${old}`, others);
+    if (!name) return;
+    await save(async () => {
+      this.renaming = (await call("survey/rename", { old, new: name })).change;
+      dispatchEvent(new CustomEvent("renamed", { detail: { old, name } }));
+    });
+    await this.refresh();
   }
 }

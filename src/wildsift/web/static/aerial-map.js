@@ -48,7 +48,7 @@ export class SurveyMap extends AerialScreen {
   title = "Map";
 
   constructor() {
-    super("Map", "Where the animals were, each counted once.", new JobPanel("survey map"));
+    super("Map", "Where the animals were found, each counted once.", new JobPanel("survey map"));
   }
 
   async read() {
@@ -92,12 +92,12 @@ export class SurveyMap extends AerialScreen {
   }
 
   positions({ lacking, height_m }) {
-    const lacks = Object.entries(lacking).map(([what, n]) => `${what} in ${counted(n, "frame")}`);
+    const lacks = Object.entries(lacking).map(([what, n]) => `${counted(n, "frame")} with no ${what}`);
     const height = { name: "height", min: 1, max: 10000, required: true };
     return card(
       "Positions",
       lacks.length > 0
-        ? h("p.warning", `The animals cannot be placed on the ground without the ${lacks.join(", the ")}.`)
+        ? h("p.warning", `These cannot be placed on the ground: ${lacks.join("; ")}.`)
         : h("p", "Every frame can be placed. In hills, a flight log gives truer heights."),
       lacking[HEIGHT] > 0 &&
         numberForm("Flying height, in metres", height, "Use this height", (height_m) =>

@@ -3,6 +3,7 @@
 import { call, known } from "./api.js";
 import { counted, fill, h, thousands } from "./dom.js";
 import { running } from "./jobs.js";
+import { inAppWords } from "./words.js";
 
 const LEAST_PAUSE_MS = 2000;
 const PAUSE_TO_READING = 10; // a large survey takes seconds to read, which its search needs more
@@ -39,7 +40,7 @@ export const outdated = (why, button) =>
   h("div.warning.row", h("span.grow", h("b", "Out of date: "), why), button);
 
 export function notesOf(notes) {
-  const items = notes?.map((note) => h("li", note));
+  const items = notes?.map((note) => h("li", inAppWords(note)));
   return items?.length > 0 && h("ul.notes", items);
 }
 

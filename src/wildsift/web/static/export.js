@@ -11,6 +11,24 @@ import { inAppWords } from "./words.js";
 
 const MOST_COUNTS = 8;
 
+/** What the last "export" job wrote, and the ways to it. */
+export function written({ out, is_file, counts = [], notes }) {
+  const name = out.split(/[\\/]/).at(-1);
+  const listed = counts.slice(0, MOST_COUNTS).map(([what, count]) => `${thousands(count)} ${what}`);
+  const said = notes.map((note) => h("li", inAppWords(note)));
+  return [
+    h("b", `✓ Wrote ${name}`),
+    h("p.soft.path", out),
+    listed.length > 0 && h("p", listed.join(" · "), counts.length > MOST_COUNTS && " · …"),
+    said.length > 0 && h("ul.notes", said),
+    h(
+      "div.row",
+      button("Show in folder", () => call("export/show", {})),
+      is_file && h("a.button", { href: "api/export/file", download: name }, "Download"),
+    ),
+  ];
+}
+
 export class Export {
   title = "Export";
   wide = true;
@@ -71,21 +89,8 @@ export class Export {
     }
   }
 
-  async exported({ out, is_file, counts, notes }) {
-    const name = out.split(/[\\/]/).at(-1);
-    const listed = counts.slice(0, MOST_COUNTS).map(([what, count]) => `${thousands(count)} ${what}`);
-    fill(
-      this.done,
-      h("b", `✓ Wrote ${name}`),
-      h("p.soft.path", out),
-      h("p", listed.join(" · "), counts.length > MOST_COUNTS && " · …"),
-      notes.length > 0 && h("ul.notes", notes.map((note) => h("li", inAppWords(note)))),
-      h(
-        "div.row",
-        button("Show in folder", () => call("export/show", {})),
-        is_file && h("a.button", { href: "api/export/file", download: name }, "Download"),
-      ),
-    ).hidden = false;
+  async exported(done) {
+    fill(this.done, written(done)).hidden = false;
     if (this.element.isConnected) await this.open();
     this.done.scrollIntoView({ block: "nearest" });
   }

@@ -41,6 +41,11 @@ export class Survey {
 
   constructor() {
     setInterval(() => this.poll().catch(() => {}), POLL_MS); // the page's own poll says what is wrong
+    addEventListener("renamed", ({ detail: { old, name } }) => {
+      const before = this.store.get();
+      this.species.typed.delete(old);
+      if (before?.chosenLabel === old) this.store.set({ ...before, chosenLabel: name });
+    });
   }
 
   get draft() {
