@@ -18,9 +18,12 @@ from wildsift.survey.detector.card import Architecture
 from wildsift.survey.estimate.job import estimate_survey
 from wildsift.survey.map import map_survey
 from wildsift.survey.start import start_survey
+from wildsift.web import recents
 from wildsift.web.jobs import JobStatus
 from wildsift.web.made import made_file
 from wildsift.web.opened import OpenProject
+
+RECENT_PROJECTS = 10  # whose detectors are offered
 
 Chosen = Annotated[Path | None, Body(embed=True)]
 
@@ -53,8 +56,13 @@ def _search_routes(opened: OpenProject) -> APIRouter:
 
     @routes.get("/detectors")
     def listed() -> dict[str, Any]:
-        found = detectors.list_detectors(project)
-        return {"detectors": found, "network_refusal": TRAIN.refusal("It")}
+        own = detectors.list_detectors(project) if opened.has_catalog else []
+        recent = [path for path in recents.listed().values() if path != project]
+        return {
+            "detectors": own,
+            "others": detectors.trained_in(recent[:RECENT_PROJECTS]),
+            "network_refusal": TRAIN.refusal("It"),
+        }
 
     @routes.post("/train")
     def train(architecture: Annotated[Architecture, Body(embed=True)]) -> JobStatus:

@@ -1,9 +1,9 @@
 // An aerial survey's detector: training one from the marks, and searching the frames with it.
 
-import { action, AerialScreen, card, figure, fileName, link, notesOf } from "./aerial.js";
-import { searchWithSaved } from "./aerial-frames.js";
+import { action, AerialScreen, card, figure, link, notesOf } from "./aerial.js";
+import { savedDetectors } from "./aerial-saved.js";
 import { call } from "./api.js";
-import { clockTime, counted, h, percent } from "./dom.js";
+import { counted, h } from "./dom.js";
 import { JobPanel, running, startJob } from "./jobs.js";
 
 const NETWORK_ANIMALS = 100; // with fewer, a network raises many false alarms on new ground
@@ -12,15 +12,8 @@ const NETWORK =
 
 const total = (tallies, which) => Object.values(tallies).reduce((n, each) => n + each[which], 0);
 
-function tested({ animals, recall, precision }) {
-  if (!animals) return "Not tested: no frame could be kept out of its training.";
-  const found = `it found ${percent(recall)} of ${counted(animals, "animal")}`;
-  return `In frames kept out of its training ${found}, and ${percent(precision)} of its finds were right.`;
-}
-
 export class Detector extends AerialScreen {
   title = "Detector";
-  saved = { detectors: [] };
 
   constructor() {
     super(
@@ -35,7 +28,7 @@ export class Detector extends AerialScreen {
 
   async read() {
     await super.read();
-    if (this.standing) this.saved = await call("survey/detectors");
+    if (!this.saved || !running()) this.saved = await call("survey/detectors");
   }
 
   body(standing) {
@@ -80,8 +73,8 @@ export class Detector extends AerialScreen {
       h(
         "p",
         animals ? `It learns from your ${learnt}, and then searches.` : "Mark some animals first.",
-        has_detector && " Its detections take the place of the present ones; your checks stay.",
-        sample?.checked > 0 && " They will need a new random sample.",
+        has_detector && animals > 0 && " Its detections take the place of the present ones; your checks stay.",
+        animals > 0 && sample?.checked > 0 && " They will need a new random sample.",
       ),
       network && h("p.soft", network),
       h(
@@ -93,23 +86,6 @@ export class Detector extends AerialScreen {
   }
 
   others() {
-    const row = ({ path, saved_at, classes, validation, in_use }) =>
-      h(
-        "div.listed",
-        h(
-          "div",
-          h("b", { title: path }, fileName(path)),
-          h("span.soft", ` · ${classes.join(", ")} · ${clockTime(saved_at)}`),
-          h("p.soft", tested(validation)),
-        ),
-        in_use
-          ? h("span.label", "in use")
-          : action("Search with this", () => startJob("survey/search", { detector: path })),
-      );
-    return card(
-      "Saved detectors",
-      this.saved.detectors.map(row),
-      h("div.row", action("Choose a detector…", searchWithSaved)),
-    );
+    return card("Saved detectors", savedDetectors(this.saved));
   }
 }

@@ -1,22 +1,15 @@
 // The frames of an aerial survey: how to start on them, and taking in a new flight.
 
 import { action, AerialScreen, card, figure, link, notesOf } from "./aerial.js";
+import { savedDetectors } from "./aerial-saved.js";
 import { call, known, save } from "./api.js";
 import { undoChange } from "./changes.js";
-import { chooseFile, chooseFolder } from "./chooser.js";
+import { chooseFolder, keepElsewhere } from "./chooser.js";
 import { askName, textInput } from "./dialogs.js";
 import { counted, h, toast } from "./dom.js";
 import { JobPanel, running, startJob } from "./jobs.js";
 
 const ANY = "animal";
-
-/** Ask for a saved detector, and search every frame with it. */
-export async function searchWithSaved() {
-  const detector = await chooseFile({ title: "Choose a saved detector", suffixes: [".model"] });
-  if (!detector) return;
-  await startJob("survey/search", { detector });
-  location.hash = "#detector";
-}
 
 export class Frames extends AerialScreen {
   title = "Frames";
@@ -31,6 +24,11 @@ export class Frames extends AerialScreen {
     this.intake = new JobPanel("survey search", () => this.tookIn());
     this.intake.element.classList.add("card");
     this.panel.element.after(this.intake.element);
+  }
+
+  async read() {
+    await super.read();
+    if (!this.standing) this.saved = await call("survey/detectors");
   }
 
   async open() {
@@ -87,7 +85,12 @@ export class Frames extends AerialScreen {
       card(
         "Or search with a saved detector",
         h("p", "One that was trained on similar ground, from about the same height."),
-        h("div.row", action("Choose a detector…", searchWithSaved)),
+        savedDetectors(this.saved),
+      ),
+      h(
+        "div.row",
+        h("p.soft.grow", "Your marks and results will be kept in ", h("span.path", known.project.path)),
+        action("Keep the project elsewhere…", keepElsewhere),
       ),
     ];
   }

@@ -1,6 +1,6 @@
 // Choosing a folder or a file of this computer, by mouse or by keyboard, with no path to type.
 
-import { call } from "./api.js";
+import { call, known } from "./api.js";
 import { counted, fill, h, thousands } from "./dom.js";
 
 const HINTS_AT_ONCE = 12;
@@ -14,6 +14,13 @@ export const chooseFolder = ({ title, start, okText = "Choose this folder" }) =>
 /** Gives the path of a file with one of `suffixes`, such as [".csv", ".xlsx"], or null. */
 export const chooseFile = ({ title, start, suffixes }) =>
   new Chooser({ title, start, suffixes }).chosen;
+
+/** Choose another place for a project that has not been started, and go to its page. */
+export async function keepElsewhere() {
+  const inside = await chooseFolder({ title: "Inside which folder shall the project be kept?" });
+  const wanted = { folder: known.project.source, kind: known.project.kind, inside };
+  if (inside) location.replace((await call("/api/app/projects/new", wanted)).address);
+}
 
 export function hintText({ photos, videos, is_whole, is_project }) {
   if (is_project) return "a wildsift project";

@@ -6,6 +6,10 @@ import { byId, counted, fill, h } from "./dom.js";
 import { quit } from "./quit.js";
 
 const KINDS = { traps: ["Camera traps", "file"], aerial: ["Aerial survey", "frame"] };
+const ADDING = {
+  traps: ["New cards", "run", "run"],
+  aerial: ["New flights", "survey/carry-on", "frames"],
+};
 
 function tell(text) {
   fill(byId("banner"), text).hidden = !text;
@@ -35,10 +39,11 @@ async function find(lostKey) {
   if (path) await go("open", { path, replaces: lostKey });
 }
 
-async function newCards(key) {
+/** Its `screen` says what stands in the way, if anything does. */
+async function takeIn(key, route, screen) {
   document.body.classList.add("waiting");
-  await call(`/p/${key}/api/run`, {}).catch(() => {}); // its Run screen says what stands in the way
-  location.assign(`/p/${key}/#run`);
+  await call(`/p/${key}/api/${route}`, {}).catch(() => {});
+  location.assign(`/p/${key}/#${screen}`);
 }
 
 function entry({ key, name, path, job }) {
@@ -64,9 +69,9 @@ function entry({ key, name, path, job }) {
       const [text, noun] = KINDS[kind];
       fill(facts, `${text} · ${counted(file_count, noun)}`);
       if (source) fill(where, source);
-      const title = "Sift what has been added to its folder";
-      const again = h("button", { onclick: () => newCards(key), title }, "New cards");
-      if (kind === "traps") link.after(again);
+      const [what, route, screen] = ADDING[kind];
+      const title = "Take in what has been added to its folder";
+      link.after(h("button", { onclick: () => takeIn(key, route, screen), title }, what));
     }
   });
   return element;

@@ -1,7 +1,7 @@
 // Sifting a folder: starting, watching, stopping and resuming a run, and adding new cards.
 
 import { call, known } from "./api.js";
-import { chooseFolder, hintText } from "./chooser.js";
+import { chooseFolder, hintText, keepElsewhere } from "./chooser.js";
 import { dialog } from "./dialogs.js";
 import { counted, fill, h, thousands } from "./dom.js";
 import { FRESH } from "./filters.js";
@@ -44,7 +44,7 @@ export class Run {
   advice = h("p.warning", { role: "alert" });
   starter = h("button.main", { onclick: () => this.start() });
   elsewhere = h("button", { onclick: () => this.startElsewhere() }, "The photos are elsewhere…");
-  mover = h("button", { onclick: () => this.move() }, "Keep the project elsewhere…");
+  mover = h("button", { onclick: keepElsewhere }, "Keep the project elsewhere…");
   outcome = h("span.soft", { role: "status" });
   buttons = h("div.row", this.starter, this.elsewhere, this.mover, this.outcome);
   kin = h("div.warning.row");
@@ -123,12 +123,6 @@ export class Run {
   async startElsewhere() {
     const folder = await chooseFolder({ title: "Where are this project's photos now?" });
     if (folder) await this.start(folder);
-  }
-
-  async move() {
-    const inside = await chooseFolder({ title: "Inside which folder shall the project be kept?" });
-    const wanted = { folder: known.project.source, kind: "traps", inside };
-    if (inside) location.replace((await call("/api/app/projects/new", wanted)).address);
   }
 
   draw() {
