@@ -24,7 +24,12 @@ def glance(project: Path) -> Glance | None:
     """None if there is no project there that can be read."""
     if not is_project(project):
         return None
-    of_surveys = settings.SURVEY_MODELS, settings.SURVEY_STARTED, settings.SURVEY_ANNOTATIONS
+    of_surveys = (
+        settings.SURVEY_MODELS,
+        settings.SURVEY_SEARCH,
+        settings.SURVEY_STARTED,
+        settings.SURVEY_ANNOTATIONS,
+    )
     try:
         with closing(connect(project / CATALOG_FILE)) as catalog:
             count = catalog.execute("SELECT count(*) FROM files WHERE NOT missing").fetchone()[0]

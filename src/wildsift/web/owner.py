@@ -1,6 +1,7 @@
 """Keep the app to the account that started it. Any account on a computer can reach its ports."""
 
 import html
+import os
 import secrets
 import sys
 import tempfile
@@ -77,7 +78,7 @@ def open_in_browser(address: str, folder: Path) -> None:
 
 def show(markup: str, folder: Path | None = None) -> None:
     """Open a page that only this account can read."""
-    options = {"encoding": "utf-8", "suffix": ".html", "dir": folder, "delete": False}
-    with tempfile.NamedTemporaryFile("w", **options) as file:  # type: ignore[call-overload]
+    handle, name = tempfile.mkstemp(".html", dir=folder)
+    with os.fdopen(handle, "w", encoding="utf-8") as file:
         file.write(f'<!doctype html><meta charset="utf-8"><title>wildsift</title>{markup}')
-    webbrowser.open(Path(file.name).as_uri())
+    webbrowser.open(Path(name).as_uri())

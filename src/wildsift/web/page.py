@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, FastAPI
 
-from wildsift.catalog import events, files, settings
+from wildsift.catalog import events, files
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.errors import ProjectError
 from wildsift.guide.steps import next_step
@@ -53,7 +53,6 @@ SCREEN_ROUTES: list[Callable[[OpenProject], APIRouter]] = [
 """Served under `api/` from the start, when the project may have no catalog yet."""
 
 FACTS: dict[str, Callable[[Catalog], Any]] = {
-    "find": settings.FIND.get,
     "step": next_step,
 }
 """What the page knows as `known.project.facts`. Each is read every second, so it must be cheap."""

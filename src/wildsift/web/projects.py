@@ -13,6 +13,7 @@ from pathlib import Path
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from wildsift.catalog import settings
 from wildsift.catalog.database import is_project, open_catalog
 from wildsift.errors import ProjectError, WildsiftError
 from wildsift.web import hosting, placing, recents
@@ -116,16 +117,20 @@ class Projects:
         project = self._known.get(key) or recents.listed().get(key)
         if project is None:
             raise ProjectError("This project is not on the list; open it from the first screen.")
-        kind, source = self._new.get(project, ("traps", None))
-        if source is None:
-            if not is_project(project):
-                raise ProjectError(
-                    f"The project is no longer at {project}; plug its drive in, "
-                    "or find it from the first screen."
-                )
-            with open_catalog(project):  # which says why, if it cannot be opened
-                self.existing(project)
-        return OpenProject(project, self._learn, kind, source, self._cores)
+        if project in self._new:
+            kind, source = self._new[project]
+            return OpenProject(project, self._learn, kind, source, self._cores)
+        if not is_project(project):
+            raise ProjectError(
+                f"The project is no longer at {project}; plug its drive in, "
+                "or find it from the first screen."
+            )
+        with open_catalog(project) as catalog:  # which says why, if it cannot be opened
+            is_aerial = settings.SURVEY_SEARCH.get(catalog) is not None
+        self.existing(project)
+        return OpenProject(
+            project, self._learn, "aerial" if is_aerial else "traps", cores=self._cores
+        )
 
     def _close_idle(self) -> None:
         for key, each in list(self._served.items()):
