@@ -69,6 +69,10 @@ def remedy(error: OSError) -> str:
     return f"{first}, and run the same command again"
 
 
+def unforeseen(error: Exception) -> str:
+    return f"The work failed ({type(error).__name__}: {error}); try again, or report this fault."
+
+
 def explained(error: OSError | MemoryError) -> str:
     """The system's refusal as a whole message, where no job has put it better."""
     if isinstance(error, MemoryError):

@@ -121,11 +121,17 @@ def test_a_label_goes_only_into_the_project_of_its_address(owner, project, tmp_p
             assert {label.name for label in labels.current(catalog)} == names
 
 
+def test_files_that_a_run_has_yet_to_read_do_not_fail_the_page(client, project):
+    with open_catalog(project) as catalog, catalog:
+        catalog.execute("UPDATE files SET content_hash = NULL WHERE id % 2")
+    assert client.post("/api/page", json={"search": {}, "skip": []}).json()["tiles"]
+
+
 def test_a_folder_gets_its_own_project_and_then_always_that_one(owner, practice, home):
     north, south = (photos(practice, home / name / "2024", at) for at, name in [(0, "n"), (9, "s")])
     first, second = project_for(owner, north), project_for(owner, south)
     assert (first, second) == (home / "wildsift-projects/2024", home / "wildsift-projects/2024 2")
-    assert project_for(owner, north) == first
+    assert project_for(owner, north, kind="aerial") == project_for(owner, north) == first
     listed_project(north, first)
     assert project_for(owner, north) == project_for(owner, first) == first
     assert project_for(owner, north.rename(home / "moved")) == first

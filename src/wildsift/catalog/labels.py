@@ -129,7 +129,8 @@ def _of_pictures(
         f"""SELECT content_hash, labels.id, {COLUMNS} FROM json_each(?) AS wanted
             CROSS JOIN labels ON content_hash = wanted.value
             WHERE {condition} ORDER BY labels.id""",
-        (json.dumps(sorted(found)),),  # in the order of the index, which is then read once
+        # In the order of the index, which is then read once. An unread file has no hash yet.
+        (json.dumps(sorted(filter(None, found))),),
     )
     for row in rows:
         found[row[0]][row[1]] = _mark(*row[2:])

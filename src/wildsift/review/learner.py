@@ -160,7 +160,7 @@ class Scheduler:
 
     def _follow_labels(self) -> None:
         pace, results = self._pace, _Chore(self._write, self._pace.results_rest)
-        seen, moved_at = Position(), 0.0
+        seen, moved_at, took = Position(), 0.0, 0.0
         served_at = loaded_at = time.monotonic()
         while not self._stopped.wait(pace.poll_seconds):
             with suppress(WildsiftError):  # the page meets the same fault, and shows it
@@ -183,7 +183,9 @@ class Scheduler:
                     self._embedded.clear()
                     self._attempt("queue", self._reload)
                     loaded_at = time.monotonic()
-                    self._reload_seconds = loaded_at - now if outdated else 0.0
+                    # The quicker of two, as the first also waits for its process to start.
+                    took_before, took = took, loaded_at - now if outdated else 0.0
+                    self._reload_seconds = min(took_before, took)
                 if (
                     now - moved_at > pace.pause_seconds
                     or now - served_at > pace.longest_wait_seconds

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
-from wildsift.errors import ProjectError, WildsiftError, explained
+from wildsift.errors import ProjectError, WildsiftError, explained, unforeseen
 from wildsift.progress import Progress, stand_in_for_terminal
 
 Result = TypeVar("Result")
@@ -147,5 +147,4 @@ def _outcome(job: Callable[..., Any], options: dict[str, Any]) -> tuple[str, Any
         return "error", ProjectError(explained(error))
     except Exception as error:  # labelling must outlive whatever goes wrong here
         traceback.print_exc()
-        cause = f"{type(error).__name__}: {error}"
-        return "error", ProjectError(f"The work failed ({cause}); try again, or report this fault.")
+        return "error", ProjectError(unforeseen(error))

@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, FastAPI
+from fastapi import APIRouter, Body, FastAPI, Request, Response
 
 from wildsift.catalog import events, files
 from wildsift.catalog.database import Catalog, open_catalog
-from wildsift.errors import ProjectError
+from wildsift.errors import ProjectError, unforeseen
 from wildsift.guide.steps import next_step
 from wildsift.project import chips
 from wildsift.project.browsing import Browser
@@ -86,6 +86,7 @@ def project_app(opened: OpenProject) -> Iterator[FastAPI]:
     """The page and its API. Leaving the block stops its job and brings its tables up to date."""
     app = hosting.new_app("wildsift", MAX_REQUEST_BYTES, openapi_url=None)
     app.router.default = hosting.PageFiles()
+    app.add_exception_handler(Exception, _unforeseen)
     for routes in SCREEN_ROUTES:
         app.include_router(routes(opened), prefix="/api")
     with ExitStack() as stack:
@@ -120,6 +121,11 @@ def project_app(opened: OpenProject) -> Iterator[FastAPI]:
             yield app
         finally:
             opened.jobs.stop()
+
+
+def _unforeseen(request: Request, error: Exception) -> Response:
+    """There may be no terminal for the traceback."""
+    return hosting.refusal(500, unforeseen(error))
 
 
 class _Parts:

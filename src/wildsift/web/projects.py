@@ -53,7 +53,7 @@ class Projects:
         try:
             served = self._served.get(key) or await run_in_threadpool(self._serve, key)
         except WildsiftError as error:
-            return await hosting.told(scope, 404, str(error), way_home=True)(scope, receive, send)
+            return await hosting.told(scope, 503, str(error), way_home=True)(scope, receive, send)
         served.asked_at = time.monotonic()
         await served.app(scope, receive, send)
 
@@ -77,12 +77,13 @@ class Projects:
         if not inside and (project := placing.project_of(folder, kind == "aerial", known)):
             return self.existing(project)
         with self._turn:
-            unused = {
-                place for place, new in self._new.items() if new == (kind, folder)
-            } - self._begun()
+            chosen = {place for place, (_, source) in self._new.items() if source == folder}
+            unused = chosen - self._begun()
             project = placing.new_place(folder, inside, {*known, *self._new} - unused)
             self._new[project] = kind, folder
-            self._known[recents.key_of(project)] = project
+            self._known[key := recents.key_of(project)] = project
+            if key in self._served:  # she had pressed the other kind first
+                self._served[key].opened.kind = kind
         return address_of(project)
 
     def jobs(self) -> dict[str, str]:

@@ -15,7 +15,8 @@ export async function answered(url, options) {
   });
   if (response.ok) return response.json();
   const { error } = await response.json().catch(() => ({}));
-  if (error) throw new Refusal(inAppWords(error));
+  const mayPass = response.status === 401 || response.status >= 500;
+  if (error) throw new (mayPass ? Error : Refusal)(inAppWords(error));
   throw new Error(`wildsift could not do that (${response.status}); try again, or report this fault.`);
 }
 

@@ -28,7 +28,10 @@ async function read() {
 
 const views = {};
 let hasQuit = false;
-await read();
+await read().catch((error) => {
+  fill(byId("view"), h("p.screen.farewell", error.message));
+  throw error;
+});
 let view;
 let brightness = 0;
 

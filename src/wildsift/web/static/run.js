@@ -216,6 +216,7 @@ export class Run {
     const drawn = JSON.stringify([warnings, skipped]);
     if (drawn === this.remarksDrawn) return;
     this.remarksDrawn = drawn;
+    const hasClocks = Object.keys(this.about.clock_warnings ?? {}).length > 0;
     const more = skipped_count - skipped.length;
     const rows = skipped.map(({ path, reason }) => h("li", path, h("span.soft", ` ${reason}`)));
     const list = h("ul", rows, more > 0 && h("li.soft", `and ${thousands(more)} more`));
@@ -224,6 +225,7 @@ export class Run {
       this.remarks,
       h("h3", "Notes"),
       warnings.map((text) => h("p.warning", text)),
+      hasClocks && h("p.soft", "A wrong clock is corrected on the Stations tab."),
       skipped.length > 0 && h("details", passed, list),
     ).hidden = !warnings.length && !skipped.length;
   }
