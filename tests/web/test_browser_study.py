@@ -192,6 +192,9 @@ def test_pasted_rows_find_their_cameras_and_no_typing_is_lost(visit, study):
     lines = ["Site\tSetup_date\tRetrieval_date\tbait", 'South\t04.03.2024\t14.03.2024\t"fish\noil"']
     page.evaluate(PASTE, "\r\n".join([*lines, "North\t01.03.2024\t13.03.2024\t=none", ""]))
     expect(cell(page, "Folder of South")).to_have_value("south")
+    page.get_by_role("link", name="Answers").first.click()
+    expect(page.locator(".gap").last).to_contain_text("edits to the stations are not saved")
+    page.go_back()
     page.reload()
     expect(cell(page, "bait of South")).to_have_value("fish oil")
 

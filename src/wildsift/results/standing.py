@@ -9,7 +9,7 @@ from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.catalog.milestones import Milestone
 from wildsift.ecology.answers import Rules, mismatches
 from wildsift.formats.traps.stations import Stations
-from wildsift.guide.steps import Topic
+from wildsift.guide.steps import Topic, next_step
 from wildsift.progress import listed
 from wildsift.results.answers import ANSWERS_FOLDER
 
@@ -42,10 +42,17 @@ def read_standing(project: Path) -> Standing:
             summary=settings.ANSWERS_SUMMARY.get(catalog),
             is_current=made is not None and made.is_current,
             files=sorted(each.name for each in tables if not each.name.startswith((".", "~"))),
-            gaps=_label_gaps(catalog) + _station_gaps(catalog, stations),
+            gaps=_run_gaps(catalog) + _label_gaps(catalog) + _station_gaps(catalog, stations),
             rules=asdict(Rules(**settings.ANSWER_RULES.get(catalog))),
             covariates=stations.covariates,
         )
+
+
+def _run_gaps(catalog: Catalog) -> list[Gap]:
+    step = next_step(catalog)
+    if step is None or step.topic != "run":
+        return []
+    return [Gap("The run has not finished, so some photos are in no figure yet.", "run")]
 
 
 def _label_gaps(catalog: Catalog) -> list[Gap]:

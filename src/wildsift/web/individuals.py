@@ -64,6 +64,8 @@ def _routes(project: Path, pictures: Pictures) -> APIRouter:
             choices: list[str] = []
             with suppress(WildsiftError):
                 choices = choose_species(catalog, None)
+            if species and not choices:  # It was compared, and nothing matched.
+                choices = choose_species(catalog, species)
             if not choices:
                 return {"choices": [], "sheets": []}
             register = Register(catalog, species if species in choices else choices[0])

@@ -49,11 +49,21 @@ export function speciesTable({ species, stations }) {
   };
   const cells = Object.values(columns);
   const rows = (each) => [
-    h("tr", cells.map((cell) => h("td", cell(each)))),
+    h(
+      "tr",
+      cells.map((cell) => h("td", cell(each))),
+    ),
     each.warnings.length > 0 &&
-      h("tr.caveat", h("td"), h("td", { colSpan: cells.length - 1 }, `Occupancy: ${each.warnings.join(" ")}`)),
+      h(
+        "tr.caveat",
+        h("td"),
+        h("td", { colSpan: cells.length - 1 }, `Occupancy: ${each.warnings.join(" ")}`),
+      ),
   ];
-  const header = h("tr", Object.keys(columns).map((title) => h("th", title)));
+  const header = h(
+    "tr",
+    Object.keys(columns).map((title) => h("th", title)),
+  );
   return h("table.answers-table", header, species.flatMap(rows));
 }
 
@@ -75,12 +85,22 @@ export function plots({ plots, made_at }) {
       .map((each) => plot(each, made_at));
   const names = [...new Set(plots.flatMap(({ species }) => species))];
   const choice = menu({});
-  fill(choice, names.map((name) => h("option", { value: name }, name)));
+  fill(
+    choice,
+    names.map((name) => h("option", { value: name }, name)),
+  );
   const own = h("div.plots");
-  choice.onchange = () => fill(own, drawn(({ species }) => species.includes(choice.value)));
+  choice.onchange = () =>
+    fill(
+      own,
+      drawn(({ species }) => species.includes(choice.value)),
+    );
   choice.onchange();
   return [
-    h("div.plots", drawn(({ species }) => !species.length)),
+    h(
+      "div.plots",
+      drawn(({ species }) => !species.length),
+    ),
     names.length > 0 && [field("Plots of", choice), own],
   ];
 }

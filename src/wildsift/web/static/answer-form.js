@@ -18,7 +18,10 @@ export class AnswerForm {
   });
   score = number({ min: 0, max: 1, step: "any", value: 0.9 });
   scoreField = field("Least score", this.score);
-  since = menu({ "last-independent": "The last independent record", "last-record": "The last record" });
+  since = menu({
+    "last-independent": "The last independent record",
+    "last-record": "The last record",
+  });
   from = menu({ study: "The study's first day", station: "Each station's first day" });
   effort = h("input", { type: "number", min: 0, step: "any", placeholder: "automatic" });
   covariates = h("div.row");
@@ -63,8 +66,13 @@ export class AnswerForm {
   /** Show the project's rules, unless she has begun to change them. */
   set({ rules, covariates, summary }) {
     const chosen = this.isTouched ? this.chosenCovariates : rules.covariates;
-    const boxes = covariates.map((value) => ticked(checkbox({ value, checked: chosen.includes(value) }), value));
-    fill(this.covariates, boxes.length > 1 && [h("span.soft", "Also fit occupancy on these together:"), boxes]);
+    const boxes = covariates.map((value) =>
+      ticked(checkbox({ value, checked: chosen.includes(value) }), value),
+    );
+    fill(
+      this.covariates,
+      boxes.length > 1 && [h("span.soft", "Also fit occupancy on these together:"), boxes],
+    );
     if (this.isTouched) return;
     const isScore = typeof rules.records === "number";
     this.first.value = summary?.first_day ?? "";

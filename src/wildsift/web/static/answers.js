@@ -6,9 +6,11 @@ import { call, settled } from "./api.js";
 import { clockTime, fill, h } from "./dom.js";
 import { button } from "./forms.js";
 import { JobPanel, running, startJob } from "./jobs.js";
+import { keptDraft } from "./station-draft.js";
 import { inAppWords } from "./words.js";
 
 const MENDED_IN = {
+  run: ["run", "Go to the run"],
   review: ["events", "Label events"],
   stations: ["stations", "Go to Stations"],
   sample: ["audit", "Check a sample"],
@@ -47,7 +49,12 @@ function tables(files) {
     h("a", { href: `api/answers/tables/${encodeURIComponent(name)}`, download: name }, name),
     h("span.soft", TABLES[name]),
   ];
-  return h("div.tables", Object.keys(TABLES).filter((name) => files.includes(name)).map(link));
+  return h(
+    "div.tables",
+    Object.keys(TABLES)
+      .filter((name) => files.includes(name))
+      .map(link),
+  );
 }
 
 function season({ first_day, last_day }) {
@@ -66,8 +73,15 @@ export class Answers {
   found = h("div");
   element = h(
     "div.screen.study",
-    h("h2", "Answers", h("a", { href: "api/answers/report", target: "_blank" }, "Open the run's report ↗")),
-    h("p.lead", "Detection rates, daily activity and occupancy, with tables and plots for a paper."),
+    h(
+      "h2",
+      "Answers",
+      h("a", { href: "api/answers/report", target: "_blank" }, "Open the run's report ↗"),
+    ),
+    h(
+      "p.lead",
+      "Detection rates, daily activity and occupancy, with tables and plots for a paper.",
+    ),
     this.gaps,
     h("section.card", this.form.element, this.job.element, this.refusal, this.outdated),
     this.found,
@@ -112,13 +126,18 @@ export class Answers {
   }
 
   draw() {
-    const { summary, is_current, gaps, files } = this.standing;
+    const { summary, is_current, files } = this.standing;
+    const unsaved = ["Your edits to the stations are not saved yet.", "stations"];
+    const gaps = [...this.standing.gaps, ...(keptDraft().get() ? [unsaved] : [])];
     this.form.set(this.standing);
     fill(this.form.submit, summary ? "Make them again" : "Make the answers");
     const stale = "These answers are out of date: labels, stations or photos have changed since.";
     fill(this.outdated, stale).hidden = !summary || is_current;
     this.found.classList.toggle("stale", !is_current);
-    const lacking = card("Still a guess, or missing", [...Map.groupBy(gaps, ([, topic]) => topic)].map(gapLine));
+    const lacking = card(
+      "Still a guess, or missing",
+      [...Map.groupBy(gaps, ([, topic]) => topic)].map(gapLine),
+    );
     fill(this.gaps, gaps.length > 0 && lacking);
     const state = JSON.stringify([summary, files]);
     if (state === this.drawn) return;
@@ -127,25 +146,44 @@ export class Answers {
   }
 
   cards(summary, files) {
-    const none = "No event is a record yet. Label some events, or check a sample, and make the answers again.";
-    const key = "Beside each estimate is its 95% interval. Occupancy is the share of stations that a species used, and detection the chance of seeing it there in one occasion.";
+    const none =
+      "No event is a record yet. Label some events, or check a sample, and make the answers again.";
+    const key =
+      "Beside each estimate is its 95% interval. Occupancy is the share of stations that a species used, and detection the chance of seeing it there in one occasion.";
     return [
       card(
         [season(summary), h("small", `made ${clockTime(summary.made_at)}`)],
         totals(summary),
         summary.species.length ? [speciesTable(summary), h("p.soft", key)] : h("p", none),
-        summary.notes.length > 0 && h("ul.notes", summary.notes.map((note) => h("li", inAppWords(note)))),
+        summary.notes.length > 0 &&
+          h(
+            "ul.notes",
+            summary.notes.map((note) => h("li", inAppWords(note))),
+          ),
       ),
       summary.plots.length > 0 && card("Plots", plots({ ...summary, made_at: Date.now() })),
-      card("Tables", tables(files), h("div.row", button("Show in folder", () => call("answers/show", {})))),
+      card(
+        "Tables",
+        tables(files),
+        h(
+          "div.row",
+          button("Show in folder", () => call("answers/show", {})),
+        ),
+      ),
       card("Methods", h("p", summary.methods)),
     ];
   }
 
   next() {
     if (!this.standing) return undefined;
-    if (!this.standing.summary) return { text: "Make the answers. You can make them again at any time." };
-    if (!this.standing.is_current) return { text: "Make the answers again, to take in what has changed." };
-    return { text: "Take the records to R, Timelapse or a repository.", to: "export", button: "Export" };
+    if (!this.standing.summary)
+      return { text: "Make the answers. You can make them again at any time." };
+    if (!this.standing.is_current)
+      return { text: "Make the answers again, to take in what has changed." };
+    return {
+      text: "Take the records to R, Timelapse or a repository.",
+      to: "export",
+      button: "Export",
+    };
   }
 }

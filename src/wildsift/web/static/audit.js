@@ -1,6 +1,6 @@
 // The audit: label a random sample, then the few events that could change a detection history.
 
-import { call, settled } from "./api.js";
+import { call, known, settled } from "./api.js";
 import { estimatesPanel, figures } from "./audit-figures.js";
 import { dialog, row } from "./dialogs.js";
 import { counted, fill, h } from "./dom.js";
@@ -15,14 +15,23 @@ function introduction(onclick) {
   const gains = [
     ["How many there really are. ", "Each species' events are estimated, with an interval."],
     ["What was missed. ", "You learn how many animals were set aside as empty."],
-    ["Which guesses to believe. ", "Those that prove right count as records, so you need not label them."],
+    [
+      "Which guesses to believe. ",
+      "Those that prove right count as records, so you need not label them.",
+    ],
   ];
   return h(
     "div.sample-start",
     { hidden: true },
     h("h2", "Check a sample"),
-    h("p.lead", `You need not label everything. Label about ${USUAL_SIZE} events that are drawn at random, with the model's guesses hidden. It takes about half an hour, and you can stop and come back.`),
-    h("ul", gains.map(([gain, how]) => h("li", h("b", gain), how))),
+    h(
+      "p.lead",
+      `You need not label everything. Label about ${USUAL_SIZE} events that are drawn at random, with the model's guesses hidden. It takes about half an hour, and you can stop and come back.`,
+    ),
+    h(
+      "ul",
+      gains.map(([gain, how]) => h("li", h("b", gain), how)),
+    ),
     h("div.row", h("button.main", { onclick }, "Draw a sample")),
   );
 }
@@ -122,7 +131,9 @@ export class Audit {
       "select",
       h("option", { value: "" }, "every kind of event"),
       h("option", { value: EMPTIES }, "only what was called empty"),
-      animals().sort().map((name) => h("option", { value: name }, `every kind, favouring ${name}`)),
+      animals()
+        .sort()
+        .map((name) => h("option", { value: name }, `every kind, favouring ${name}`)),
     );
     const warning = "The checks so far stay as labels, but the estimates and the test start anew.";
     const body = [
@@ -155,7 +166,8 @@ export class Audit {
       return fill(this.summary, h("p.intro", text), back);
     }
     if (!audit) {
-      const text = "For occupancy alone, it may be enough to label the few events that could change a detection history.";
+      const text =
+        "For occupancy alone, it may be enough to label the few events that could change a detection history.";
       return fill(this.summary, h("p.intro", text), histories);
     }
     const setPrecision = (precision) => {
@@ -171,7 +183,9 @@ export class Audit {
       figures(audit),
       h(
         "div.together.push",
-        button(audit.unreached || !audit.current ? ".main" : "", "Check more", () => this.drawSample(true)),
+        button(audit.unreached || !audit.current ? ".main" : "", "Check more", () =>
+          this.drawSample(true),
+        ),
         histories,
         button(".quiet", "New sample", () => this.drawSample(false)),
       ),
@@ -185,7 +199,11 @@ export class Audit {
     const next = events.findIndex(({ missed }) => missed === null);
     if (next >= 0 && events.slice(next).some(({ missed }) => missed !== null)) {
       const resume = h("button.quiet", { onclick: () => this.open() }, "Go to it");
-      return h("p.notice.warning", "The figures stop at the first event that you skipped. ", resume);
+      return h(
+        "p.notice.warning",
+        "The figures stop at the first event that you skipped. ",
+        resume,
+      );
     }
     if (unreached) {
       const text = `${counted(unreached, "event")} came after the draw. Check more takes them in.`;
@@ -199,8 +217,11 @@ export class Audit {
 
   next() {
     const { audit } = this;
+    const { to_review, set_aside } = known.state.totals;
+    if (!audit && !to_review && !set_aside) return undefined;
     if (!audit) return { text: "Label some events that are drawn at random." };
-    if (audit.unreached || !audit.current) return { text: "Press Check more, to sample what is new." };
+    if (audit.unreached || !audit.current)
+      return { text: "Press Check more, to sample what is new." };
     const left = audit.events.filter(({ missed }) => missed === null).length;
     if (left) return { text: `Label the ${counted(left, "event")} left in the sample.` };
     return { text: "Work out rates, activity and occupancy.", to: "answers", button: "Answers" };

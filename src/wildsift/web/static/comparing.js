@@ -25,9 +25,20 @@ export class Comparing {
 
   async ask(species) {
     const names = new Set([species, ...animals()].filter(Boolean));
-    const choice = h("select", { required: true }, [...names].map((value) => h("option", { value }, value)));
-    const help = h("p.soft", "It suits spotted and striped coats. Nothing is named until you confirm it.");
-    const chosen = await dialog([row("Which species?", choice), help], () => choice.value, "Compare");
+    const choice = h(
+      "select",
+      { required: true },
+      [...names].map((value) => h("option", { value }, value)),
+    );
+    const help = h(
+      "p.soft",
+      "It suits spotted and striped coats. Nothing is named until you confirm it.",
+    );
+    const chosen = await dialog(
+      [row("Which species?", choice), help],
+      () => choice.value,
+      "Compare",
+    );
     if (!chosen) return;
     this.notes.hidden = true;
     await startJob("identify", { species: chosen });

@@ -28,7 +28,11 @@ export class ExportForm {
     description: h(
       "fieldset",
       this.lacking,
-      h("div.fields", field("Title of the study", this.title), field("Cameras were placed", this.design)),
+      h(
+        "div.fields",
+        field("Title of the study", this.title),
+        field("Cameras were placed", this.design),
+      ),
       h(
         "div.fields",
         field("Contributors, one a line", this.contributors),
@@ -37,25 +41,45 @@ export class ExportForm {
     ),
     people: h(
       "fieldset",
-      ticked(this.publish, "Withhold photos of people", "For publishing. A detector looks at every photo first, which is slow. It can miss people, so look through what you publish."),
+      ticked(
+        this.publish,
+        "Withhold photos of people",
+        "For publishing. A detector looks at every photo first, which is slow. It can miss people, so look through what you publish.",
+      ),
     ),
-    detector: h("fieldset.inner", field("Detector", this.detector, "It is downloaded the first time.")),
+    detector: h(
+      "fieldset.inner",
+      field("Detector", this.detector, "It is downloaded the first time."),
+    ),
     places: h(
       "fieldset",
-      h("span", "Hide where these species were", h("small", "Their stations' positions are rounded, in this export and in every later one.")),
+      h(
+        "span",
+        "Hide where these species were",
+        h("small", "Their stations' positions are rounded, in this export and in every later one."),
+      ),
       this.hidden,
     ),
     grid: h("fieldset.inner", field("Round positions to", this.grid)),
     undated: h("fieldset", ticked(this.undated, "Leave out files with no time")),
     link: h(
       "fieldset",
-      ticked(this.link, "Make links, not copies", "They take no space, but editing one changes the original. Windows allows links only in developer mode."),
+      ticked(
+        this.link,
+        "Make links, not copies",
+        "They take no space, but editing one changes the original. Windows allows links only in developer mode.",
+      ),
     ),
   };
   element = h(
     "div.export-form",
     Object.values(this.parts),
-    h("div.place", h("span.soft", "Into"), this.place, button("Change…", () => this.chooseFolder())),
+    h(
+      "div.place",
+      h("span.soft", "Into"),
+      this.place,
+      button("Change…", () => this.chooseFolder()),
+    ),
   );
 
   /** Start from what the project remembers. What she has typed here stays. */
@@ -72,10 +96,16 @@ export class ExportForm {
       this.detector.value = known.detector ?? USUAL_DETECTOR;
     }
     const box = (value) =>
-      ticked(checkbox({ value, checked: chosen.includes(value) }), value === EVERY_STATION ? "every station" : value);
+      ticked(
+        checkbox({ value, checked: chosen.includes(value) }),
+        value === EVERY_STATION ? "every station" : value,
+      );
     fill(this.hidden, [...new Set([EVERY_STATION, ...known.sensitive, ...animals()])].map(box));
     const grids = Object.entries({ [degrees]: `${degrees}°`, ...GRIDS }).sort(([a], [b]) => a - b);
-    fill(this.grid, grids.map(([value, text]) => h("option", { value }, text))).value = degrees;
+    fill(
+      this.grid,
+      grids.map(([value, text]) => h("option", { value }, text)),
+    ).value = degrees;
     const { incomplete } = known;
     const text = `It needs a position, a time zone and dates. ${counted(incomplete.length, "station")}, such as ${incomplete[0]}, still lack${incomplete.length === 1 ? "s" : ""} some.`;
     fill(this.lacking, h("p", text), h("a.button", { href: "#stations" }, "Go to Stations"));
@@ -106,7 +136,10 @@ export class ExportForm {
     return {
       folder: this.folder,
       ...(asks("detector") && { publish: true, detector: this.detector.value.trim() }),
-      ...(asks("places") && { sensitive: this.hiddenSpecies, grid_degrees: Number(this.grid.value) }),
+      ...(asks("places") && {
+        sensitive: this.hiddenSpecies,
+        grid_degrees: Number(this.grid.value),
+      }),
       ...(asks("description") && {
         title: this.title.value.trim(),
         contributors: lines.filter(Boolean),
@@ -120,12 +153,16 @@ export class ExportForm {
 
   async chooseFolder() {
     const start = this.folder ?? undefined;
-    this.folder = (await chooseFolder({ title: "Where shall the export go?", start })) ?? this.folder;
+    this.folder =
+      (await chooseFolder({ title: "Where shall the export go?", start })) ?? this.folder;
     this.drawPlace();
   }
 
   async chooseTaxa() {
-    this.taxa = await chooseFile({ title: "Your sheet of scientific names", suffixes: [".xlsx", ".csv", ".tsv"] });
+    this.taxa = await chooseFile({
+      title: "Your sheet of scientific names",
+      suffixes: [".xlsx", ".csv", ".tsv"],
+    });
     fill(this.taxaButton, this.taxa?.split(/[\\/]/).at(-1) ?? "Choose a sheet…");
   }
 

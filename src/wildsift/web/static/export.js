@@ -39,22 +39,21 @@ export class Export {
   job = new JobPanel("export", (done) => this.exported(done));
   refusal = h("p.warning", { role: "alert", hidden: true });
   done = h("div.done", { role: "status", hidden: true });
+  order = h(
+    "div.order",
+    [this.heading, this.form.element],
+    h("div.row", h("button.main", "Export")),
+    [this.job.element, this.refusal, this.done],
+  );
   labels = new LabelImport();
   element = h(
     "div.screen.study.exporting",
     h("h2", "Export"),
-    h("p.lead", "Take the results to another tool. Nothing is overwritten, and your photos are only read."),
     h(
-      "form.card.export",
-      { onsubmit: (event) => this.export(event) },
-      this.formats,
-      h(
-        "div.order",
-        [this.heading, this.form.element],
-        h("div.row", h("button.main", "Export")),
-        [this.job.element, this.refusal, this.done],
-      ),
+      "p.lead",
+      "Take the results to another tool. Nothing is overwritten, and your photos are only read.",
     ),
+    h("form.card.export", { onsubmit: (event) => this.export(event) }, this.formats, this.order),
     this.labels.element,
   );
 
@@ -63,7 +62,12 @@ export class Export {
     const known = await call("export");
     const choice = (value) => {
       const onchange = () => this.choose(value, true);
-      const input = h("input", { type: "radio", name: "format", checked: value === this.format, onchange });
+      const input = h("input", {
+        type: "radio",
+        name: "format",
+        checked: value === this.format,
+        onchange,
+      });
       return ticked(input, FORMATS[value]?.name ?? value);
     };
     const formats = new Set([...Object.keys(FORMATS), ...known.formats]);
@@ -77,6 +81,16 @@ export class Export {
     fill(this.heading, h("h3", name), h("p.soft", text));
     this.form.show(asks);
     if (isOther) this.done.hidden = this.refusal.hidden = true;
+    if (isOther) this.order.classList.add("other-format");
+  }
+
+  /** A long form leaves the job's progress, and its failure, below the edge of the window. */
+  stateChanged() {
+    const { number, state } = this.job.job ?? {};
+    if (this.seenState === `${number} ${state}`) return;
+    this.seenState = `${number} ${state}`;
+    this.order.classList.remove("other-format");
+    this.job.element.scrollIntoView({ block: "nearest" });
   }
 
   async export(event) {

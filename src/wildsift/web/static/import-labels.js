@@ -18,7 +18,10 @@ export class LabelImport {
   element = h(
     "section.card",
     h("h3", "Import labels"),
-    h("p.soft", "From a sheet of file and label, from Timelapse, camtrapR, Camtrap DP or Wildlife Insights, or from photos that are tagged or sorted into folders. You see first what would change."),
+    h(
+      "p.soft",
+      "From a sheet of file and label, from Timelapse, camtrapR, Camtrap DP or Wildlife Insights, or from photos that are tagged or sorted into folders. You see first what would change.",
+    ),
     h(
       "div.row",
       button("Choose a file…", () => this.choose(false)),
@@ -39,19 +42,32 @@ export class LabelImport {
 
   async choose(isFolder) {
     const title = "The labels to import";
-    const path = await (isFolder ? chooseFolder({ title }) : chooseFile({ title, suffixes: SUFFIXES }));
+    const path = await (isFolder
+      ? chooseFolder({ title })
+      : chooseFile({ title, suffixes: SUFFIXES }));
     if (path) await this.preview(path, isFolder);
   }
 
   preview(path, isFolder) {
     const ofFolder = { tag_group: this.tags.value.trim() || null, folders: this.folders.checked };
-    const wanted = { path, observer: this.observer.value.trim() || null, ...(isFolder && ofFolder) };
-    return this.run({ ...wanted, preview: true }, button("Try again", () => this.preview(path, isFolder)));
+    const wanted = {
+      path,
+      observer: this.observer.value.trim() || null,
+      ...(isFolder && ofFolder),
+    };
+    return this.run(
+      { ...wanted, preview: true },
+      button("Try again", () => this.preview(path, isFolder)),
+    );
   }
 
   async run(wanted, again) {
     const name = wanted.path.split(/[\\/]/).at(-1);
-    fill(this.outcome, h("p.soft", `${wanted.preview ? "Reading" : "Importing"} ${name}…`), h("progress"));
+    fill(
+      this.outcome,
+      h("p.soft", `${wanted.preview ? "Reading" : "Importing"} ${name}…`),
+      h("progress"),
+    );
     try {
       const done = await runJob("import-labels", wanted);
       fill(this.outcome, done && this.report(done, name, wanted, again));
@@ -66,14 +82,19 @@ export class LabelImport {
     const figure = (value, text) => h("div.figure", h("b", thousands(value)), h("span", text));
     const notes = [
       ...done.notes,
-      done.outdated > 0 && `${counted(done.outdated, "file")} keep the later labels that the project has.`,
-      done.conflicts > 0 && `Observers disagree on ${counted(done.conflicts, "file")}, which keep both labels.`,
+      done.outdated > 0 &&
+        `${counted(done.outdated, "file")} keep the later labels that the project has.`,
+      done.conflicts > 0 &&
+        `Observers disagree on ${counted(done.conflicts, "file")}, which keep both labels.`,
       ...done.problems,
     ].filter(Boolean);
     const close = () => fill(this.outcome);
     const undo = () => save(() => undoChange(done.change)).then((isUndone) => isUndone && close());
     const actions = wanted.preview
-      ? [button("Import them", () => this.run({ ...wanted, preview: false }, again), ".main"), button("Cancel", close)]
+      ? [
+          button("Import them", () => this.run({ ...wanted, preview: false }, again), ".main"),
+          button("Cancel", close),
+        ]
       : [button("Close", close), done.change && button("Undo this import", undo)];
     return [
       h("b", wanted.preview ? `Preview of ${name}: nothing has changed yet` : `✓ Imported ${name}`),
@@ -84,7 +105,11 @@ export class LabelImport {
         figure(done.unchanged, "unchanged"),
         figure(done.left_out, "rows left out"),
       ),
-      notes.length > 0 && h("ul.notes", notes.map((note) => h("li", inAppWords(note)))),
+      notes.length > 0 &&
+        h(
+          "ul.notes",
+          notes.map((note) => h("li", inAppWords(note))),
+        ),
       h("div.row", actions),
     ];
   }

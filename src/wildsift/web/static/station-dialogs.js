@@ -25,7 +25,11 @@ export function askHints(hasPositions) {
   const dates = checkbox();
   const body = [
     h("h3", "Fill blank cells from the photos"),
-    ticked(positions, "Positions", hasPositions ? "As the cameras recorded them." : "The photos hold none."),
+    ticked(
+      positions,
+      "Positions",
+      hasPositions ? "As the cameras recorded them." : "The photos hold none.",
+    ),
     ticked(
       dates,
       "Start and end, from the first and last photo",
@@ -52,6 +56,10 @@ export async function askSheet() {
     row("Time zone, if the sheet has none", zone),
     row("Grid, if it has eastings and northings but no zone", grid),
   ];
-  const read = () => ({ path, time_zone: zone.value.trim() || null, crs: grid.value.trim() || null });
+  const read = () => ({
+    path,
+    time_zone: zone.value.trim() || null,
+    crs: grid.value.trim() || null,
+  });
   return dialog(body, read, "Load");
 }

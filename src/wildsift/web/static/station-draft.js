@@ -14,6 +14,9 @@ const isSame = (one, other) =>
 
 export const cellOf = (cells, heading) => (Object.hasOwn(cells, heading) ? cells[heading] : "");
 
+/** Holds null unless there are edits. */
+export const keptDraft = () => remembered("stations", localStorage);
+
 export class Draft {
   stamp = "";
   rows = [];
@@ -24,7 +27,7 @@ export class Draft {
   /** Counts edits, to tell whether the server's check is of the sheet as it stands. */
   version = 0;
   undos = [];
-  kept = remembered("stations", localStorage);
+  kept = keptDraft();
 
   get ownRows() {
     return this.rows.filter(({ suggested }) => !suggested);

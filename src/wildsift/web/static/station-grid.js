@@ -138,7 +138,8 @@ export class StationGrid {
     for (const heading of this.draft.headings) {
       const input = h("input", { autocomplete: "off", spellcheck: false, cell: { row, heading } });
       input.name = heading;
-      if (heading.endsWith("zone") && heading !== "utm zone") input.setAttribute("list", "time-zones");
+      if (heading.endsWith("zone") && heading !== "utm zone")
+        input.setAttribute("list", "time-zones");
       fields.set(heading, input);
     }
     const when = h("div.when");
@@ -173,7 +174,11 @@ export class StationGrid {
         const value = cellOf(cells, heading);
         if (input.value.trim() !== value) input.value = value;
         const isEdited = !suggested && value !== cellOf(was ?? {}, heading);
-        input.className = marks.has(heading) ? `has-${marks.get(heading)}` : isEdited ? "edited" : "";
+        input.className = marks.has(heading)
+          ? `has-${marks.get(heading)}`
+          : isEdited
+            ? "edited"
+            : "";
         input.ariaInvalid = marks.get(heading) === "fault";
         input.ariaLabel = `${column(heading).title} of ${cells.station ?? "a new row"}`;
         input.placeholder = cellOf(seen?.hints ?? {}, heading);

@@ -8,13 +8,13 @@ import { column } from "./station-columns.js";
 import { askColumns, askHints, askSheet } from "./station-dialogs.js";
 import { cellOf, Draft } from "./station-draft.js";
 import { StationGrid } from "./station-grid.js";
+import { StationNotes } from "./station-notes.js";
 import { headerOf, paste, pastedLines } from "./station-paste.js";
 import { legend } from "./station-timeline.js";
 import { inAppWords } from "./words.js";
 
 const CHECK_AFTER_MS = 400;
 const NEWS_MS = 5000;
-const MOST_LISTED = 100;
 const INTRO =
   "When did each camera work, and where? Grey text is only what the photos suggest: it is not saved until you type in its place.";
 
@@ -32,7 +32,7 @@ export class Stations {
   discarder = button("Discard", () => this.discard(), ".quiet");
   saver = button("Save", () => this.save(), ".main");
   notice = h("p.warning", { role: "alert", hidden: true });
-  about = h("div.about-cell");
+  notes = new StationNotes(this.draft, this.grid);
   rowActions = [
     button("Another visit", () => this.addVisit(false)),
     button("Camera moved", () => this.addVisit(true)),
@@ -40,7 +40,6 @@ export class Stations {
     button("Clear column", () => this.clearColumn()),
     button("Delete row", () => this.remove()),
   ];
-  listed = h("div.problems");
   tools = h(
     "div.row",
     button("Add a station", () => this.addStation()),
@@ -56,7 +55,11 @@ export class Stations {
     { onkeydown: (event) => this.press(event) },
     h("div.sheet-top", h("h2", "Stations"), h("p.soft", INTRO)),
     [this.tools, this.notice, this.grid.element],
-    h("div.sheet-bottom", h("div", h("div.row", this.rowActions), this.about), h("div", legend(), this.listed)),
+    h(
+      "div.sheet-bottom",
+      h("div", h("div.row", this.rowActions), this.notes.about),
+      h("div", legend(), this.notes.list),
+    ),
   );
 
   constructor() {
@@ -115,7 +118,9 @@ export class Stations {
       if (isNew) draft.sort();
     }
     if (isNew && isEdited) {
-      this.say("The saved sheet has changed meanwhile. Your edits are laid over it: look them over.");
+      this.say(
+        "The saved sheet has changed meanwhile. Your edits are laid over it: look them over.",
+      );
     }
     rows.forEach((row, at) => (row.seen = checked.seen[at]));
     const placed = ([at, heading]) => ({ row: rows[at], heading });
@@ -170,7 +175,10 @@ export class Stations {
   }
 
   addStation() {
-    this.grid.focus(this.change(() => this.draft.add()), "station");
+    this.grid.focus(
+      this.change(() => this.draft.add()),
+      "station",
+    );
   }
 
   addVisit(moved) {
@@ -240,7 +248,7 @@ export class Stations {
     const faults = this.grid.problems.filter(({ kind }) => kind === "fault");
     if (faults.length) {
       this.say(`Not saved yet: correct ${counted(faults.length, "cell")} marked red.`);
-      return this.goTo(faults[0]);
+      return this.notes.goTo(faults[0]);
     }
     this.say(null);
     try {
@@ -319,44 +327,12 @@ export class Stations {
     fill(this.notice, text && inAppWords(text)).hidden = !text;
   }
 
-  goTo({ cells: [first] }) {
-    const suggestion = this.draft.rows.find(({ suggested }) => suggested);
-    this.grid.focus(first?.row ?? suggestion, first?.heading ?? "start");
-  }
-
   draw() {
     this.grid.draw();
     this.drawStatus();
     this.drawCurrent();
-    this.drawProblems();
+    this.notes.drawList();
     dispatchEvent(new Event("state"));
-  }
-
-  drawProblems() {
-    const { problems, layout } = this.grid;
-    const line = (problem) => {
-      const name = problem.kind === "fault" && problem.cells[0].row.cells.station;
-      const text = (name ? `${name}: ` : "") + inAppWords(problem.text);
-      return Object.assign(button(text, () => this.goTo(problem), `.is-${problem.kind}`), { title: text });
-    };
-    const more = problems.length - MOST_LISTED;
-    const state = JSON.stringify([problems.map(({ text }) => text), this.undated.length, !layout]);
-    if (state === this.drawnProblems && this.listed.contains(document.activeElement)) return;
-    this.drawnProblems = state;
-    const text = `Effort in ${counted(this.undated.length, "row")} is a guess, from the first photo to the last. Give the true start and end.`;
-    const heading = this.undated[0]?.cells.start && !this.undated[0].cells.end ? "end" : "start";
-    const undated = { kind: "warning", text, cells: [{ row: this.undated[0], heading }] };
-    const all = this.undated.length ? [...problems, undated] : problems;
-    fill(
-      this.listed,
-      all.slice(0, MOST_LISTED).map(line),
-      more > 0 && h("p.soft", `and ${counted(more, "other")}`),
-      !all.length && (layout ? h("p.fine", "✓ The sheet and the photos agree.") : h("p.soft", "Reading the folders…")),
-    );
-  }
-
-  get undated() {
-    return this.draft.rows.filter(({ seen }) => seen?.dates_assumed);
   }
 
   drawStatus() {
@@ -368,26 +344,20 @@ export class Stations {
     this.undoer.disabled = !undos.length;
   }
 
-  /** What is wrong with the current cell, or else what goes in it. */
   drawCurrent() {
-    const { row, heading } = this.grid.current ?? {};
+    const row = this.grid.current?.row;
     for (const each of this.rowActions) each.disabled = !row;
-    if (!row) return void fill(this.about);
-    this.rowActions.at(-1).disabled = Boolean(row.suggested);
-    const isHere = (cell) => cell.row === row && cell.heading === heading;
-    const problem = this.grid.problems.find(({ cells }) => cells.some(isHere));
-    const { title, help } = column(heading);
-    fill(
-      this.about,
-      h("b", `${title} of ${row.cells.station ?? "a new row"}`),
-      problem ? h(`p.is-${problem.kind}`, inAppWords(problem.text)) : h("p.soft", help),
-    );
+    if (row?.suggested) this.rowActions.at(-1).disabled = true; // its photos would bring it back
+    this.notes.drawAbout();
   }
 
   next() {
-    if (this.draft.isEdited) return { text: "Save the sheet. Until then it is only kept in this browser." };
+    if (this.draft.isEdited)
+      return { text: "Save the sheet. Until then it is only kept in this browser." };
     if (!this.draft.rows.some(({ was }) => was)) {
-      return { text: "Type when you set and fetched each camera, paste from Excel, or load your sheet." };
+      return {
+        text: "Type when you set and fetched each camera, paste from Excel, or load your sheet.",
+      };
     }
     return undefined;
   }
