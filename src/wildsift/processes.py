@@ -65,7 +65,8 @@ class Processes(Workers):
     def run(
         self, tasks: Iterable[partial[Result]], threads: int | None = None, together: int = 8
     ) -> Iterator[Result]:
-        return in_order(map(self._submit, tasks), 2 * MOST_TASKS * len(self._pool))
+        at_once = threads or MOST_TASKS * len(self._pool)
+        return in_order(map(self._submit, tasks), 2 * at_once)
 
     def _submit(self, task: partial[Result]) -> Future[Result]:
         with self._changed:

@@ -23,11 +23,13 @@ from wildsift.intake.hashing import (
 from wildsift.intake.kinship import refuse_unrelated
 from wildsift.intake.undated import read_times_again
 from wildsift.media.scan import scan
-from wildsift.parallel import ordered_map
 from wildsift.progress import Progress, silent
 from wildsift.records import Found, Header, Skipped
+from wildsift.workers import in_processes, process_count
 
-PATIENCE_SECONDS = 8.0
+PATIENCE_SECONDS = 8.0  # of listing, after which a person wants something to look at
+HEADER_READERS = 4  # more would only make a slow disk seek, and wait for the one writer
+HEADERS_A_FRAME = 50  # that can be read in the time that judging one frame takes
 
 
 @contextmanager
@@ -206,22 +208,26 @@ def _read_headers(
             for each in changed[start : start + FILES_PER_COMMIT]
         ]
 
-    results = ordered_map(
-        lambda task: [(each, edits.look_at(folder, each, row)) for each, row in task],
-        map(with_rows, starts),
-    )
-    for start, looks in zip(starts, results, strict=True):
-        with catalog:
-            settings.GROUPED.set(catalog, False)
-            for found, look in looks:
-                if isinstance(look, edits.Look):
-                    edits.store(catalog, found, look)
-                elif found.path in stored:
-                    unreadable.append(look)
-                else:  # it gets a row, and is damaged until it reads
-                    files.add(catalog, replace(found, modified_ns=-1), Header(head_hash=""))
-        progress("Listing", start + len(looks), len(changed))
+    tasks = (partial(_look_at_each, folder, with_rows(start)) for start in starts)
+    with in_processes(process_count(len(changed) // HEADERS_A_FRAME)) as workers:
+        for start, looks in zip(starts, workers.run(tasks, HEADER_READERS), strict=True):
+            with catalog:
+                settings.GROUPED.set(catalog, False)
+                for found, look in zip(changed[start : start + len(looks)], looks, strict=True):
+                    if isinstance(look, edits.Look):
+                        edits.store(catalog, found, look)
+                    elif found.path in stored:
+                        unreadable.append(look)
+                    else:  # it gets a row, and is damaged until it reads
+                        files.add(catalog, replace(found, modified_ns=-1), Header(head_hash=""))
+            progress("Listing", start + len(looks), len(changed))
     return unreadable
+
+
+def _look_at_each(
+    folder: Path, batch: Sequence[tuple[Found, identity.Stored | None]]
+) -> list[edits.Look | Skipped]:
+    return [edits.look_at(folder, found, row) for found, row in batch]
 
 
 def _gone(

@@ -3,6 +3,7 @@
 import functools
 import io
 import os
+import platform
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,13 +15,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
+from safetensors.numpy import load
 
 from wildsift.errors import ModelError
 from wildsift.extras import TRAIN
 from wildsift.models import cache
 from wildsift.models.batching import Engine, in_full_batches, joining
 from wildsift.models.device import device
+from wildsift.models.quantising import quantise
 from wildsift.models.weightless import Weightless
 from wildsift.parallel import core_count
 from wildsift.records import Floats
@@ -29,6 +33,10 @@ from wildsift.versions import version_key
 if TYPE_CHECKING:
     import torch
 
+
+EIGHT_BITS = "int8"
+"""For a processor with no 16-bit floats, and only for a network that ships with its ranges."""
+_X86 = ("x86_64", "amd64")
 
 # OpenVINO's bindings set up static tables on first use, and deadlock if two threads do so at once.
 _FIRST_CALL = threading.Lock()
@@ -85,7 +93,7 @@ def load_engine(recipe: Recipe, real_inputs: Callable[[], NDArray[Any]] | None =
     backend = _Cpu(recipe) if on_cpu else _Gpu(recipe)
     if backend.lower_precision is None or os.environ.get("WILDSIFT_FULL_PRECISION"):
         return backend.engine("f32")
-    if backend.lower_precision == recipe.proven_precision:
+    if backend.lower_precision in (recipe.proven_precision, EIGHT_BITS):
         return backend.engine(backend.lower_precision)
     if real_inputs is None:
         return backend.engine("f32")
@@ -122,10 +130,15 @@ class _Cpu:
         self.key = f"{recipe.key} {recipe.input_shape} {processor} {has}"
         self.runtime: str = openvino.__version__
         self.lower_precision = "bf16" if "BF16" in has else "f16" if "FP16" in has else None
+        is_x86 = platform.machine().lower() in _X86
+        self._ranges = recipe.weightless.ranges() if recipe.weightless else None
+        if self._ranges and is_x86 and not self.lower_precision:
+            self.lower_precision = EIGHT_BITS
+            self.key += f" {xxhash.xxh3_64_hexdigest(self._ranges)}"
 
     def engine(self, precision: str) -> Engine:
         config = {
-            "INFERENCE_PRECISION_HINT": precision,
+            "INFERENCE_PRECISION_HINT": "f32" if precision == EIGHT_BITS else precision,
             "PERFORMANCE_HINT": "THROUGHPUT",
             "NUM_STREAMS": core_count(),
             "INFERENCE_NUM_THREADS": core_count(),
@@ -138,7 +151,11 @@ class _Cpu:
             with suppress(RuntimeError):  # made by another kind of processor with the same name
                 compiled = _core().import_model(io.BytesIO(blob), "CPU", config)
         if compiled is None:
-            compiled = _core().compile_model(self._graph, "CPU", config)
+            graph = self._graph
+            if precision == EIGHT_BITS and self._ranges:
+                graph = graph.clone()
+                quantise(graph, load(self._ranges))
+            compiled = _core().compile_model(graph, "CPU", config)
             cache.store(key, compiled.export_model().getvalue(), self.runtime)
         local, dtype, used = threading.local(), self.recipe.input_dtype, threading.Event()
 

@@ -36,15 +36,18 @@ class PatchNetwork:
     def graph_name(self) -> str:
         return f"{self.name}-block{self.blocks}-{self.width_px}x{self.height_px}"
 
+    def weightless(self) -> Weightless:
+        weights = partial(weights_for_grid, self.name, self.revision, self.height_px, self.width_px)
+        return Weightless(self.graph_name, weights)
+
     def engine(self) -> Engine:
         """It returns (channels, rows, columns) for each frame."""
-        weights = partial(weights_for_grid, self.name, self.revision, self.height_px, self.width_px)
         recipe = Recipe(
             version_key(patches=self),
             self.module,
             self.item_shape,
             proven_precision=PROVEN_PRECISION,
-            weightless=Weightless(self.graph_name, weights),
+            weightless=self.weightless(),
         )
         return load_engine(recipe)
 
@@ -74,15 +77,16 @@ class Recogniser:
     def graph_name(self) -> str:
         return f"{self.name}-described-{self.side_px}"
 
+    def weightless(self) -> Weightless:
+        return Weightless(self.graph_name, partial(published_weights, self.name, self.revision))
+
     def engine(self) -> Engine:
         recipe = Recipe(
             version_key(recogniser=self),
             self.module,
             self.item_shape,
             proven_precision=PROVEN_PRECISION,
-            weightless=Weightless(
-                self.graph_name, partial(published_weights, self.name, self.revision)
-            ),
+            weightless=self.weightless(),
         )
         return load_engine(recipe)
 

@@ -25,6 +25,10 @@ def graph_path(name: str) -> Path:
     return FOLDER / f"{name}.zip"
 
 
+def ranges_path(name: str) -> Path:
+    return FOLDER / f"{name}.ranges.safetensors"
+
+
 def shipped_graphs() -> set[str]:
     return {path.stem for path in FOLDER.glob("*.zip")}
 
@@ -46,6 +50,11 @@ class Weightless:
     @property
     def is_shipped(self) -> bool:
         return self.name in shipped_graphs()
+
+    def ranges(self) -> bytes | None:
+        """What `quantising` needs, for a network that has been shown to work in 8 bits."""
+        path = ranges_path(self.name)
+        return path.read_bytes() if path.exists() else None
 
     def filled(self, core: Any, input_shape: Sequence[int]) -> Any:
         """The whole network, as an OpenVINO `core` compiles it."""
