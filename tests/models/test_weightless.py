@@ -1,8 +1,10 @@
 """The graphs that ship give what PyTorch gives."""
 
+import cv2
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load
 from skimage import data
 
 from scripts.make_weightless_graphs import designs, imagenet_classes
@@ -11,6 +13,7 @@ from wildsift.models import embedder, imagenet, roles
 from wildsift.models.any_name import PICTURES, TEXTS
 from wildsift.models.engine import _core
 from wildsift.models.feature_networks import LOCATING_NETWORK, RECOGNISER
+from wildsift.models.quantising import linear_layers, quantise
 from wildsift.models.timm_backbones import weights_of
 from wildsift.models.weightless import Weightless, shipped_graphs
 
@@ -62,6 +65,21 @@ def test_published_weights_fill_the_graphs_as_timm_loads_them(monkeypatch):
     for each, count in ((embedder.EMBEDDER, 2), (embedder.LONE_EMBEDDER, 1)):
         pixels = pictures(each.item_shape(count))
         assert_agree(each.engine(count)(pixels), each.module(), pixels)
+
+
+@pytest.mark.parametrize("network", [LOCATING_NETWORK, RECOGNISER], ids=["locating", "recogniser"])
+def test_eight_bits_change_a_network_less_than_moving_its_picture_does(network):
+    pixels = cv2.resize(data.chelsea(), network.item_shape[1::-1])[None]
+    config = {"INFERENCE_PRECISION_HINT": "f32"}
+    graph = network.weightless().filled(_core(), pixels.shape)
+    full = _core().compile_model(graph, "CPU", config)
+    ranges = load(network.weightless().ranges())
+    layers = [layer.get_friendly_name() for layer in linear_layers(graph)]
+    assert ranges.keys() <= set(layers) and len(ranges) >= len(layers) - 3
+    quantise(graph, ranges)
+    exact, moved = full(pixels)[0].copy(), full(np.roll(pixels, 3, axis=2))[0]
+    error = np.linalg.norm(_core().compile_model(graph, "CPU", config)(pixels)[0] - exact)
+    assert 0 < error < min(np.linalg.norm(moved - exact), 0.15 * np.linalg.norm(exact))
 
 
 def test_weights_of_another_layout_are_refused():
