@@ -63,6 +63,15 @@ def field(tmp_path):
     return Field(tmp_path)
 
 
+def test_a_file_in_an_outage_is_told_from_files_after_the_end(field):
+    field.shoot(("k/1.jpg", "05 10:00"), ("k/2.jpg", "22 10:00"), ("k/3.jpg", "23 10:00"))
+    said = field.sheet(
+        "camera,start,end,Problem1_from,Problem1_to\nk,2024-03-01,2024-03-21,2024-03-04,2024-03-06"
+    )
+    assert "1 file of k, from 2024-03-05 (k/1.jpg), is in an outage" in said
+    assert "2 files of k, from 2024-03-22 (k/2.jpg) to 2024-03-23, are outside its working" in said
+
+
 @pytest.fixture
 def two(field):
     field.shoot(

@@ -6,9 +6,10 @@ import pytest
 from tests.colour_models import colour_card
 from wildsift.catalog import labels
 from wildsift.catalog.database import open_catalog
-from wildsift.errors import ProjectError
+from wildsift.errors import FormatError, ProjectError
 from wildsift.exchange.labels import import_labels
 from wildsift.intake.ingest import ingested
+from wildsift.project import draw_audit
 from wildsift.run.job import run
 
 
@@ -65,3 +66,26 @@ def test_source_folder_can_name_its_own_classes(project, tmp_path):
 def test_labels_need_a_project(tmp_path):
     with pytest.raises(ProjectError, match="wildsift run"):
         import_labels(tmp_path, tmp_path / "absent")
+
+
+def test_rows_of_a_renamed_folder_are_left_out_with_its_new_name(project, tmp_path):
+    (tmp_path / "card/north").rename(tmp_path / "card/ridge")
+    with ingested(tmp_path / "card", project):
+        pass
+    sheet = tmp_path / "l.csv"
+    sheet.write_text("file,label\nNorth\\IMG.jpg,fox")
+    with pytest.raises(FormatError, match="north was renamed ridge"):
+        import_labels(sheet, project)
+    sheet.write_text("file,label\nnorth/IMG.jpg,fox\nsouth/IMG.jpg,dog")
+    assert "north was renamed ridge" in " ".join(import_labels(sheet, project).notes)
+    assert stored(project) == [("south/IMG.jpg", "dog")]
+
+
+def test_an_imported_audit_sheet_is_not_asked_for_again_after_a_rename(study):
+    sheet = study.project / "audit.csv"
+    sheet.write_text("file,label\nnorth/01a.jpg,fox")
+    import_labels(sheet, study.project)
+    (study.card / "north").rename(study.card / "ridge")
+    with ingested(study.card, study.project):
+        pass
+    assert len(draw_audit(study.project, 2).events) == 2

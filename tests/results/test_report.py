@@ -13,6 +13,7 @@ from wildsift.catalog.results import Result
 from wildsift.intake.ingest import ingested
 from wildsift.learn.dataset import Dataset, Example
 from wildsift.learn.patches.page import files_with_people
+from wildsift.report.page import rate_text
 from wildsift.report.people import names_people
 from wildsift.results.tally import Tally
 from wildsift.review.event_index import EventIndex
@@ -128,3 +129,8 @@ def test_a_disputed_event_is_still_to_review(files, expected):
     for verdict, name, source in files:
         tally.add(blank._replace(verdict=verdict, label=name, label_source=source))
     assert tally.event_counts.to_review == expected
+
+
+def test_a_rare_species_rate_is_not_rounded_to_nothing():
+    rates = 0, 0.0031, 0.04, 0.46, 1.23, 1234.5
+    assert list(map(rate_text, rates)) == ["0.0", "0.0031", "0.040", "0.46", "1.2", "1,234.5"]

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from tests.fixtures.make import HERE
 from tests.fixtures.released import assembled, restored
@@ -15,6 +16,7 @@ from tests.trap_cards import rows
 from wildsift import project as api
 from wildsift.catalog import settings
 from wildsift.catalog.database import open_catalog
+from wildsift.cli.main import app
 from wildsift.errors import ModelError, ProjectError
 from wildsift.models.saved import load_model
 from wildsift.records import Label
@@ -66,7 +68,7 @@ def train_walruses(out, name="walrus"):
 def test_the_command_keeps_and_names_the_model_until_told_none(home, wildsift):
     run("seal", model="seals.wildsift", frames_per_second=1)
     add_card()
-    done = wildsift("run", "card", "--project", "project")
+    done = wildsift("run", "--project", "project")
     assert "Model: seals.wildsift\nFind: seal\nVideo frames a second: 1\n" in done.stdout
     assert new_guesses() == {"seal"}
     assert "Model: <b>seals.wildsift</b>" in (home / "project/report.html").read_text("utf-8")
@@ -74,6 +76,11 @@ def test_the_command_keeps_and_names_the_model_until_told_none(home, wildsift):
     assert "Model: the default" in done.stdout and "Find:" not in done.stdout
     assert "seal" not in new_guesses()
     assert run().made_with["Model"].startswith("the default")
+
+
+def test_the_command_needs_a_folder_for_a_new_project(tmp_path):
+    done = CliRunner().invoke(app, ["run", "--project", str(tmp_path / "new")])
+    assert "give their folder" in str(done.exception) and not (tmp_path / "new").exists()
 
 
 def test_the_model_outlives_its_file_the_directory_and_the_projects_name(home, monkeypatch):

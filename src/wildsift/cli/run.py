@@ -24,7 +24,10 @@ app = typer.Typer()
 
 @app.command()
 def run(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Photos and videos.")],
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="FOLDER", help="Photos and videos.  [default: the project's]"),
+    ] = None,
     find: Annotated[
         str | None, typer.Option(metavar="NAME[,NAME...]", help="What to rank first.")
     ] = None,
@@ -78,7 +81,8 @@ def run(
     """Name the animals, rank a species first and set the clear empties aside.
 
     Run it again to resume, to add cards or to find something else. The project remembers the
-    options. To go back to the default, give none for --find, --model, --species or --detector.
+    folder and the options. To go back to the default, give none for --find, --model, --species or
+    --detector.
 
     Example: wildsift run /cards --find lynx
     """
@@ -88,7 +92,7 @@ def run(
         raise WildsiftError("--detect-all and --detector-px need a detector; add --detector.")
     with progress_bar() as progress:
         summary = api.run(
-            folder,
+            folder or _folder_of(project),
             None if find is None else names(find),
             model=model,
             project=project,
@@ -105,6 +109,20 @@ def run(
         )
     _show(summary)
     say_next(project)
+
+
+def _folder_of(project: Path) -> Path:
+    from wildsift.catalog import files, settings
+    from wildsift.catalog.database import CATALOG_FILE, open_catalog
+
+    if (project / CATALOG_FILE).exists():
+        with open_catalog(project) as catalog:
+            if (root := files.root(catalog)) and not settings.LISTED_ONLY.get(catalog):
+                return root
+    raise WildsiftError(
+        f"There is no project with photos in {project}; give their folder, as in"
+        " `wildsift run /cards`, or another --project."
+    )
 
 
 def _species(text: str | None) -> Path | list[str] | None:

@@ -28,7 +28,7 @@ def precision_of(species: str, scores: Values, is_right: Flags, weights: Values)
     precision = np.minimum(np.cumsum(weights * is_right) / total, 1)
     size = total**2 / np.cumsum(weights**2)
     right = np.maximum(precision * size, 1e-9)
-    low = betaincinv(right, size - right + 1, 1 - Proof.confidence)
+    low = np.where(precision > 0, betaincinv(right, size - right + 1, 1 - Proof.confidence), 0)
     # A threshold cannot part equal scores, and one at a wrong guess would only let in more such.
     is_last_of_score = np.append(scores[1:] < scores[:-1], True)
     has_right_guess = np.isin(scores, scores[is_right])

@@ -9,6 +9,7 @@ from wildsift.errors import FormatError
 from wildsift.formats.label_sources import labels_in
 from wildsift.formats.labels import Matching
 from wildsift.formats.traps.reading import read_collection
+from wildsift.intake.grouping import stored_layout
 from wildsift.intake.hashing import hash_files, hash_inherited
 from wildsift.intake.ingest import source_folder
 from wildsift.media.header import read_header
@@ -42,7 +43,23 @@ def match_every_label(catalog: Catalog, source: Path, progress: Progress = silen
         below = place.relative_to(root)
         given.labels = [replace(each, file=(below / each.file).as_posix()) for each in given.labels]
     paths = (file.path for file in files.originals(catalog))
-    return given.match(paths, root.name, identity.copies(catalog))
+    try:
+        matching = given.match(paths, root.name, identity.copies(catalog))
+    except FormatError as refusal:
+        if renamed := _notes_on_renames(catalog, [label.file for label in given.labels]):
+            raise FormatError(f"No label could be matched to a file. {renamed[0]}") from refusal
+        raise
+    return replace(matching, notes=matching.notes + _notes_on_renames(catalog, matching.unmatched))
+
+
+def _notes_on_renames(catalog: Catalog, unmatched: list[str]) -> list[str]:
+    """Such rows are not followed, since the old name may be meant for a card that is to come."""
+    rows = ["/" + row.replace("\\", "/").casefold() for row in unmatched]
+    return [
+        f"The folder {old} was renamed {new}; if the sheet means it, put in the new name."
+        for old, new in stored_layout(catalog).renames
+        if any(f"/{old.casefold()}/" in row for row in rows)
+    ]
 
 
 def _match_content(

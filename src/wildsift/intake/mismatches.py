@@ -130,16 +130,21 @@ def _outside(study: Study, copies: Container[int]) -> Iterator[Mismatch]:
             at = study.periods.rows[file["id"]]
             row = study.rows[at]
             if time and file["id"] not in copies and not row.works_at(time.isoformat()):
-                strays[study.cameras.names[card]].append((time, file["path"]))
-                cells[study.cameras.names[card]].add((at, _excluding(row, time.isoformat())))
-    for camera, found in strays.items():
+                heading = _excluding(row, time.isoformat())
+                kind = study.cameras.names[card], heading.startswith("Problem")
+                strays[kind].append((time, file["path"]))
+                cells[kind].add((at, heading))
+    for (camera, in_outage), found in strays.items():
         (first, path), (last, _) = min(found), max(found)
-        yield Mismatch(
-            f"{len(found):,} files of {camera}, from {first:%Y-%m-%d} ({path}) to {last:%Y-%m-%d},"
-            " lie outside its working dates and are not counted; add a row for that visit, or"
-            " correct its dates or its clock.",
-            sorted(cells[camera]),
-        )
+        which = f"1 file of {camera}, from {first:%Y-%m-%d} ({path}), is"
+        if len(found) > 1:
+            period = f"from {first:%Y-%m-%d} ({path}) to {last:%Y-%m-%d}"
+            which = f"{len(found):,} files of {camera}, {period}, are"
+        why = "outside its working dates and not counted; add a row for that visit, or correct its"
+        why += " dates or its clock"
+        if in_outage:
+            why = "in an outage and not counted; if the camera worked, correct the Problem columns"
+        yield Mismatch(f"{which} {why}.", sorted(cells[camera, in_outage]))
 
 
 def _excluding(row: Placement, moment: str) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,22 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+
+
+def rate_text(rate: float) -> str:
+    """One decimal, or two significant digits below 1, so that a rare species' rate is not 0.0."""
+    if rate == 0 or rate >= 1:
+        return f"{rate:,.1f}"
+    return f"{rate:.{1 - math.floor(math.log10(rate))}f}"
+
+
+def _rate_with_interval(rates: tuple[float, float, float]) -> str:
+    return "{} ({} to {})".format(*map(rate_text, rates))
+
+
 _TEMPLATES.filters["thousands"] = "{:,}".format
+_TEMPLATES.filters["rate"] = rate_text
+_TEMPLATES.filters["rate_with_interval"] = _rate_with_interval
 
 
 def write_page(template: str, path: Path, **context: Any) -> None:

@@ -6,6 +6,8 @@ from wildsift.catalog import labels
 from wildsift.catalog.database import Catalog
 from wildsift.errors import WildsiftError
 from wildsift.formats.tables import read_table, write_csv
+from wildsift.intake.cards import former_paths
+from wildsift.intake.grouping import stored_layout
 from wildsift.names import NO_VALUE_WORDS, class_name
 
 SHEET_FILE = "audit.csv"
@@ -24,6 +26,8 @@ def require_imported(catalog: Catalog, name: str) -> None:
         return
     table = read_table(path, {"file": (), "label": ()})
     labelled = {file.path for file in labels.labelled_files(catalog, with_away=True)}
+    renames = stored_layout(catalog).renames
+    labelled |= {old for file in labelled for old in former_paths(file, renames)}
     for file, label in zip(table.columns["file"], table.columns["label"], strict=True):
         if class_name(label) not in NO_VALUE_WORDS and file not in labelled:
             raise WildsiftError(
