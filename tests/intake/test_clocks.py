@@ -35,6 +35,8 @@ def test_unusable_shifts_are_refused(shift):
         ({"a/IMG_8.jpg": "2021-06-09T10:00", "a/IMG_9.jpg": "2021-02-01T10:00"}, "runs back"),
         ({"a/1.jpg": "2021-06-09T10:00", "a/2.jpg": "2022-06-10T10:00"}, "jumps"),
         ({"survey 2017/1.jpg": "2006-06-09T10:00"}, "names the year 2017"),
+        ({"a/2017-06-20/1.jpg": "2016-06-09T10:00"}, "names the year 2017"),
+        ({"a/2017-01-15/1.jpg": "2016-12-01T10:00"}, None),
         ({"a/IMG_2017.JPG": "2021-06-09T10:00", "a/IMG_2018.JPG": "2021-06-09T09:30"}, None),
         ({"winter 2020/1.jpg": "2020-12-30T10:00", "winter 2020/2.jpg": "2021-01-09T10:00"}, None),
     ],

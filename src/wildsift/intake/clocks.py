@@ -8,6 +8,8 @@ from itertools import pairwise
 
 from wildsift.errors import WildsiftError
 
+FETCHED_WITHIN_DAYS = 90  # A usual time between visits, in which a battery may have died.
+
 _SHIFT = re.compile(
     r"([+-])(?=\d)(?:(\d+)y(?:ears?)?)?(?:(\d+)d(?:ays?)?)?(?:(\d+)h(?:ours?|rs?)?)?"
     r"(?:(\d+)m(?:in(?:ute)?s?)?)?(?:(\d+)s(?:ec(?:ond)?s?)?)?"
@@ -64,8 +66,10 @@ def clock_warning(dated: Sequence[tuple[str, datetime]], now: datetime) -> str |
     for (_, earlier), (path, later) in pairwise(dated):
         if later - earlier > timedelta(days=330):
             return f"time jumps from {earlier:%Y-%m-%d} to {later:%Y-%m-%d} at {path}"
+    # A card is often filed under the day on which it was fetched, after its last photo.
+    fetched_by = last + timedelta(days=FETCHED_WITHIN_DAYS)
     for path, moment in dated:
         named = {int(year) for year in _YEAR.findall(path)}
-        if named and not any(first.year <= year <= last.year for year in named):
+        if named and not any(first.year <= year <= fetched_by.year for year in named):
             return f"{path} names the year {max(named)} but is dated {moment.year}"
     return None
