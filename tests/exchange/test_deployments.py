@@ -254,6 +254,22 @@ def test_the_sheet_from_the_files_parts_a_visit_with_a_wrong_year_and_is_not_ove
         ws.export("deployments", out, field.project)
 
 
+def test_a_covariate_that_is_typed_otherwise_on_a_later_visit_or_sheet_stays_one(two):
+    two.sheet(
+        "station,camera,start,end,habitat,height,bait\n"
+        "Hill,a,2024-03-01,2024-03-07,Beech,12,fish\nHill,a,2024-03-07,2024-03-11,beech,12.0,egg"
+    )
+    two.sheet("station,Habitat\nVale,reeds")
+    stations = two.ask(placements.stations).by_name
+    assert stations["Hill"].covariates == {"habitat": "Beech", "height": "12", "bait": "fish; egg"}
+    assert stations["Vale"].covariates == {"habitat": "reeds"}
+
+
+def test_a_date_that_a_spreadsheet_shows_as_a_number_is_named(two):
+    with pytest.raises(WildsiftError, match="line 2: start '45352' is a spreadsheet's number"):
+        two.sheet("camera,start\na,45352")
+
+
 def test_covariates_reach_the_tables_and_the_package_but_a_hidden_position_does_not(two):
     two.sheet(
         "station,lat,lon,Habitat,Bait,Height (cm),Slope\n"

@@ -9,7 +9,7 @@ from typing import Any
 from wildsift.errors import FormatError
 from wildsift.formats.traps.stations import Placement
 from wildsift.intake.naming import NO_CARDS, Cards, Naming
-from wildsift.names import class_name
+from wildsift.names import class_key, class_name
 from wildsift.progress import listed
 
 _CLOCK = ("clock_shift", "clock_photo", "clock_time", "true_time")
@@ -41,12 +41,13 @@ class SheetMerge:
     def add(self, rows: Sequence[Placement], cards_of: Sequence[Cards], source: Path) -> None:
         """`cards_of` has the cards that each of the sheet's rows names."""
         spellings = {class_name(row.station): row.station for row in self.rows}
+        headings = {class_key(each): each for row in self.rows for each in row.covariates}
         new = []
         for given, cards in zip(rows, cards_of, strict=True):
             station = spellings.get(class_name(given.station), given.station)
             found_in = self._naming.paths_of(cards)
             placement = replace(given, station=station, found_in=found_in, sheet=self.sheet)
-            new.append(_Row(placement, cards))
+            new.append(_Row(_under_known_headings(placement, headings), cards))
         self._check(new, source)
         for row in new:
             if row.placement.clock_shift:
@@ -215,6 +216,13 @@ def _is_same_camera(old: Placement, new: Placement) -> bool:
         return True
     is_alike = (old.camera, old.folders) == (new.camera, new.folders) or not old.is_dated
     return is_alike and (old.station == new.station or (old.name == new.name and not new.station))
+
+
+def _under_known_headings(row: Placement, known: Mapping[str, str]) -> Placement:
+    """A later sheet's `Habitat` is the project's `habitat`, and not a second covariate."""
+    covariates = {known.get(class_key(each), each): cell for each, cell in row.covariates.items()}
+    # A sheet that has both spellings means two things by them.
+    return replace(row, covariates=covariates) if len(covariates) == len(row.covariates) else row
 
 
 def _amended(row: Placement, given: Placement) -> Placement:

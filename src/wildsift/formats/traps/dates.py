@@ -16,6 +16,7 @@ CAPTURE_COLUMNS = {"date time": ("date time original", "timestamp"), "date": (),
 
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d\d){1,2}(?!\d)")
 _SHORT_YEAR = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d\d?)(?!\d)")
+_DAY_NUMBER = re.compile(r"[34]\d{4}([.,]\d+)?")  # Days since 1900, for 1982 to 2036.
 _EXIF = re.compile(r"^(\d{4}):(\d\d):")
 _OFFSET = re.compile(r"(?:UTC|GMT|Z)? ?(?:([+-]?)(\d\d?)(?::?([0-5]\d)|([.,]\d\d?))?)?", re.I)
 
@@ -38,6 +39,8 @@ def moments(table: Table, *columns: str | Sequence[str]) -> list[list[datetime |
                 name = next(name for name in group if table[name][row])
                 ambiguous = _YEAR_LAST.match(cell) and day_first is None
                 problem = "may be day or month first" if ambiguous else "is not a whole date"
+                if _DAY_NUMBER.fullmatch(table[name][row]):
+                    problem = "is a spreadsheet's number for a date, in a cell not formatted as one"
                 raise table.fault(row, name, f"{problem}; write it like 2024-03-31") from error
     if place := _year_may_be_first(cells, read):
         column_number, row = place

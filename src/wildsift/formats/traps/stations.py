@@ -183,16 +183,24 @@ def _station(name: str, deployments: Sequence[Deployment]) -> Station:
     """A deployment that has no position or time zone takes its station's."""
     placed = next((each for each in deployments if each.latitude is not None), deployments[0])
     time_zone = next((each.time_zone for each in deployments if each.time_zone), None)
-    values: dict[str, dict[str, None]] = defaultdict(dict)
+    values: dict[str, dict[str | float, str]] = defaultdict(dict)
     completed = []
     for each in deployments:
         for heading, value in each.covariates.items():
-            values[heading][value] = None
+            values[heading].setdefault(_meaning(value), value)
         if each.latitude is None:
             each = replace(each, latitude=placed.latitude, longitude=placed.longitude)
         completed.append(replace(each, time_zone=each.time_zone or time_zone))
-    covariates = {heading: "; ".join(found) for heading, found in values.items()}
+    covariates = {heading: "; ".join(found.values()) for heading, found in values.items()}
     return Station(name, placed.latitude, placed.longitude, time_zone, covariates, completed)
+
+
+def _meaning(value: str) -> str | float:
+    """What `Beech` and `beech` share, or `12` and `12.0`, as typed on two visits."""
+    try:
+        return float(value)
+    except ValueError:
+        return value.casefold()
 
 
 def _within(moment: str, start: str, end: str) -> bool:
