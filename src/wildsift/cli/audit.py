@@ -49,7 +49,7 @@ def audit(
     Example: wildsift audit
     """
     from wildsift.project import draw_audit, read_audit
-    from wildsift.review.audit import DEFAULT_SAMPLE_EVENTS, SHEET_FILE
+    from wildsift.review.audit import DEFAULT_SAMPLE_EVENTS, SHEET_FILE, ensure_sheet
 
     sizes, wanted = [size for size in (draw, more) if size is not None], names(find)
     if len(sizes) + candidates > 1 or (candidates and empties):
@@ -64,6 +64,8 @@ def audit(
         found = read_audit(project, precision=precision)
     elif wanted or empties:
         raise WildsiftError("--find and --empties choose what is drawn; add --more N.")
+    else:
+        ensure_sheet(project, found)
     assert found is not None
     if json:
         print_json(found.summary())

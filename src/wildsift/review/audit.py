@@ -22,7 +22,7 @@ from wildsift.names import Subject, subject
 from wildsift.results.answers import gather
 from wildsift.results.table import run_model
 from wildsift.review.audit_sample import draw_sample, results_version, unreached_runs
-from wildsift.review.audit_sheets import SHEET_FILE, require_imported, write_sheet
+from wildsift.review.audit_sheets import SHEET_FILE, complete_sheet, require_imported, write_sheet
 from wildsift.review.misses import Misses, estimate_misses
 
 DEFAULT_SAMPLE_EVENTS = 300  # about half an hour's labelling
@@ -113,9 +113,18 @@ def draw_audit(
         draw_sample(catalog, size, random.Random(seed), targets, more=more, empties=empties)
         audit = _latest(catalog, USUAL_PRECISION)
         assert audit is not None
-        waiting = {each.event: each.files for each in audit.events if each.missed is None}
-        write_sheet(catalog, SHEET_FILE, waiting)
+        write_sheet(catalog, SHEET_FILE, _waiting(audit))
     return audit
+
+
+def ensure_sheet(project: Path, audit: Audit) -> None:
+    """See that `audit.csv` lists the events that wait for a label."""
+    with open_catalog(project) as catalog:
+        complete_sheet(catalog, SHEET_FILE, _waiting(audit))
+
+
+def _waiting(audit: Audit) -> dict[str, list[str]]:
+    return {each.event: each.files for each in audit.events if each.missed is None}
 
 
 def read_audit(

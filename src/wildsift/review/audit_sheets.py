@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from wildsift.atomic import is_writable
 from wildsift.catalog import labels
 from wildsift.catalog.database import Catalog
 from wildsift.errors import WildsiftError
@@ -17,6 +18,21 @@ def write_sheet(catalog: Catalog, name: str, files: Mapping[str, Sequence[str]])
     """`files` has the paths of each event."""
     rows = ([path, "", event] for event, paths in files.items() for path in paths)
     write_csv(catalog.project / name, ["file", "label", "event"], rows)
+
+
+def complete_sheet(catalog: Catalog, name: str, files: Mapping[str, Sequence[str]]) -> None:
+    """Write the sheet if it lacks any of the files, and nothing that was typed would be lost.
+
+    A draw is stored before its sheet, which a full disk or an open spreadsheet can keep unwritten.
+    """
+    path = catalog.project / name
+    try:
+        require_imported(catalog, name)
+        listed = set(read_table(path, {"file": ()})["file"]) if path.exists() else set()
+    except WildsiftError:
+        return
+    if not all(map(listed.issuperset, files.values())) and is_writable(catalog.project):
+        write_sheet(catalog, name, files)
 
 
 def require_imported(catalog: Catalog, name: str) -> None:
