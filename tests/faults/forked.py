@@ -3,13 +3,16 @@
 import ctypes
 import os
 import pickle
+import random
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 import traceback
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -44,15 +47,18 @@ _OFTEN = {
     "wildsift.intake.hashing.FILES_PER_COMMIT": 4,
 }
 _NEW_USER, _NEW_MOUNTS = 0x10000000, 0x00020000
+_ADOPT_ORPHANS = 36  # PR_SET_CHILD_SUBREAPER
+ORPHAN_SECONDS = 10  # A worker that is still importing finds its parent gone only after that.
 
 
 class Ended(NamedTuple):
-    """`status` is negative after a signal."""
+    """`status` is negative after a signal. `orphans` counts the processes that outlived it."""
 
     status: int
     stdout: str
     stderr: str
     cpu_seconds: float
+    orphans: int = 0
 
     def refusal(self):
         """The sentence of a command that was refused as it should be."""
@@ -65,7 +71,10 @@ class Ended(NamedTuple):
 
 @contextmanager
 def command_line():
-    """Yield `call(folder, *commands, fault=...)`. A fault makes a context manager, and pickles."""
+    """Yield `call(folder, *commands, fault=...)`. A fault makes a context manager, and pickles.
+
+    A command is the words after `wildsift`, which `NAME=value` may precede, or else a function.
+    """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     env = os.environ | {"OMP_NUM_THREADS": "1", "WILDSIFT_DEVICE": "cpu"}
     code = "from tests.faults.forked import _serve; _serve()"
@@ -88,6 +97,8 @@ def _serve():
     for name, value in _OFTEN.items():
         mock.patch(name, value).start()
     mock.patch("wildsift.cli.survey.start.review").start()  # it would serve until stopped
+    mock.patch("wildsift.review.audit.random", Random=lambda _: random.Random(0)).start()
+    ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)
     import_module("gc").freeze()
     while sys.stdin.buffer.peek(1):
         job = pickle.load(sys.stdin.buffer)
@@ -101,21 +112,43 @@ def _serve():
             _, status, usage = os.wait4(pid, 0)
             out.seek(0), err.seek(0)
             seconds = usage.ru_utime + usage.ru_stime
-            ended = Ended(os.waitstatus_to_exitcode(status), out.read(), err.read(), seconds)
+            status = os.waitstatus_to_exitcode(status)
+            ended = Ended(status, out.read(), err.read(), seconds, _end_orphans())
         pickle.dump(ended, answers)
         answers.flush()
+    os._exit(0)  # Unloading PyTorch takes seconds.
+
+
+def _end_orphans():
+    """How many of a command's processes did not end by themselves."""
+    _, alive = psutil.wait_procs(psutil.Process().children(), ORPHAN_SECONDS)
+    for process in alive:
+        process.kill()
+        process.wait()
+    return len(alive)
+
+
+def _obey(command):
+    from wildsift.cli.main import main
+
+    if callable(command):
+        command()
+        return
+    words = command.split()
+    while "=" in words[0]:
+        name, value = words.pop(0).split("=")
+        os.environ[name] = value
+    sys.argv = ["wildsift", *words]
+    main()
 
 
 def _run(folder, commands, fault):
-    from wildsift.cli.main import main
-
     try:
         os.chdir(folder)
         with fault():
             for command in commands:
-                sys.argv = ["wildsift", *command.split()]
                 try:
-                    main()
+                    _obey(command)
                 except SystemExit as stop:
                     if stop.code:
                         return stop.code
@@ -132,6 +165,26 @@ def killed(after_cpu_seconds):
     It counts processor time, so the same moment is the same place on a busy machine.
     """
     signal.setitimer(signal.ITIMER_PROF, after_cpu_seconds)
+    yield
+
+
+@contextmanager
+def killed_among_workers(victim, after_cpu_seconds):
+    """Kill the "parent" or a "worker", once it has workers and all have used this much time."""
+    parent = psutil.Process()
+
+    def watch():
+        while True:
+            with suppress(psutil.NoSuchProcess):
+                workers = parent.children()
+                seconds = sum(sum(each.cpu_times()[:2]) for each in (parent, *workers))
+                if workers and seconds >= after_cpu_seconds:
+                    chosen = random.Random(after_cpu_seconds).choice(workers)
+                    os.kill(parent.pid if victim == "parent" else chosen.pid, signal.SIGKILL)
+                    return
+            time.sleep(0.05)
+
+    threading.Thread(target=watch, daemon=True).start()
     yield
 
 

@@ -2,7 +2,13 @@
 
 import json
 import shutil
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
 
 from tests.coats import Coats
 from tests.colour_models import colour_card, colour_model
@@ -12,6 +18,8 @@ from tests.learn import blobs
 from tests.survey import herds
 from wildsift.intake.ingest import ingested
 from wildsift.models.saved import save_model
+from wildsift.project import chips, start_survey
+from wildsift.survey.detector import patch_features
 
 
 @dataclass(frozen=True)
@@ -19,10 +27,11 @@ class Job:
     """`commands` run in a folder that `before` has prepared, beside the source folder `media`."""
 
     before: tuple[str, ...]
-    commands: tuple[str, ...]
+    commands: tuple[str | Callable[[], None], ...]
     never_replaced: tuple[str, ...] = ()  # once such an output is written, the job refuses to rerun
     alters: tuple[str, ...] = ()  # tables that must be wholly as before or as after; no others do
     is_once: bool = False  # if the job has ended, it is refused as done already
+    has_workers: bool = False  # processes of its own
 
 
 _RUN, _LABEL = "run ../media --find cat", "import labels ../media.csv"
@@ -57,6 +66,12 @@ def _list_files(home):
 def first_run(home):
     _trap_card(home, events=2)
     return Job((), (_RUN,))
+
+
+def spread_run(home):
+    """Enough files and cores for two worker processes."""
+    _trap_card(home, events=11, burst=10)
+    return Job((), (f"WILDSIFT_WORKERS=8 {_RUN}",), has_workers=True)
 
 
 def added_card(home):
@@ -166,6 +181,12 @@ def answers(home):
     return Job((*_STUDY, "answers --gap 600"), ("answers --gap 1 --occasion-days 1",))
 
 
+def audit(home):
+    _study(home, events=12)
+    (home / "media.csv").write_text(_INDIVIDUALS)
+    return Job(_STUDY, ("audit", "audit --candidates --find lynx"), alters=("audit_units",))
+
+
 def import_labels(home):
     _study(home)
     (home / "more.csv").write_text(_INDIVIDUALS)
@@ -223,6 +244,33 @@ def survey_start(home):
     return Job((), ("survey start ../media --no-browser",))
 
 
+def _propose():
+    """What review does once an animal is marked, with the patches kept in the working folder."""
+    with (
+        mock.patch.object(patch_features, "cache_folder", Path.cwd),
+        mock.patch.object(patch_features, "FREE_BYTES", 0),
+        closing(chips.Proposer(Path("wildsift-project"))) as proposer,
+    ):
+        while not proposer.is_settled:
+            if problem := proposer.proposals().problem:
+                print(f"Error: {problem}", file=sys.stderr, flush=True)
+                sys.exit(2)
+            time.sleep(0.05)
+        proposed = [(chip.file_id, chip.number) for chip in proposer.proposals().chips]
+    print(proposed)
+
+
+def survey_proposals(home):
+    for number in range(4):
+        herds.scattered(
+            home / f"media/{number}.jpg", [(40 + 40 * number, 99)], (224, 224), "cow", 12
+        )
+    project = home / "work/wildsift-project"
+    start_survey(home / "media", project)
+    chips.add_animal(project, 1, chips.Box("cow", (28, 87, 52, 111)))
+    return Job((), (_propose,))
+
+
 def _detected(home):
     """Animals were found, and then a label has put the tables out of date."""
     _flight(home)
@@ -244,10 +292,10 @@ def survey_estimate(home):
 JOBS = {
     each.__name__.replace("_", "-"): each
     for each in (
-        *(first_run, added_card, compare, probe, finetune, patches),
+        *(first_run, spread_run, added_card, compare, probe, finetune, patches),
         *(survey_train, survey_audit, survey_detect, export),
-        *(identify, answers, import_labels, import_deployments, import_results),
+        *(identify, answers, audit, import_labels, import_deployments, import_results),
         *(labels_rename, labels_undo, export_sheets, upgrade),
-        *(survey_start, survey_map, survey_estimate),
+        *(survey_start, survey_proposals, survey_map, survey_estimate),
     )
 }

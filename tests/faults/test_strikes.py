@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from unittest import mock
 
 import pytest
 from typer.testing import CliRunner
@@ -14,6 +15,7 @@ from tests.study import Study
 from tests.trap_cards import rows
 from wildsift.catalog.database import open_catalog
 from wildsift.cli.main import app
+from wildsift.errors import OutputError
 from wildsift.extras import TRAIN
 from wildsift.project import label_history
 
@@ -25,6 +27,9 @@ NEED_PYTORCH |= {"survey-map"}
 ONLY_BENCHMARKED = {
     "survey-estimate",
     "survey-start",
+    "survey-proposals",
+    "spread-run",  # `test_processes.py` kills a worker and a parent
+    "audit",
     "import-results",
     "labels-undo",
     "export-sheets",
@@ -100,6 +105,17 @@ def test_a_correction_whose_tables_failed_is_finished_and_not_made_twice(tmp_pat
     said = {row["label"] for row in rows(table) if row["label_source"] == "person"}
     assert said == ({"lynx"} if "undo" in command else {"bobcat", "fox"})
     assert len(label_history(study.project)) == 3
+
+
+def test_an_audit_whose_sheet_failed_writes_it_next_time_and_keeps_what_is_typed(study):
+    sheet, words = study.project / "audit.csv", ["audit", "--project", str(study.project)]
+    with mock.patch("wildsift.review.audit.write_sheet", side_effect=OutputError("full")):
+        assert CliRunner().invoke(app, words).exit_code
+    assert "0 of 3 sampled" in CliRunner().invoke(app, words).stdout
+    assert len(rows(sheet)) == 9
+    sheet.write_text(typed := "file,label\nnorth/01a.jpg,fox")
+    assert CliRunner().invoke(app, words).exit_code == 0
+    assert sheet.read_text() == typed
 
 
 def test_the_checks_notice_a_lost_label_and_a_cut_output(trials_of):

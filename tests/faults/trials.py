@@ -43,7 +43,9 @@ class Trials:
     def run(self, **fault):
         """Run the job from its start."""
         self.reset()
-        return self._call(self.work, *self.job.commands, **fault)
+        ended = self._call(self.work, *self.job.commands, **fault)
+        assert not ended.orphans, "a process outlived its command"
+        return ended
 
     def reset(self):
         shutil.rmtree(self.work)
@@ -65,6 +67,8 @@ class Trials:
             (self.work / name).unlink(missing_ok=True)
         ended = self._call(self.work, *self.job.commands)
         assert ended.status == 0 or (self.job.is_once and "already" in ended.stderr), ended.stderr
+        if callable(self.job.commands[-1]):  # it has no file for its answer, and prints that
+            assert ended.stdout == self.whole.stdout, "the answer differs"
         assert self._checked_rows() == self._rows_after, "labels changed"
         assert self._checked_rows(_LISTED) == self._listed, "other files are listed"
         left = outputs(self.work)
