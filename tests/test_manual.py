@@ -154,11 +154,12 @@ def checkout(tmp_path):
 
 def visit(line, checkout):
     """Start a server, load its page and stop it with Ctrl+C."""
-    line = f"exec {line.partition(' #')[0]} --port 0" + " --no-browser" * ("review" in line)
+    is_app = "serve" not in line
+    line = f"exec {line.partition(' #')[0]} --port 0" + " --no-browser" * is_app
     with subprocess.Popen(line, stdout=subprocess.PIPE, **checkout) as server:
         try:
             address = re.search(r"http://127\.0\.0\.1:\S+", server.stdout.readline())[0]
-            page = "" if "review" in line else "/metadata"
+            page = "" if is_app else "/metadata"
             with build_opener(ProxyHandler({})).open(address + page) as response:
                 assert response.status == 200
         finally:
@@ -170,7 +171,7 @@ def visit(line, checkout):
 def test_the_quickstart_runs(checkout):
     lines = shell_lines(DOCS / "quickstart.md", ["sh"])
     for line in lines:
-        if re.match(r"wildsift (review|serve)", line):
+        if re.match(r"wildsift( review| serve|$)", line):
             visit(line, checkout)
         elif not INSTALLING.search(line.partition(" #")[0]):
             done = subprocess.run(line, capture_output=True, **checkout)

@@ -82,11 +82,12 @@ def test_forgetting_undated_events_leaves_the_report_as_it_was(tmp_path, monkeyp
         for n in range(400)
     ]
     (tmp_path / "md.json").write_text(json.dumps({"images": images}))
-    import_results(tmp_path / "md.json", tmp_path / "kept")
+    import_results(tmp_path / "md.json", tmp_path / "kept/project")
     monkeypatch.setattr(tally, "_UNDATED_AT_ONCE", 50)
-    import_results(tmp_path / "md.json", tmp_path / "forgotten")
+    import_results(tmp_path / "md.json", tmp_path / "forgotten/project")
     kept, forgotten = (
-        (tmp_path / name / "report.html").read_text("utf-8") for name in ("kept", "forgotten")
+        (tmp_path / name / "project/report.html").read_text("utf-8")
+        for name in ("kept", "forgotten")
     )
     assert kept == forgotten and "<b>350</b> of 400" in kept
 

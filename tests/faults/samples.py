@@ -10,7 +10,8 @@ _COCO = {
     ],
     "categories": [{"id": 1, "name": "lynx"}],
     "annotations": [
-        {"image_id": 1, "category_id": 1, "bbox": [1, 2, 3, 4], "count": 2, "score": 0.5},
+        {"image_id": 1, "category_id": 1, "bbox": [1, 2, 3, 4], "count": 2},
+        {"image_id": 1, "category_id": 1, "bbox": [2, 3, 4, 5], "score": 0.5},
         {"image_id": 1, "category_id": 1, "segmentation": [[1, 2, 3, 4, 5, 6]], "iscrowd": 0},
     ],
 }
