@@ -40,7 +40,7 @@ def test_a_near_miss_is_pointed_out_merged_and_the_merge_undone(study, wildsift)
 
     notes = study.sheet("01a,lynx", "02a,lynx", "03a,lynx?").notes
     assert any("'lynx' and 'lynx?'" in note for note in notes)
-    assert 'rename "lynx?" "lynx"' in command("list")
+    assert "rename 'lynx?' lynx" in command("list").replace('"', "'")  # as Windows quotes it
     assert "Merged lynx? into lynx in 1 files" in command("rename", "Lynx?", "lynx")
     assert counts(study) == {"lynx": 3}
     assert "lynx?" not in (study.project / "results.csv").read_text("utf-8")

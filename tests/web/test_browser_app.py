@@ -75,7 +75,7 @@ def test_five_clicks_at_most_lead_from_the_first_screen_to_a_label(visit, card, 
     expect(page.locator(".project")).to_contain_text("Camera traps · 1 file")
     assert_legible(page)
     click("Quit")
-    expect(page.locator("h2")).to_have_text("wildsift has quit")
+    expect(page.get_by_role("heading", name="wildsift has quit")).to_be_visible()
     assert ",person," in (project / "results.csv").read_text("utf-8")
 
 
@@ -132,4 +132,4 @@ def test_the_keyboard_alone_names_species_stops_resumes_and_labels(
     expect(page.locator("#prompt")).to_contain_text("is under way")
     tab_to(page, page.locator("#prompt .main"))
     keyboard.press("Enter")
-    expect(page.locator("h2")).to_have_text("wildsift has quit")
+    expect(page.get_by_role("heading", name="wildsift has quit")).to_be_visible()
