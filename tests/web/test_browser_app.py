@@ -19,7 +19,7 @@ LOOKS = """() => {
   const behind = (e) => getComputedStyle(e).backgroundColor.startsWith("rgba")
     ? behind(e.parentElement) : getComputedStyle(e).backgroundColor;
   const texts = [...document.querySelectorAll("body *")].filter((e) => e.checkVisibility()
-    && !e.closest(".tile, #preview") && [...e.childNodes].some((n) => n.data?.trim()));
+    && !e.closest(".tile, #preview, .sheet") && [...e.childNodes].some((n) => n.data?.trim()));
   const ratios = texts.map((e) => light(getComputedStyle(e).color) / light(behind(e)));
   const outside = texts.filter((e) => e.getBoundingClientRect().right > innerWidth);
   return [outside.map((e) => e.textContent), Math.min(...ratios.map((r) => Math.max(r, 1 / r)))];
@@ -71,6 +71,9 @@ def test_five_clicks_at_most_lead_from_the_first_screen_to_a_label(visit, card, 
     assert os.name == "nt" or project.stat().st_mode & 0o077 == 0
     expect(page.locator("#job")).to_be_hidden(timeout=180_000)
     expect(page.locator("#partial")).to_be_hidden()
+    page.locator("#tabs a", has_text="Run").click()
+    expect(page.locator("#view")).to_contain_text("1 new file sifted.")
+    assert_legible(page)
     page.get_by_role("link", name="wildsift").click()
     expect(page.locator(".project")).to_contain_text("Camera traps · 1 file")
     assert_legible(page)
@@ -121,6 +124,7 @@ def test_the_keyboard_alone_names_species_stops_resumes_and_labels(
     project = home / "wildsift-projects/spring"
     assert (project / "asked").read_text() == "spring None ['lynx', 'badger']"
     expect(page.locator("#partial")).to_be_visible()
+    expect(page.locator("#job")).to_have_text("Sifting · 25%")
     assert_legible(page)
     tab_to(page, page.get_by_label("Camera"))
     keyboard.press("e")

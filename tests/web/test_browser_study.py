@@ -12,6 +12,7 @@ from tests.web.test_browser_app import assert_legible, tab_to
 from wildsift import project as ws
 from wildsift.catalog import placements
 from wildsift.catalog.database import open_catalog
+from wildsift.intake.ingest import ingested
 
 expect.set_options(timeout=30_000)
 
@@ -89,6 +90,13 @@ def test_the_mouse_alone_goes_from_a_sheet_to_an_export(visit, study, home, monk
     press("Import them")
     expect(page.locator(".outcome")).to_contain_text("Imported labels.csv")
     expect(page.locator("#next")).to_contain_text("Check a random sample")
+    page.locator("#next a").click()
+    press("Draw a sample", "OK")
+    expect(page.locator(".tile")).to_have_count(2)
+    assert_legible(page)
+    for count in (1, 2):
+        page.locator("#species button", has_text="Empty").click()
+        expect(page.locator(".figure").first).to_contain_text(f"{count} / 2")
 
     press("Answers", role="link")
     expect(page.get_by_text("out of date")).to_be_visible()
@@ -119,7 +127,7 @@ def test_the_mouse_alone_goes_from_a_sheet_to_an_export(visit, study, home, monk
     assert_legible(page)
     press("Undo this import")
     expect(page.locator("#toast")).to_contain_text("Undid import")
-    assert ws.list_labels(study.project) == []
+    assert {each.name for each in ws.list_labels(study.project)} == {"empty"}
 
 
 def test_the_keyboard_alone_goes_from_the_stations_to_a_package(visit, study):
@@ -225,6 +233,60 @@ def test_pasted_rows_find_their_cameras_and_no_typing_is_lost(visit, study):
     }
 
 
+def test_unsaved_stations_are_named_before_an_export_and_before_quitting(visit, study):
+    page = visit(study.project)
+    page.get_by_role("link", name="Stations").first.click()
+    cell(page, "Start of north").fill("2024-03-01")
+    assert page.evaluate("dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+    page.get_by_role("link", name="Export").click()
+    expect(page.locator(".order .gap:visible")).to_contain_text("stations are not saved")
+    expect(page.locator("#next")).to_contain_text("Save the stations")
+    page.get_by_role("button", name="Quit").click()
+    expect(page.locator("#prompt")).to_contain_text("stations are not saved")
+    page.locator("#prompt .main").click()
+    expect(page.locator("h2")).to_have_text("wildsift has quit")
+    expect(page.locator(".lead")).not_to_contain_text("Your work is saved")
+
+
+def test_the_runs_notes_go_when_the_stations_mend_them(visit, study):
+    sheet = study.project / "sheet.csv"
+    sheet.write_text("station,start,end\nnorth,2024-02-01,2024-03-02\n")
+    ws.import_deployments(sheet, study.project)
+    page = visit(study.project)
+    page.locator("#tabs a", has_text="Run").click()
+    expect(page.locator(".remarks")).to_contain_text("outside its working dates")
+    assert_legible(page)
+    page.get_by_role("link", name="Go to Stations").click()
+    expect(page.locator("#tabs .badge")).to_have_text("1")
+    cell(page, "End of north").fill("2024-03-09")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#tabs .badge")).to_have_count(0)
+
+
+def test_the_answers_say_what_they_lack_and_count_no_person_as_a_species(visit, study):
+    study.label(1, "lynx")
+    study.label(2, "person")
+    page = visit(study.project)
+    page.locator("#tabs a", has_text="Answers").click()
+    page.get_by_role("button", name="Make the answers").click()
+    expect(page.locator(".study .figure").nth(2)).to_have_text("1species")
+    expect(page.locator(".gap").last).to_contain_text("With 1 event unverified")
+    expect(page.locator(".answers-table td sup")).to_have_text(["1", "1"])
+    expect(page.locator(".caveats p")).to_have_count(1)
+
+
+def test_the_queue_outlasts_a_renamed_camera_and_points_to_a_moved_folder(visit, study):
+    page = visit(study.project)
+    expect(page.locator(".tile")).to_have_count(3)
+    (study.card / "north").rename(study.card / "ridge")
+    with ingested(study.card, study.project):
+        pass
+    page.reload()
+    expect(page.locator(".tile[data-event^=ridge]")).to_have_count(3)
+    study.card.rename(study.card.with_name("moved"))
+    expect(page.locator("#next")).to_contain_text("The photos are elsewhere")
+
+
 def test_coats_are_compared_from_the_individuals_view(visit, study, monkeypatch):
     def identify(project, species):
         return [ws.Identified(species, 0, 0, 3, 0, 0, 0, ["A note."])]
@@ -235,3 +297,4 @@ def test_coats_are_compared_from_the_individuals_view(visit, study, monkeypatch)
     page.get_by_role("button", name="Compare coats").click()
     page.get_by_role("button", name="Compare", exact=True).click()
     expect(page.locator(".comparing")).to_contain_text("coats of bobcat: 3 events to name. A note.")
+    assert_legible(page)

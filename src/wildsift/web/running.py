@@ -11,6 +11,7 @@ from wildsift.catalog import files, models, settings
 from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.catalog.exports import IMPORTED_MODEL
 from wildsift.catalog.glance import glance
+from wildsift.ecology.answers import mismatches
 from wildsift.errors import ProjectError, WildsiftError
 from wildsift.formats.species_lists import read_scientific_names, read_species
 from wildsift.models import any_name
@@ -57,15 +58,18 @@ def run_routes(opened: OpenProject) -> APIRouter:
         folder = Path(wanted.folder) if wanted.folder else opened.source
         if folder is None:
             raise ProjectError("This project has no folder of photos yet; choose one.")
-        if opened.has_catalog and not wanted.replaces_import:
+        earlier_count = 0
+        if opened.has_catalog:
             with open_catalog(opened.path) as catalog:
-                if _is_imported(catalog):
+                earlier_count = files.count(catalog)
+                if _is_imported(catalog) and not wanted.replaces_import:
                     raise ProjectError(
                         "A run would replace the imported results; start it on the Run screen."
                     )
         species = Path(wanted.species_file) if wanted.species_file else wanted.species
         job = partial(run, folder, wanted.find, species=species, project=opened.path)
-        return opened.jobs.start("run", "Sifting the photos", job, _summary)
+        describe = partial(_summary, opened.path, earlier_count)
+        return opened.jobs.start("run", "Sifting the photos", job, describe)
 
     @routes.post("/run/species")
     def listed(path: Text) -> list[str]:
@@ -133,11 +137,20 @@ def _described(catalog: Catalog) -> dict[str, Any]:
         "skipped": skipped[:MAX_SKIPPED_SHOWN],
         "skipped_count": len(skipped),
         "unreadable_count": sum(each.unreadable for each in skipped),
+        "mismatches": mismatches(catalog),
         "clock_warnings": {
             each["camera"]: each["clock_warning"] for each in cameras if each["clock_warning"]
         },
     }
 
 
-def _summary(summary: RunSummary) -> dict[str, Any]:
-    return {"notes": summary.notes, "files_read": summary.files_read, "statuses": summary.statuses}
+def _summary(project: Path, earlier_count: int, summary: RunSummary) -> dict[str, Any]:
+    """Without the mismatches, which the page reads afresh, since saving the stations mends them."""
+    with open_catalog(project) as catalog:
+        standing, count = mismatches(catalog), files.count(catalog)
+    return {
+        "notes": [note for note in summary.notes if note not in standing],
+        "files_read": summary.files_read,
+        "files_added": max(count - earlier_count, 0),
+        "statuses": summary.statuses,
+    }

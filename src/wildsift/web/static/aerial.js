@@ -2,7 +2,7 @@
 
 import { call, known } from "./api.js";
 import { counted, fill, h, thousands } from "./dom.js";
-import { running } from "./jobs.js";
+import { jobsKey, running } from "./jobs.js";
 import { inAppWords } from "./words.js";
 
 const LEAST_PAUSE_MS = 2000;
@@ -49,12 +49,6 @@ export function unsearched({ waiting, frames }) {
   const text = `${thousands(waiting)} of ${counted(frames, "frame")} not searched yet, and left out.`;
   return waiting > 0 && h("p.warning", text);
 }
-
-/** Changes whenever a job starts or ends. */
-export const jobsKey = () =>
-  Object.values(known.project.jobs)
-    .map(({ number, state }) => `${number} ${state}`)
-    .join();
 
 /**
  * A screen that draws `body()` from the survey's `standing`, and from whatever else `read()` adds.

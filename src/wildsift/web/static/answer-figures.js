@@ -1,5 +1,6 @@
 // The answers' table of species, and their plots.
 
+import { known } from "./api.js";
 import { fill, h, percent, thousands } from "./dom.js";
 import { field, menu } from "./forms.js";
 
@@ -20,7 +21,12 @@ function interval(values, digits) {
   if (!values) return h("span.soft", "–");
   const fraction = { minimumFractionDigits: digits, maximumFractionDigits: digits };
   const [best, low, high] = values.map((value) => value.toLocaleString("en", fraction));
-  return [h("b", best), low !== high && h("span.soft", ` ${low} to ${high}`)];
+  return [h("b", best), low !== high && h("span.soft", ` (${low} to ${high})`)];
+}
+
+function isAnimal({ name }) {
+  const kind = known.state.species.find((each) => each.name === name)?.kind ?? name;
+  return !["person", "vehicle"].includes(kind);
 }
 
 export function totals({ stations, trap_days, species, unverified }) {
@@ -30,13 +36,19 @@ export function totals({ stations, trap_days, species, unverified }) {
     "div.row",
     figure(stations, stations === 1 ? "station" : "stations"),
     figure(Math.round(trap_days), "trap-days"),
-    figure(species.length, "species"),
+    figure(species.filter(isAnimal).length, "species"),
     figure(events, "independent events on record"),
-    unverified > 0 && figure(unverified, "unverified, and in no figure"),
+    unverified > 0 && figure(unverified, "unverified"),
   );
 }
 
+/** The table and its footnotes. Most of the doubts about occupancy hold for many species. */
 export function speciesTable({ species, stations }) {
+  const doubts = [...new Set(species.flatMap(({ warnings }) => warnings))];
+  const marks = ({ warnings }) => {
+    const numbers = warnings.map((text) => doubts.indexOf(text) + 1).sort((a, b) => a - b);
+    return numbers.length > 0 && h("sup", { title: warnings.join(" ") }, ` ${numbers.join(",")}`);
+  };
   const columns = {
     species: ({ name }) => h("b", name),
     events: ({ events }) => thousands(events),
@@ -44,27 +56,24 @@ export function speciesTable({ species, stations }) {
     "estimated in all": ({ estimated }) => interval(estimated, 0),
     stations: (each) => `${each.stations} of ${stations}`,
     "per 100 trap-days": ({ rate }) => interval(rate, 1),
-    occupancy: ({ psi }) => interval(psi, 2),
+    occupancy: (each) => [interval(each.psi, 2), marks(each)],
     detection: ({ p }) => interval(p, 2),
   };
   const cells = Object.values(columns);
-  const rows = (each) => [
+  const row = (each) =>
     h(
       "tr",
       cells.map((cell) => h("td", cell(each))),
-    ),
-    each.warnings.length > 0 &&
-      h(
-        "tr.caveat",
-        h("td"),
-        h("td", { colSpan: cells.length - 1 }, `Occupancy: ${each.warnings.join(" ")}`),
-      ),
-  ];
+    );
   const header = h(
     "tr",
     Object.keys(columns).map((title) => h("th", title)),
   );
-  return h("table.answers-table", header, species.flatMap(rows));
+  const footnotes = doubts.map((text, at) => h("p", h("sup", at + 1), ` ${text}`));
+  return [
+    h("table.answers-table", header, species.map(row)),
+    footnotes.length > 0 && h("div.caveats", footnotes),
+  ];
 }
 
 function plot({ file, kind, species }, made_at) {

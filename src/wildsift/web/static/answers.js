@@ -3,10 +3,10 @@
 import { plots, speciesTable, totals } from "./answer-figures.js";
 import { AnswerForm } from "./answer-form.js";
 import { call, settled } from "./api.js";
-import { clockTime, fill, h } from "./dom.js";
-import { button } from "./forms.js";
-import { JobPanel, running, startJob } from "./jobs.js";
-import { keptDraft } from "./station-draft.js";
+import { clockTime, counted, fill, h } from "./dom.js";
+import { button, gap } from "./forms.js";
+import { isPartial, JobPanel, running, startJob } from "./jobs.js";
+import { hasUnsavedStations, UNSAVED_STATIONS } from "./station-draft.js";
 import { inAppWords } from "./words.js";
 
 const MENDED_IN = {
@@ -40,8 +40,16 @@ const card = (title, ...children) => h("section.card", h("h3", title), ...childr
 
 function gapLine([topic, gaps]) {
   const [screen, action] = MENDED_IN[topic];
-  const texts = gaps.map(([text]) => h("p", inAppWords(text)));
-  return h("div.gap", h("div", texts), h("a.button", { href: `#${screen}` }, action));
+  const texts = gaps.map(([text]) => inAppWords(text));
+  return gap(texts, screen, action);
+}
+
+/** Only a record is in a rate, however sure the model was of the other events. */
+function unverifiedLine({ unverified }) {
+  const text =
+    `With ${counted(unverified, "event")} unverified, the events, rates and occupancy ` +
+    "below are a minimum.";
+  return unverified > 0 && gap([text], ...MENDED_IN.review);
 }
 
 function tables(files) {
@@ -127,8 +135,8 @@ export class Answers {
 
   draw() {
     const { summary, is_current, files } = this.standing;
-    const unsaved = ["Your edits to the stations are not saved yet.", "stations"];
-    const gaps = [...this.standing.gaps, ...(keptDraft().get() ? [unsaved] : [])];
+    const gaps = [...this.standing.gaps];
+    if (hasUnsavedStations()) gaps.push([UNSAVED_STATIONS, "stations"]);
     this.form.set(this.standing);
     fill(this.form.submit, summary ? "Make them again" : "Make the answers");
     const stale = "These answers are out of date: labels, stations or photos have changed since.";
@@ -149,12 +157,14 @@ export class Answers {
     const none =
       "No event is a record yet. Label some events, or check a sample, and make the answers again.";
     const key =
-      "Beside each estimate is its 95% interval. Occupancy is the share of stations that a species used, and detection the chance of seeing it there in one occasion.";
+      "In brackets are 95% intervals. Occupancy is the share of stations that a species used, and detection the chance of seeing it there in one occasion.";
     return [
       card(
         [season(summary), h("small", `made ${clockTime(summary.made_at)}`)],
         totals(summary),
-        summary.species.length ? [speciesTable(summary), h("p.soft", key)] : h("p", none),
+        summary.species.length
+          ? [unverifiedLine(summary), ...speciesTable(summary), h("p.soft", key)]
+          : h("p", none),
         summary.notes.length > 0 &&
           h(
             "ul.notes",
@@ -175,7 +185,7 @@ export class Answers {
   }
 
   next() {
-    if (!this.standing) return undefined;
+    if (!this.standing || isPartial()) return undefined;
     if (!this.standing.summary)
       return { text: "Make the answers. You can make them again at any time." };
     if (!this.standing.is_current)

@@ -68,6 +68,11 @@ export function holding(edits) {
   else if (!edits && textContent === NOT_YET) show("", "");
 }
 
+/** On another screen, "Saved" would seem to be said of that one's edits. */
+export function forgetSaved() {
+  if (byId("saved").className === "fine") show("", "");
+}
+
 /** The server answers again after it did not. */
 export function recovered() {
   const failed = byId("saved").className === "fault";

@@ -3,9 +3,10 @@
 import { call, known, settled } from "./api.js";
 import { estimatesPanel, figures } from "./audit-figures.js";
 import { dialog, row } from "./dialogs.js";
-import { counted, fill, h } from "./dom.js";
-import { animals } from "./forms.js";
+import { counted, fill, h, toast } from "./dom.js";
+import { animals, button } from "./forms.js";
 import { Grid } from "./grid.js";
+import { isPartial } from "./jobs.js";
 
 const USUAL_SIZE = 300;
 const USUAL_MORE = 100;
@@ -125,6 +126,7 @@ export class Audit {
   }
 
   async drawSample(more) {
+    if (isPartial()) return toast("A sample is drawn from all the photos; let the run finish first.");
     const value = more ? USUAL_MORE : USUAL_SIZE;
     const size = h("input", { type: "number", min: 1, required: true, value });
     const focus = h(
@@ -155,14 +157,13 @@ export class Audit {
 
   draw() {
     const { audit, candidates } = this;
-    const button = (style, text, onclick) => h(`button${style}`, { onclick }, text);
-    const histories = button("", "Mend histories", () => this.offerCandidates());
+    const histories = button("Mend histories", () => this.offerCandidates());
     this.panel.hidden = !audit || Boolean(candidates);
     this.start.hidden = Boolean(audit || candidates);
     dispatchEvent(new Event("state"));
     if (candidates) {
       const text = `${counted(candidates.length, "event")} could change a detection history: the likeliest for each station and occasion that nobody has confirmed.`;
-      const back = button("", "Back to the sample", () => this.open());
+      const back = button("Back to the sample", () => this.open());
       return fill(this.summary, h("p.intro", text), back);
     }
     if (!audit) {
@@ -175,6 +176,7 @@ export class Audit {
       return this.read();
     };
     const show = (event) => this.goTo(this.events.indexOf(event));
+    const isBehind = audit.unreached || !audit.current;
     const scrolled = [...this.panel.children].map(({ scrollTop }) => scrollTop);
     fill(this.panel, estimatesPanel(audit, this.widest, this.precision, setPrecision, show));
     scrolled.forEach((top, at) => (this.panel.children[at].scrollTop = top));
@@ -183,11 +185,9 @@ export class Audit {
       figures(audit),
       h(
         "div.together.push",
-        button(audit.unreached || !audit.current ? ".main" : "", "Check more", () =>
-          this.drawSample(true),
-        ),
+        button("Check more", () => this.drawSample(true), isBehind ? ".main" : ""),
         histories,
-        button(".quiet", "New sample", () => this.drawSample(false)),
+        button("New sample", () => this.drawSample(false), ".quiet"),
       ),
       this.notice(),
     );
@@ -218,7 +218,7 @@ export class Audit {
   next() {
     const { audit } = this;
     const { to_review, set_aside } = known.state.totals;
-    if (!audit && !to_review && !set_aside) return undefined;
+    if (!audit && (isPartial() || (!to_review && !set_aside))) return undefined;
     if (!audit) return { text: "Label some events that are drawn at random." };
     if (audit.unreached || !audit.current)
       return { text: "Press Check more, to sample what is new." };

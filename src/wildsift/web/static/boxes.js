@@ -7,6 +7,7 @@ const CORNERS = { nw: [0, 1], ne: [2, 1], sw: [0, 3], se: [2, 3] };
 // On the screen. A shorter drag is a click that slipped, and a thinner box is no animal.
 export const DRAG_PX = 8;
 const THINNEST_PX = 5;
+const MOST_NAMED = 12; // the names of more boxes would hide the animals
 
 export const isPoint = ([left, top, right, bottom]) => left === right && top === bottom;
 export const tidy = ([x0, y0, x1, y1]) => [
@@ -204,12 +205,13 @@ export class BoxEditor {
       handle.dataset.corner = corner;
       own[this.selected]?.append(handle);
     }
-    this.stage.overlay.classList.toggle("crowded", own.length > 12);
+    const hints = this.hints.map((box, at) => drawn("hint", box, { hint: at }));
+    this.stage.overlay.classList.toggle("crowded", own.length + hints.length > MOST_NAMED);
     fill(
       this.stage.overlay,
       place(h("div.core"), sharesOf(chip.core_px, chip.window_px)),
       chip.neighbours.map((box) => drawn("neighbour", box)),
-      this.hints.map((box, at) => drawn("hint", box, { hint: at })),
+      hints,
       own,
     );
     return this.survey.describe();

@@ -3,7 +3,7 @@
 import { chooseFile, chooseFolder } from "./chooser.js";
 import { counted, fill, h } from "./dom.js";
 import { GRIDS, SAMPLING_DESIGNS } from "./export-formats.js";
-import { animals, button, checkbox, field, menu, ticked } from "./forms.js";
+import { animals, button, checkbox, field, gap, menu, ticked } from "./forms.js";
 
 const EVERY_STATION = "*";
 const USUAL_DETECTOR = "megadetector";
@@ -13,7 +13,7 @@ export class ExportForm {
   title = h("input", { required: true });
   contributors = h("textarea", { required: true, rows: 2 });
   design = Object.assign(menu(SAMPLING_DESIGNS), { required: true });
-  lacking = h("div.gap");
+  lacking = h("div");
   taxa = null;
   taxaButton = button("Choose a sheet…", () => this.chooseTaxa());
   publish = checkbox({ onchange: () => this.show(this.asks) });
@@ -107,8 +107,10 @@ export class ExportForm {
       grids.map(([value, text]) => h("option", { value }, text)),
     ).value = degrees;
     const { incomplete } = known;
-    const text = `It needs a position, a time zone and dates. ${counted(incomplete.length, "station")}, such as ${incomplete[0]}, still lack${incomplete.length === 1 ? "s" : ""} some.`;
-    fill(this.lacking, h("p", text), h("a.button", { href: "#stations" }, "Go to Stations"));
+    const text =
+      "It needs a position, a time zone and dates. Some are missing for " +
+      `${counted(incomplete.length, "station")}, such as ${incomplete[0]}.`;
+    fill(this.lacking, gap([text], "stations", "Go to Stations"));
     this.lacking.hidden = !incomplete.length;
     this.drawPlace();
   }

@@ -4,9 +4,10 @@ import { call, settled } from "./api.js";
 import { fill, h, thousands } from "./dom.js";
 import { ExportForm } from "./export-form.js";
 import { FORMATS } from "./export-formats.js";
-import { button, ticked } from "./forms.js";
+import { button, gap, ticked } from "./forms.js";
 import { LabelImport } from "./import-labels.js";
 import { JobPanel, startJob } from "./jobs.js";
+import { hasUnsavedStations, UNSAVED_STATIONS } from "./station-draft.js";
 import { inAppWords } from "./words.js";
 
 const MOST_COUNTS = 8;
@@ -39,9 +40,10 @@ export class Export {
   job = new JobPanel("export", (done) => this.exported(done));
   refusal = h("p.warning", { role: "alert", hidden: true });
   done = h("div.done", { role: "status", hidden: true });
+  unsaved = gap([UNSAVED_STATIONS], "stations", "Go to Stations");
   order = h(
     "div.order",
-    [this.heading, this.form.element],
+    [this.heading, this.unsaved, this.form.element],
     h("div.row", h("button.main", "Export")),
     [this.job.element, this.refusal, this.done],
   );
@@ -58,6 +60,7 @@ export class Export {
   );
 
   async open() {
+    this.unsaved.hidden = !hasUnsavedStations();
     await settled();
     const known = await call("export");
     const choice = (value) => {

@@ -87,6 +87,6 @@ async function list() {
 byId("new-traps").onclick = () => begin("traps", "Which folder holds the cameras' photos?");
 byId("new-aerial").onclick = () => begin("aerial", "Which folder holds the survey's frames?");
 byId("open").onclick = () => find(null);
-byId("quit").onclick = quit;
+byId("quit").onclick = () => quit();
 byId("new-traps").focus();
 addEventListener("pageshow", list); // also on coming Back

@@ -9,6 +9,12 @@ const isUnderWay = (job) => ["running", "stopping"].includes(job?.state);
 /** The job that is under way, if one is. */
 export const running = () => Object.values(known.project.jobs).find(isUnderWay);
 
+/** Changes whenever a job starts or ends. */
+export const jobsKey = () =>
+  Object.values(known.project.jobs)
+    .map(({ number, state }) => `${number} ${state}`)
+    .join();
+
 /** Whether a run has yet to judge some of the files, so that every number is only so far. */
 export const isPartial = () =>
   running()?.name === "run" || known.project.facts.step?.topic === "run";
@@ -114,7 +120,8 @@ export function drawJob() {
   if (!job) return;
   if (!bar.isConnected) fill(element, bar, words);
   const share = job.done < job.total ? percent(Math.min(job.done / job.total, 0.99)) : "";
-  fill(words, [job.title, share && (timeLeft(job.seconds_left) || share)].filter(Boolean).join(" · "));
+  // A share is of one stage, and starts again with the next.
+  fill(words, share ? `${job.stage} · ${timeLeft(job.seconds_left) || share}` : job.title);
   element.title = bar.ariaLabel = howFar(job);
   advance(bar, job);
 }

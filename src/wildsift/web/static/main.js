@@ -1,7 +1,7 @@
 // Starts the page: the views and their tabs, the keys, and following the server's state.
 
 import { readAddress, writeAddress } from "./address.js";
-import { call, known, recovered, settled } from "./api.js";
+import { call, forgetSaved, known, recovered, settled } from "./api.js";
 import { byId, counted, fill, h, thousands, toast } from "./dom.js";
 import { drawJob, isPartial, running } from "./jobs.js";
 import { drawButtons, listen, showHelp } from "./keys.js";
@@ -10,6 +10,7 @@ import { drawNext } from "./next.js";
 import { preview } from "./preview.js";
 import { quit } from "./quit.js";
 import { SCREENS } from "./screens.js";
+import { hasUnsavedStations, UNSAVED_STATIONS } from "./station-draft.js";
 import { hideViewer, openViewer } from "./viewer.js";
 
 const POLL_MS = 1500;
@@ -63,6 +64,7 @@ async function route() {
   if (name !== wanted) history.replaceState(null, "", `#${name}`);
   view?.remember?.();
   document.querySelector("#view :focus")?.blur(); // a field in use would keep its old value
+  if (view !== views[name]) forgetSaved();
   view = views[name];
   if (!view.element.isConnected) fill(byId("view"), view.element);
   // A tab or link that was reached by keyboard would keep Enter and Space for itself.
@@ -149,7 +151,10 @@ async function poll() {
 
 document.title = `${known.project.name} · wildsift`;
 fill(byId("name"), known.project.name).title = known.project.path;
-byId("quit").onclick = async () => (!view.leave || (await view.leave())) && quit();
+byId("quit").onclick = async () => {
+  if (view.leave && !(await view.leave())) return;
+  await quit(hasUnsavedStations() ? UNSAVED_STATIONS : null);
+};
 addEventListener("quit", () => (hasQuit = true));
 addEventListener("titles", () => hasQuit || drawTabs());
 listen(() => (hasQuit ? [] : commands()));
@@ -167,7 +172,7 @@ addEventListener("cursor", ({ detail: grid }) => {
   view.remember?.();
 });
 addEventListener("pagehide", () => view.remember?.());
-addEventListener("beforeunload", (event) => view.draft && event.preventDefault());
+addEventListener("beforeunload", (event) => view.wouldLoseEdits && event.preventDefault());
 // Another tab may have labelled what this one shows.
 addEventListener("focus", () =>
   settled()

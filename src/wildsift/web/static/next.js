@@ -4,11 +4,18 @@ import { AERIAL_STEPS } from "./aerial-steps.js";
 import { known } from "./api.js";
 import { byId, fill, h } from "./dom.js";
 import { running } from "./jobs.js";
+import { hasUnsavedStations } from "./station-draft.js";
 
 /** In the order of the work. `due` is given `known`; `to` names the screen where it is done. */
 const STEPS = [
   ...AERIAL_STEPS,
 
+  {
+    due: ({ project }) => project.drive_problem && !running(),
+    text: "Plug the photos' drive in, or press “The photos are elsewhere”.",
+    to: "run",
+    button: "Run",
+  },
   {
     due: ({ project }) => project.facts.step?.topic === "run" && !running(),
     text: "The run has not finished, so these results are partial.",
@@ -22,6 +29,7 @@ const STEPS = [
     button: "Review",
   },
   { due: () => running()?.name === "run", text: "Wait for the run to finish." },
+  { due: hasUnsavedStations, text: "Save the stations.", to: "stations", button: "Stations" },
   {
     due: ({ project }) => project.facts.step?.topic === "review",
     text: "Label the events: press a species' key, or its button.",

@@ -115,6 +115,8 @@ export class Queue {
       this.turns = {};
       await settled();
       const tiles = await call("tiles", pages[page].events);
+      // Events are named by camera and time, so a renamed folder or a corrected clock renames them.
+      if (!tiles.length) return this.fetchPage(search, []);
       [this.place.page, this.repeats] = [page, null];
       this.tally(tiles);
       return [tiles, cursor];
@@ -217,7 +219,8 @@ export class Queue {
   /** Labelling has no end that must be reached, so the step after it is offered meanwhile. */
   next() {
     const step = dueStep();
-    if (isPartial() || !known.state.totals.to_review || step?.to === "events") return step;
+    const isHeldUp = isPartial() || known.project.drive_problem;
+    if (isHeldUp || !known.state.totals.to_review || step?.to === "events") return step;
     return step && { ...step, text: `Label as many as you like. Then: ${step.text}` };
   }
 

@@ -5,9 +5,11 @@ import { chooseFolder, hintText, keepElsewhere } from "./chooser.js";
 import { dialog } from "./dialogs.js";
 import { counted, fill, h, thousands } from "./dom.js";
 import { FRESH } from "./filters.js";
-import { isPartial, JobPanel, running, startJob } from "./jobs.js";
+import { gap } from "./forms.js";
+import { isPartial, JobPanel, jobsKey, running, startJob } from "./jobs.js";
 import { pageOf } from "./queue.js";
 import { Names } from "./run-names.js";
+import { inAppWords } from "./words.js";
 
 const FIRST_EVENTS = 6;
 const FIRST_WAIT_MS = 8000;
@@ -27,6 +29,12 @@ const HEADINGS = {
 const BUTTONS = { new: "Start", running: "Start", stopped: "Resume", done: "Look for new cards" };
 
 const fact = (term, ...words) => [h("dt", term), h("dd", words)];
+
+/** New photos may change what a camera's empty scene looks like, so old ones can be read again. */
+function outcomeOf({ files_read, files_added }) {
+  if (files_added) return `${counted(files_added, "new file")} sifted.`;
+  return files_read ? `${counted(files_read, "file")} sifted.` : "No new files were found.";
+}
 
 export class Run {
   wide = true;
@@ -59,11 +67,13 @@ export class Run {
   );
 
   constructor() {
+    // The tab counts the notes on every screen, and saving the stations may have mended some.
+    addEventListener("polled", () => !running() && jobsKey() !== this.jobs && this.read());
     this.read();
   }
 
   get title() {
-    const count = this.warnings().length;
+    const count = this.stationWarnings().length + this.warnings().length;
     return ["Run ", count > 0 && h("span.badge", { title: counted(count, "note") }, count)];
   }
 
@@ -80,6 +90,7 @@ export class Run {
   }
 
   async read() {
+    this.jobs = jobsKey();
     this.about = await call("run");
     this.names.show(this.about);
     this.drawRemarks();
@@ -143,9 +154,7 @@ export class Run {
     this.wasRunning = stage === "running";
     this.mover.hidden = stage !== "new";
     this.elsewhere.hidden = stage === "new";
-    const read = summary?.files_read;
-    const outcome = read ? `${counted(read, "file")} sifted.` : "No new files were found.";
-    setText(this.outcome, stage === "done" && summary ? outcome : "");
+    setText(this.outcome, stage === "done" && summary ? outcomeOf(summary) : "");
     this.drawFacts(stage);
     this.drawAdvice(stage, job);
   }
@@ -197,26 +206,31 @@ export class Run {
     fill(this.kin, h("span", text), h("button", { onclick: join }, `Add these to “${kin.name}”`));
   }
 
+  /** Those that are mended on the Stations screen. */
+  stationWarnings() {
+    const { clock_warnings = {}, mismatches = [] } = this.about ?? {};
+    const clocks = Object.entries(clock_warnings).map(
+      ([camera, why]) => `The clock of ${camera} may be wrong: ${why}.`,
+    );
+    return [...clocks, ...mismatches.map(inAppWords)];
+  }
+
   warnings() {
-    const { clock_warnings = {}, unreadable_count } = this.about ?? {};
+    const { unreadable_count } = this.about ?? {};
     const damaged = this.summary?.statuses.damaged;
     return [
-      ...Object.entries(clock_warnings).map(
-        ([camera, why]) => `The clock of ${camera} may be wrong: ${why}.`,
-      ),
       unreadable_count && `${counted(unreadable_count, "item")} could not be read; see below.`,
       damaged && `Damaged, and left for you to look at: ${counted(damaged, "file")}.`,
-      ...(this.summary?.notes ?? []),
+      ...(this.summary?.notes ?? []).map(inAppWords),
     ].filter(Boolean);
   }
 
   drawRemarks() {
     const { skipped = [], skipped_count } = this.about;
-    const warnings = this.warnings();
-    const drawn = JSON.stringify([warnings, skipped]);
+    const [ofStations, warnings] = [this.stationWarnings(), this.warnings()];
+    const drawn = JSON.stringify([ofStations, warnings, skipped]);
     if (drawn === this.remarksDrawn) return;
     this.remarksDrawn = drawn;
-    const hasClocks = Object.keys(this.about.clock_warnings ?? {}).length > 0;
     const more = skipped_count - skipped.length;
     const rows = skipped.map(({ path, reason }) => h("li", path, h("span.soft", ` ${reason}`)));
     const list = h("ul", rows, more > 0 && h("li.soft", `and ${thousands(more)} more`));
@@ -224,10 +238,10 @@ export class Run {
     fill(
       this.remarks,
       h("h3", "Notes"),
+      ofStations.length > 0 && gap(ofStations, "stations", "Go to Stations"),
       warnings.map((text) => h("p.warning", text)),
-      hasClocks && h("p.soft", "A wrong clock is corrected on the Stations tab."),
       skipped.length > 0 && h("details", passed, list),
-    ).hidden = !warnings.length && !skipped.length;
+    ).hidden = !ofStations.length && !warnings.length && !skipped.length;
   }
 
   next() {

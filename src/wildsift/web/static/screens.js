@@ -7,6 +7,7 @@
 //   next()           what the bar at the bottom says while it is on show: {text, to, button}
 //   address          the part of it that is on show, if a step's `to` can name that
 //   leave()          whether it may be left now
+//   wouldLoseEdits   true while closing the tab would
 
 import { Counts } from "./aerial-counts.js";
 import { Detector } from "./aerial-detector.js";

@@ -15,7 +15,10 @@ const isSame = (one, other) =>
 export const cellOf = (cells, heading) => (Object.hasOwn(cells, heading) ? cells[heading] : "");
 
 /** Holds null unless there are edits. */
-export const keptDraft = () => remembered("stations", localStorage);
+const keptDraft = () => remembered("stations", localStorage);
+
+export const hasUnsavedStations = () => Boolean(keptDraft().get());
+export const UNSAVED_STATIONS = "Your edits to the stations are not saved yet.";
 
 export class Draft {
   stamp = "";

@@ -1,12 +1,12 @@
 // Checking a survey: chip by chip, or looking over whole frames.
 
 import { writeAddress } from "./address.js";
-import { jobsKey } from "./aerial.js";
 import { call, holding, preload, Refusal, remembered, save } from "./api.js";
 import { BoxEditor, without } from "./boxes.js";
 import { askName } from "./dialogs.js";
 import { clamp, fill, h, toast } from "./dom.js";
 import { Menu } from "./fields.js";
+import { jobsKey } from "./jobs.js";
 import { Species } from "./species.js";
 import { Aim } from "./survey-aim.js";
 import { atTheEnd, commands, describe, proposing, selections } from "./survey-controls.js";
@@ -50,6 +50,10 @@ export class Survey {
 
   get draft() {
     return this.steps.draft;
+  }
+
+  get wouldLoseEdits() {
+    return Boolean(this.draft);
   }
 
   get address() {
