@@ -12,7 +12,6 @@ from tests.web.test_browser_app import assert_legible, tab_to
 from wildsift import project as ws
 from wildsift.catalog import placements
 from wildsift.catalog.database import open_catalog
-from wildsift.intake.ingest import ingested
 
 expect.set_options(timeout=30_000)
 
@@ -275,14 +274,15 @@ def test_the_answers_say_what_they_lack_and_count_no_person_as_a_species(visit, 
     expect(page.locator(".caveats p")).to_have_count(1)
 
 
-def test_the_queue_outlasts_a_renamed_camera_and_points_to_a_moved_folder(visit, study):
+def test_the_queue_outlasts_a_corrected_clock_and_points_to_a_moved_folder(visit, study):
     page = visit(study.project)
     expect(page.locator(".tile")).to_have_count(3)
-    (study.card / "north").rename(study.card / "ridge")
-    with ingested(study.card, study.project):
-        pass
-    page.reload()
-    expect(page.locator(".tile[data-event^=ridge]")).to_have_count(3)
+    page.locator("#tabs a", has_text="Stations").click()
+    cell(page, "Clock shift of north").fill("+1y")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#toast")).to_contain_text("The stations are saved")
+    page.locator("#tabs a", has_text="Events").click()
+    expect(page.locator(".tile")).to_contain_text(["2025-03"] * 3)
     study.card.rename(study.card.with_name("moved"))
     expect(page.locator("#next")).to_contain_text("The photos are elsewhere")
 

@@ -109,6 +109,7 @@ def results_version(catalog: Catalog) -> object:
         catalog.execute("SELECT max(id) FROM frames").fetchone()[0],
         models.head(catalog, model),
         models.concluded(catalog, model),
+        settings.EVENTS_CHECKSUM.get(catalog),
     )
 
 

@@ -205,6 +205,9 @@ EVENT_TABLES = Setting[list[str]]("event_tables", [])
 RESULTS_WRITTEN = Setting[int]("results written up to change", 0)
 """The last change in review that `results.csv` holds."""
 
+EVENTS_CHECKSUM = Setting[int]("events_checksum", 0)
+"""Of the events' names, which change with a camera's name or clock. An open review watches it."""
+
 MISMATCHES = Setting[Mismatches]("mismatches", {"undecided": [], "warnings": []})
 """What the last grouping could not reconcile between the deployments sheet and the files."""
 

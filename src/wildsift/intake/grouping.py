@@ -1,6 +1,7 @@
 """Put the catalog's files into cameras, deployments, events and bursts, and set copies apart."""
 
 import sqlite3
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -85,6 +86,7 @@ def regroup(catalog: Catalog, root_name: str, layout: Layout) -> None:
     writer = _Writer(catalog, study, original_of, rule)
     for camera, cards in cameras.items():
         writer.place(camera, cards, layout.camera_level is None)
+    settings.EVENTS_CHECKSUM.set(catalog, writer.events_checksum)
 
 
 def lay_out(
@@ -115,6 +117,7 @@ class _Writer:
         self._times = study.periods.times
         self._cameras = set(study.cameras.names.values())
         self._names = files.deployment_names(catalog)
+        self.events_checksum = 0
 
     def place(self, camera: str, cards: list[Card], by_serial: bool) -> None:
         times, stay_of = self._times, self._study.stay_of
@@ -131,6 +134,7 @@ class _Writer:
             self._follow_rename(name, rows)
             own = files.set_deployment(self._catalog, name, site or camera, camera, warning)
             files.place(self._catalog, self._placings(camera, own, rows, events))
+        self.events_checksum += sum(zlib.crc32(ascii(name).encode()) for name in events)
         copies = [row["id"] for row in members if row["id"] in self._original_of]
         files.place(
             self._catalog,

@@ -99,8 +99,9 @@ class Viewer:
     def page(self, search: Search, skip: Collection[str], count: int) -> Page:
         with self.index.current(self.catalog) as index:
             names, total = index.search(search, skip, 2 * count)
-        tiles = self.tiles(names)
-        return Page(tiles[:count], [tile.frame for tile in tiles[count:]], max(total - count, 0))
+        tiles = self.tiles(names)  # fewer, while the index has yet to hear of renamed events
+        shown, upcoming = tiles[:count], tiles[count:]
+        return Page(shown, [tile.frame for tile in upcoming], total - len(shown))
 
     def tiles(self, names: Sequence[str]) -> list[Tile]:
         with self.index.current(self.catalog):

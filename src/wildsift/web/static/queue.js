@@ -10,6 +10,13 @@ import { dueStep } from "./next.js";
 
 const ASK_AGAIN_MS = 1000;
 const REMEMBERED_PAGES = 400; // what a browser's session storage is sure to hold
+const CATCHING_UP = "The events are being brought up to date.";
+
+function whyNone(search) {
+  if (search.show === "conflicts") return "No observers disagree about any event here.";
+  if (isPartial()) return "No event is here yet. More come as the run goes on.";
+  return "No event is left here. Widen the filters, or audit what was set aside.";
+}
 
 /** While a run goes on, the ranked events end with those that it has yet to judge. They can wait. */
 export async function pageOf(search, skip, count) {
@@ -89,6 +96,11 @@ export class Queue {
     const skip = before.flatMap(({ events }) => events);
     const { tiles, upcoming, remaining } = await pageOf(search, skip, this.grid.capacity);
     if (turn !== this.turns) return null;
+    const isCatchingUp = !tiles.length && remaining > 0 && !isPartial();
+    if (isCatchingUp && before.length) {
+      toast(`${CATCHING_UP} Turn the page again in a moment.`);
+      return null;
+    }
     if (!tiles.length && before.length) {
       this.place.remaining = 0;
       const last = isPartial() ? "the last page so far; the run has more to come" : "the last page";
@@ -100,13 +112,7 @@ export class Queue {
     this.repeats = null;
     this.tally(tiles);
     setTimeout(() => upcoming.forEach((frame) => preload(pictureUrl(frame, this.grid.view))), 500);
-    const nothing =
-      search.show === "conflicts"
-        ? "No observers disagree about any event here."
-        : isPartial()
-          ? "No event is here yet. More come as the run goes on."
-          : "No event is left here. Widen the filters, or audit what was set aside.";
-    return [tiles, 0, nothing];
+    return [tiles, 0, isCatchingUp ? CATCHING_UP : whyNone(search)];
   }
 
   goTo(page, cursor = 0) {
@@ -180,7 +186,8 @@ export class Queue {
   stateChanged() {
     this.filters.set(this.wanted ?? this.place.search);
     // Only an empty grid is filled unasked: no tile ever moves under her hand.
-    const isAwaited = (isPartial() || this.wasPartial) && !this.grid.cells.length;
+    const hasMore = isPartial() || this.wasPartial || this.place.remaining > 0;
+    const isAwaited = hasMore && !this.grid.cells.length;
     if (isAwaited && !this.grid.loading && Date.now() > (this.askedAt ?? 0) + ASK_AGAIN_MS) {
       [this.askedAt, this.wasPartial] = [Date.now(), isPartial()];
       this.goTo(0);
