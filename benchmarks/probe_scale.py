@@ -60,7 +60,9 @@ def make(project: Path, frames: int, label_count: int) -> None:
                     change = changes.add(catalog, "", "benchmark")
                     changes.set_marks(catalog, change, {path: [labels.Mark(CLASSES[kind])]})
         regroup(catalog, "season", Layout())
-        catalog.execute("INSERT INTO sifts SELECT ?, id, '', '[]', 1 FROM deployments", (model,))
+        catalog.execute(
+            "INSERT INTO sifts SELECT ?, id, '', '[]', 1, '[]' FROM deployments", (model,)
+        )
         settings.RUN_MODEL.set(catalog, model)
         catalog.commit()
 

@@ -75,7 +75,7 @@ def make_season(project: Path, frames: int, burst: int) -> None:
                        id % 7 * 200 + 500, 900 FROM frames""",
                     (model, predictions.CHANGED_REGION),
                 )
-                query = "INSERT INTO sifts SELECT ?, id, '', '[]', 1 FROM deployments"
+                query = "INSERT INTO sifts SELECT ?, id, '', '[]', 1, '[]' FROM deployments"
                 catalog.execute(query, (model,))
             for file in rng.choice(frames // burst, LABELLED_EVENTS, replace=False) * burst:
                 catalog.execute(

@@ -16,6 +16,7 @@ from wildsift.errors import ProjectError, SourceError, WildsiftError
 from wildsift.media.videos import sample_frame
 from wildsift.project import import_labels, run
 from wildsift.results import page as run_page
+from wildsift.sift.stretches import Stretching
 
 MEADOW = "meadow/cam-01"
 FIRST = f"{MEADOW}/DCIM/100MEDIA/IMG_0001.JPG"
@@ -92,6 +93,20 @@ def test_added_cards_recompute_only_their_camera_and_equal_a_fresh_run(finished,
     (tmp_path / "late").rename(late)
     assert run(card, "cat", project=project).files_read == 48
     assert rows_of(project) == rows_of(finished)
+
+
+def test_a_new_card_leaves_a_busy_cameras_finished_stretches_alone(moved, tmp_path, monkeypatch):
+    monkeypatch.setattr(Stretching, "events", 7)
+    monkeypatch.setattr(Stretching, "days", 15)
+    card, project = moved[0] / MEADOW, tmp_path / "growing"
+    late = card / "DCIM/101MEDIA"
+    late.rename(tmp_path / "late")
+    assert run(card, "cat", project=project).files_read == 8 * 3
+    (tmp_path / "late").rename(late)
+    assert run(card, "cat", project=project).files_read == (1 + 8) * 3
+    run(card, "cat", project=tmp_path / "fresh")
+    assert rows_of(project) == rows_of(tmp_path / "fresh")
+    assert "empty" in {row["verdict"] for row in rows_of(project).values()}
 
 
 KILLED = """

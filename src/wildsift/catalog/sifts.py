@@ -1,7 +1,7 @@
 """Queries on how far a model has got with each deployment."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from wildsift.catalog import verdicts
 from wildsift.catalog.database import Catalog
@@ -20,18 +20,32 @@ def state(catalog: Catalog, model: int, deployment: int) -> tuple[str | None, bo
 
 
 def restart(
-    catalog: Catalog, model: int, deployment: int, fingerprint: str, background: Sequence[int]
+    catalog: Catalog,
+    model: int,
+    deployment: int,
+    fingerprint: str,
+    stretches: Mapping[str, Sequence[int]],
+    background: Sequence[int],
 ) -> None:
-    """Drop a model's outdated predictions for a deployment, but none that cannot be made again."""
+    """Drop a model's outdated predictions for a deployment, but none that cannot be made again.
+
+    `stretches` has the file ids of each by its fingerprint. Those that are as before keep theirs.
+    """
+    rows = catalog.execute(
+        "SELECT value FROM sifts, json_each(stretches) WHERE model_id = ? AND deployment_id = ?",
+        (model, deployment),
+    )
+    unchanged = json.dumps([file for (each,) in rows for file in stretches.get(each, ())])
     for table in ("predictions", "vectors", "boxes"):
         catalog.execute(
-            f"""DELETE FROM {table}
-                WHERE model_id = :model AND frame_id IN ({_FRAMES_OF_DEPLOYMENT})""",
-            {"model": model, "deployment": deployment},
+            f"""DELETE FROM {table} WHERE model_id = :model AND frame_id IN (
+                    {_FRAMES_OF_DEPLOYMENT}
+                    AND file_id NOT IN (SELECT value FROM json_each(:unchanged)))""",
+            {"model": model, "deployment": deployment, "unchanged": unchanged},
         )
     catalog.execute(
-        "REPLACE INTO sifts VALUES (?, ?, ?, ?, 0)",
-        (model, deployment, fingerprint, json.dumps(background)),
+        "REPLACE INTO sifts VALUES (?, ?, ?, ?, 0, ?)",
+        (model, deployment, fingerprint, json.dumps(background), json.dumps(list(stretches))),
     )
 
 
@@ -49,6 +63,11 @@ def finish(catalog: Catalog, model: int, deployment: int) -> None:
     period is a day unless its frames are `settled`, and a week in any case.
     """
     names = {"model": model, "deployment": deployment}
+    catalog.execute(
+        f"""UPDATE predictions SET kept_for = NULL WHERE model_id = :model AND kept_for NOTNULL
+            AND frame_id IN ({_FRAMES_OF_DEPLOYMENT})""",
+        names,
+    )
     for period, pattern, exempt in (("day", "%Y-%j", "min(settled)"), ("week", "%Y-%W", "min(0)")):
         catalog.execute(
             f"""UPDATE predictions SET kept_for = '{period}'

@@ -89,11 +89,4 @@ def reopen_awaiting(catalog: Catalog, model: int) -> None:
            WHERE model_id = :model AND deployment_id IN (SELECT deployment_id FROM reopened)""",
         names,
     )
-    catalog.execute(
-        """UPDATE predictions SET kept_for = NULL
-           WHERE model_id = :model AND kept_for NOTNULL AND frame_id IN (
-               SELECT frames.id FROM files JOIN frames ON files.id = file_id
-               WHERE deployment_id IN (SELECT deployment_id FROM reopened))""",
-        names,
-    )
     catalog.execute("DROP TABLE reopened")

@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import partial
 from itertools import groupby
 
@@ -20,11 +19,12 @@ from wildsift.models.imagenet_people import LEAST_SIGNS, signs_of_people
 from wildsift.models.logistic import softmax
 from wildsift.parallel import HERE, Workers, ordered_map
 from wildsift.records import Frame, Pixels, Prediction, Verdict
-from wildsift.sift.background import Background, choose_references
+from wildsift.sift.background import Background
 from wildsift.sift.banner import banner_mask
 from wildsift.sift.judge import Judge, Look, target_scores
 from wildsift.sift.looking import Glance, View, masked_square
 from wildsift.sift.reading import Fetched, Outcome, Reader
+from wildsift.sift.stretches import camera_seconds, stretches
 
 Task = partial[list[Outcome]]
 """Judges one burst or video, on any worker and in any order."""
@@ -41,7 +41,7 @@ class _Shot:
 
 @dataclass(frozen=True)
 class _Learnt:
-    """What a view's reference frames showed, and those frames by file id so none is read twice."""
+    """What the reference frames showed, and those frames by file id so that none is read twice."""
 
     banner: NDArray[np.bool_]
     background: Background | None
@@ -61,12 +61,12 @@ def tasks(
     A burst's result depends only on it and on the reference frames, so a pass that resumes
     gives what an unbroken one would. With a `reader`, each burst is read as its task is taken.
     """
-    for members in _views(files):
-        bursts = [list(burst) for _, burst in groupby(members, lambda file: file.burst)]
+    for stretch in stretches(files):
+        bursts = [list(burst) for _, burst in groupby(stretch.files, lambda file: file.burst)]
         bursts = [burst for burst in bursts if any(file.id not in done for file in burst)]
         if not bursts:
             continue
-        references = _references(members)
+        references = stretch.references()
         learnt = workers.hold(partial(_learn, work, references))
         decoded = {file.id for file in references if not file.is_video}
         for burst in bursts:
@@ -115,7 +115,7 @@ class Pass:
         for file, glance in zip(files, glances, strict=True):
             shots[file.id] = replace(shots[file.id], glance=glance)
         features = np.stack([features for _, features in glances])
-        background = Background(features, [file.event for file in files], _seconds(files))
+        background = Background(features, [file.event for file in files], camera_seconds(files))
         return _Learnt(banner, background, shots)
 
     def judge_burst(
@@ -183,7 +183,7 @@ class Pass:
         earlier: Earlier,
     ) -> list[Prediction]:
         pixels = [frame.pixels for frame in frames]
-        looks = view.look(pixels, files[0].event, _seconds(files[:1])[0], glanced)
+        looks = view.look(pixels, files[0].event, camera_seconds(files[:1])[0], glanced)
         looks = [
             replace(
                 look,
@@ -194,30 +194,6 @@ class Pass:
         ]
         judged = map(_with_signs_of_people, self.judge(looks), looks)
         return [_targeted(prediction, self.judge.targets) for prediction in judged]
-
-
-def reference_files(files: Sequence[File]) -> list[File]:
-    """The files that stand for a deployment's background."""
-    return [file for members in _views(files) for file in _references(members)]
-
-
-def _views(files: Sequence[File]) -> list[list[File]]:
-    """Stills and videos, and frames of another shape, see the scene differently."""
-    views: dict[tuple[bool, float], list[File]] = {}
-    for file in files:
-        aspect = round((file.width_px or 0) / (file.height_px or 1), 1)
-        views.setdefault((file.is_video, aspect), []).append(file)
-    return list(views.values())
-
-
-def _references(view: Sequence[File]) -> list[File]:
-    return [view[row] for row in choose_references([f.event for f in view], _seconds(view))]
-
-
-def _seconds(files: Sequence[File]) -> np.ndarray:
-    """The camera's own times: correcting its clock moves them all alike."""
-    times = (file.camera_time and datetime.fromisoformat(file.camera_time) for file in files)
-    return np.array([(t - datetime.min).total_seconds() if t else np.nan for t in times])
 
 
 def _targeted(prediction: Prediction, targets: Sequence[int] | None) -> Prediction:

@@ -18,10 +18,11 @@ from wildsift.models.weights import fetch_missing
 from wildsift.parallel import HERE, Workers, one_thread_each
 from wildsift.progress import Progress
 from wildsift.records import Pixels
-from wildsift.sift.deployment import Pass, Task, reference_files, tasks
+from wildsift.sift.deployment import Pass, Task, tasks
 from wildsift.sift.judge import Judge, target_scores
 from wildsift.sift.reading import Reader
 from wildsift.sift.regions import resized
+from wildsift.sift.stretches import Stretch, stretches
 from wildsift.sift.writing import Writer
 from wildsift.versions import version_key
 from wildsift.workers import in_processes, process_count
@@ -146,9 +147,14 @@ def _plan(
         if any(file.content_hash and f"{file.path}/".startswith(hidden) for file in members):
             continue  # redoing it now would trade good results for files that cannot be read
         if stored != fingerprint:
-            background = [file.id for file in reference_files(members)]
+            parts = stretches(members)
+            by_fingerprint = {
+                _stretch_fingerprint(part, frames_per_second): [file.id for file in part.files]
+                for part in parts
+            }
+            background = sorted({file.id for part in parts for file in part.references()})
             with catalog:
-                sifts.restart(catalog, model, deployment, fingerprint, background)
+                sifts.restart(catalog, model, deployment, fingerprint, by_fingerprint, background)
         done = predictions.predicted_file_ids(catalog, model, deployment)
         done |= _passed_over(members, only)
         yield _Pending(deployment, sum(file.id not in done for file in members))
@@ -184,6 +190,14 @@ def _fingerprint(members: Sequence[files.File], frames_per_second: float) -> str
         for file in members
     ]
     return xxhash.xxh3_128_hexdigest(repr(facts).encode())
+
+
+def _stretch_fingerprint(stretch: Stretch, frames_per_second: float) -> str:
+    """Bursts are numbered through the deployment, and an older card would shift them all."""
+    bursts = dict.fromkeys(file.burst for file in stretch.surroundings)
+    numbers = {burst: n for n, burst in enumerate(bursts)}
+    renumbered = [file._replace(burst=numbers[file.burst]) for file in stretch.surroundings]
+    return f"{len(stretch.files)} {_fingerprint(renumbered, frames_per_second)}"
 
 
 def _sampling(file: files.File, frames_per_second: float) -> object:

@@ -35,6 +35,7 @@ _STATEMENTS = [
        WHERE settings.name = 'targets of model ' || models.id""",
     "DELETE FROM settings WHERE name GLOB 'head of model *' OR name GLOB 'targets of model *'",
     "ALTER TABLE predictions ADD COLUMN kept_for TEXT",
+    "ALTER TABLE sifts ADD COLUMN stretches TEXT NOT NULL DEFAULT '[]'",
 ]
 
 

@@ -147,6 +147,7 @@ CREATE TABLE sifts (
     fingerprint TEXT NOT NULL,
     background_file_ids TEXT NOT NULL DEFAULT '[]',  -- JSON
     finished INTEGER NOT NULL DEFAULT 0,
+    stretches TEXT NOT NULL DEFAULT '[]',  -- JSON: the fingerprint of each
     PRIMARY KEY (model_id, deployment_id)
 );
 
