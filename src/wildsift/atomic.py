@@ -8,7 +8,7 @@ import shutil
 import socket
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
@@ -22,13 +22,19 @@ _MACHINE = f"{zlib.crc32(os.fsencode(socket.gethostname())):08x}"
 _SCRATCH = re.compile(r"\.wildsift-([0-9a-f]{8})-(\d{1,9})-[0-9a-f]{8}")
 
 
+OnWritten = Callable[[Path], None] | None
+"""Is shown a finished file before it takes its place, which it does not if this raises."""
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, on_written: OnWritten = None) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes `path` if the block succeeds."""
     with _scratch(path, path.suffix[:20]) as scratch:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        if on_written:
+            on_written(scratch)
         scratch.replace(path)
 
 

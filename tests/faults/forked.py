@@ -20,6 +20,7 @@ from unittest import mock
 
 import psutil
 
+from wildsift.errors import WildsiftError
 from wildsift.extras import TRAIN
 
 NOT_ALLOWED = 77  # the status of a process that may not have a namespace of its own
@@ -132,7 +133,11 @@ def _obey(command):
     from wildsift.cli.main import main
 
     if callable(command):
-        command()
+        try:
+            command()
+        except WildsiftError as error:  # as the app would show it
+            print(f"Error: {error}", file=sys.stderr, flush=True)
+            sys.exit(2)
         return
     words = command.split()
     while "=" in words[0]:

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -16,6 +15,7 @@ from tests.fixtures.make import HERE as FIXTURES
 from tests.fixtures.released import restored
 from tests.learn import blobs
 from tests.survey import herds
+from wildsift.errors import WildsiftError
 from wildsift.intake.ingest import ingested
 from wildsift.models.saved import save_model
 from wildsift.project import chips, start_survey
@@ -253,8 +253,7 @@ def _propose():
     ):
         while not proposer.is_settled:
             if problem := proposer.proposals().problem:
-                print(f"Error: {problem}", file=sys.stderr, flush=True)
-                sys.exit(2)
+                raise WildsiftError(problem)
             time.sleep(0.05)
         proposed = [(chip.file_id, chip.number) for chip in proposer.proposals().chips]
     print(proposed)

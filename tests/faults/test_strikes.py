@@ -17,7 +17,7 @@ from wildsift.catalog.database import open_catalog
 from wildsift.cli.main import app
 from wildsift.errors import OutputError
 from wildsift.extras import TRAIN
-from wildsift.project import label_history
+from wildsift.project import export, label_history
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="each needs a fault of Linux's")
 
@@ -116,6 +116,15 @@ def test_an_audit_whose_sheet_failed_writes_it_next_time_and_keeps_what_is_typed
     sheet.write_text(typed := "file,label\nnorth/01a.jpg,fox")
     assert CliRunner().invoke(app, words).exit_code == 0
     assert sheet.read_text() == typed
+
+
+@pytest.mark.parametrize("name", ["cameras.csv", "cameras.xlsx"])
+def test_a_sheet_that_could_not_be_remembered_is_not_taken_for_an_edited_one(study, name):
+    full = mock.patch("wildsift.catalog.settings.remember_hash", side_effect=OutputError("full"))
+    with full, pytest.raises(OutputError):
+        export("deployments", study.project / name, study.project)
+    for _ in range(2):
+        assert export("deployments", study.project / name, study.project).counts == {"north": 1}
 
 
 def test_the_checks_notice_a_lost_label_and_a_cut_output(trials_of):

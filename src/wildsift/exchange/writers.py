@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -96,15 +97,17 @@ def _deployments(job: ExportJob) -> None:
 def _write_sheet(
     job: ExportJob, title: str, header: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> None:
-    """A sheet that people may edit and import again."""
-    out = job.done.out
+    """A sheet that people may edit and import again.
+
+    It is remembered before it appears, or a fault between the two would make it look edited.
+    """
+    out, remember = job.done.out, partial(remember_sheet, job.catalog)
     if out.suffix.lower() == ".xlsx":
         from wildsift.formats.workbook import write_xlsx
 
-        write_xlsx(out, header, rows, title=title)
+        write_xlsx(out, header, rows, title=title, on_written=remember)
     else:
-        write_csv(out, header, rows)
-    remember_sheet(job.catalog, out)
+        write_csv(out, header, rows, on_written=remember)
 
 
 def _megadetector(job: ExportJob) -> None:

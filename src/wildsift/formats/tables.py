@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, starmap
 from pathlib import Path
 
-from wildsift.atomic import replacing
+from wildsift.atomic import OnWritten, replacing
 from wildsift.errors import CellError, FormatError
 from wildsift.formats.sheet_rows import MAX_TITLE_ROWS, NO_SHEET, Rows, readings
 from wildsift.names import NO_VALUE_WORDS
@@ -168,7 +168,12 @@ def named_headings(header: Sequence[str], names: Names) -> dict[int, str]:
     return {found[0]: name for name, found in _places(list(header), names).items()}
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_csv(
+    path: Path,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    on_written: OnWritten = None,
+) -> None:
     """Write UTF-8 CSV, whole or not at all. None is a blank cell.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe, or `./` in the `file`
@@ -176,7 +181,10 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     """
     guards = ["./" if name == PATH_COLUMN else "'" for name in header]
     remaining = iter(rows)
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+    with (
+        replacing(path, on_written) as scratch,
+        scratch.open("w", encoding="utf-8", newline="") as stream,
+    ):
         stream.write(_as_csv([[_guarded(name, "'") for name in header]]))
         # One search of many rows' text is much quicker than one of each cell.
         while batch := list(islice(remaining, _ROWS_AT_ONCE)):

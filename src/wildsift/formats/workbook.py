@@ -15,7 +15,7 @@ from xml.sax.saxutils import escape
 from openpyxl import Workbook
 from openpyxl.utils import get_column_letter
 
-from wildsift.atomic import replacing
+from wildsift.atomic import OnWritten, replacing
 from wildsift.errors import FormatError
 from wildsift.formats.sheet_rows import MAX_SHEET_ROWS
 
@@ -26,7 +26,11 @@ _NEEDS_CARE = re.compile("[\x00-\x1f\ufffe\uffff&<>]|_x")  # A quick test that m
 
 
 def write_xlsx(
-    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "results"
+    path: Path,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    title: str = "results",
+    on_written: OnWritten = None,
 ) -> None:
     """Write whole or not at all. Text stays text, even if it looks like a formula."""
     book = Workbook()
@@ -39,7 +43,7 @@ def write_xlsx(
     shell = io.BytesIO()
     book.save(shell)
     with (
-        replacing(path) as scratch,
+        replacing(path, on_written) as scratch,
         zipfile.ZipFile(shell) as empty,
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
