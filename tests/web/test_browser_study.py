@@ -270,7 +270,7 @@ def test_the_answers_say_what_they_lack_and_count_no_person_as_a_species(visit, 
     page.get_by_role("button", name="Make the answers").click()
     expect(page.locator(".study .figure").nth(2)).to_have_text("1species")
     expect(page.locator(".gap").last).to_contain_text("With 1 event unverified")
-    expect(page.locator(".answers-table td sup")).to_have_text(["1", "1"])
+    expect(page.locator(".answers-table td sup")).to_have_text(["a", "a"])
     expect(page.locator(".caveats p")).to_have_count(1)
 
 

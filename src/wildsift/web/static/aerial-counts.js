@@ -1,17 +1,9 @@
 // An aerial survey's counts as they stand, with what a person has checked apart from the rest.
 
-import {
-  action,
-  AerialScreen,
-  card,
-  link,
-  outdated,
-  pageLink,
-  tallies,
-  unsearched,
-} from "./aerial.js";
+import { action, AerialScreen, outdated, pageLink, tallies, unsearched } from "./aerial.js";
 import { counted, h, thousands } from "./dom.js";
 import { JobPanel, startJob } from "./jobs.js";
+import { card, link } from "./parts.js";
 
 export const countsTable = (rows) =>
   tallies(

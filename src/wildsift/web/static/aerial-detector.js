@@ -1,10 +1,11 @@
 // An aerial survey's detector: training one from the marks, and searching the frames with it.
 
-import { action, AerialScreen, card, figure, link, notesOf } from "./aerial.js";
+import { action, AerialScreen } from "./aerial.js";
 import { savedDetectors } from "./aerial-saved.js";
 import { call } from "./api.js";
 import { counted, h } from "./dom.js";
 import { JobPanel, running, startJob } from "./jobs.js";
+import { card, figure, link, notesOf } from "./parts.js";
 
 const NETWORK_ANIMALS = 100; // with fewer, a network raises many false alarms on new ground
 const NETWORK =
@@ -73,14 +74,17 @@ export class Detector extends AerialScreen {
       h(
         "p",
         animals ? `It learns from your ${learnt}, and then searches.` : "Mark some animals first.",
-        has_detector && animals > 0 && " Its detections take the place of the present ones; your checks stay.",
+        has_detector &&
+          animals > 0 &&
+          " Its detections take the place of the present ones; your checks stay.",
         animals > 0 && sample?.checked > 0 && " They will need a new random sample.",
       ),
       network && h("p.soft", network),
       h(
         "div.row",
         action("Train and search", train("patches"), { main: !has_detector, disabled: !animals }),
-        network && action("Train a network", train("centres"), { disabled: Boolean(network_refusal) }),
+        network &&
+          action("Train a network", train("centres"), { disabled: Boolean(network_refusal) }),
       ),
     );
   }

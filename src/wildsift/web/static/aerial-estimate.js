@@ -1,20 +1,11 @@
 // An aerial survey's estimate: its random sample, its area, and the totals with their intervals.
 
-import {
-  action,
-  AerialScreen,
-  card,
-  fileName,
-  link,
-  notesOf,
-  outdated,
-  tallies,
-  unsearched,
-} from "./aerial.js";
+import { action, AerialScreen, outdated, tallies, unsearched } from "./aerial.js";
 import { call } from "./api.js";
 import { chooseFile } from "./chooser.js";
-import { counted, h, thousands } from "./dom.js";
+import { counted, fileName, h, thousands } from "./dom.js";
 import { JobPanel, running, startJob } from "./jobs.js";
+import { card, link, notesOf } from "./parts.js";
 import { inAppWords } from "./words.js";
 
 const LEAST_CHIPS = 30;
@@ -58,7 +49,8 @@ function table(estimate) {
     return [row("tr", name, each), ...parts.map((part) => row("tr.part", ...part))];
   };
   const density = estimate.from_units ? "Density" : "Per km²";
-  const headings = ["", "Estimated total", "95% interval", density, "Counted", "Area sampled"];
+  const seen = estimate.from_units ? "Counted" : "Detected or checked";
+  const headings = ["", "Estimated total", "95% interval", density, seen, "Area sampled"];
   const together = classes.length > 1 ? [["All", estimate]] : [];
   return tallies(headings, [...classes, ...together].flatMap(rows));
 }
@@ -116,7 +108,8 @@ export class Estimate extends AerialScreen {
         ),
       h(isOutdated ? "div.outdated" : "div", table(estimate)),
       !isOutdated && corrected(estimate),
-      !isOutdated && estimate.notes.filter(isDoubtful).map((note) => h("p.warning", inAppWords(note))),
+      !isOutdated &&
+        estimate.notes.filter(isDoubtful).map((note) => h("p.warning", inAppWords(note))),
       !isOutdated && notesOf(estimate.notes.filter((note) => !isDoubtful(note))),
     );
   }
@@ -129,7 +122,9 @@ export class Estimate extends AerialScreen {
     const state = is_enough
       ? "That is enough to allow for the detector's errors. More would narrow the interval."
       : `About ${Math.min(drawn || LEAST_CHIPS, LEAST_CHIPS)} are needed to allow for the detector's errors.`;
-    const soFar = drawn ? `You have checked ${thousands(checked)} of ${counted(drawn, "chip")}.` : "";
+    const soFar = drawn
+      ? `You have checked ${thousands(checked)} of ${counted(drawn, "chip")}.`
+      : "";
     const voided = was_voided ? "The frames or detections have changed since the last sample." : "";
     return card(
       title,

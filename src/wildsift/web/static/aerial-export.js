@@ -1,11 +1,12 @@
 // Handing over an aerial survey's tables, layers and annotations. What is out of date is not offered.
 
-import { action, AerialScreen, card, fileUrl, link, outdated, unsearched } from "./aerial.js";
+import { action, AerialScreen, fileUrl, outdated, unsearched } from "./aerial.js";
 import { updateCounts } from "./aerial-counts.js";
 import { call } from "./api.js";
 import { fill, h } from "./dom.js";
 import { written } from "./export.js";
 import { JobPanel, startJob } from "./jobs.js";
+import { card, link } from "./parts.js";
 
 const COUNTS = {
   "counts.csv": "A row for each frame",

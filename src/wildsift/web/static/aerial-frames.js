@@ -1,6 +1,6 @@
 // The frames of an aerial survey: how to start on them, and taking in a new flight.
 
-import { action, AerialScreen, card, figure, link, notesOf } from "./aerial.js";
+import { action, AerialScreen } from "./aerial.js";
 import { savedDetectors } from "./aerial-saved.js";
 import { call, known, save } from "./api.js";
 import { undoChange } from "./changes.js";
@@ -8,6 +8,7 @@ import { chooseFolder, keepElsewhere } from "./chooser.js";
 import { askName, textInput } from "./dialogs.js";
 import { counted, h, toast } from "./dom.js";
 import { JobPanel, running, startJob } from "./jobs.js";
+import { card, figure, link, notesOf } from "./parts.js";
 
 const ANY = "animal";
 
@@ -89,7 +90,11 @@ export class Frames extends AerialScreen {
       ),
       h(
         "div.row",
-        h("p.soft.grow", "Your marks and results will be kept in ", h("span.path", known.project.path)),
+        h(
+          "p.soft.grow",
+          "Your marks and results will be kept in ",
+          h("span.path", known.project.path),
+        ),
         action("Keep the project elsewhere…", keepElsewhere),
       ),
     ];
@@ -128,7 +133,10 @@ export class Frames extends AerialScreen {
       card(
         "A new flight",
         h("p", `Copy it into a folder of its own, inside the one above. ${then}`),
-        h("p.soft", "It joins this survey's counts. To count the same ground again, start a new project."),
+        h(
+          "p.soft",
+          "It joins this survey's counts. To count the same ground again, start a new project.",
+        ),
         h(
           "div.row",
           action("Add the new frames", () => this.takeIn()),
@@ -152,7 +160,8 @@ export class Frames extends AerialScreen {
     return card(
       "The animals' names",
       classes.map(row),
-      has_detector && h("p.soft", "Your marks take a new name at once, and detections once you train again."),
+      has_detector &&
+        h("p.soft", "Your marks take a new name at once, and detections once you train again."),
       this.renaming && h("div.row", h("button", { onclick: undo }, "Undo the renaming")),
     );
   }

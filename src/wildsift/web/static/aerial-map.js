@@ -1,20 +1,12 @@
 // An aerial survey's map, and giving the positions or the height that its frames lack.
 
-import {
-  action,
-  AerialScreen,
-  card,
-  fileUrl,
-  notesOf,
-  outdated,
-  pageLink,
-  unsearched,
-} from "./aerial.js";
+import { action, AerialScreen, fileUrl, outdated, pageLink, unsearched } from "./aerial.js";
 import { countsTable, needsDetector } from "./aerial-counts.js";
 import { call } from "./api.js";
 import { chooseFile } from "./chooser.js";
 import { counted, h } from "./dom.js";
 import { JobPanel, running, startJob } from "./jobs.js";
+import { card, notesOf } from "./parts.js";
 
 const HEIGHT = "height above ground";
 
@@ -92,7 +84,9 @@ export class SurveyMap extends AerialScreen {
   }
 
   positions({ lacking, height_m }) {
-    const lacks = Object.entries(lacking).map(([what, n]) => `${counted(n, "frame")} with no ${what}`);
+    const lacks = Object.entries(lacking).map(
+      ([what, n]) => `${counted(n, "frame")} with no ${what}`,
+    );
     const height = { name: "height", min: 1, max: 10000, required: true };
     return card(
       "Positions",

@@ -1,8 +1,8 @@
 // The saved detectors that a survey can be searched with: its own, other projects', or any file.
 
-import { action, fileName } from "./aerial.js";
+import { action } from "./aerial.js";
 import { chooseFile } from "./chooser.js";
-import { clockTime, counted, h, percent } from "./dom.js";
+import { clockTime, counted, fileName, h, percent } from "./dom.js";
 import { startJob } from "./jobs.js";
 
 async function searchWith(detector) {

@@ -3,12 +3,9 @@
 import { call, known } from "./api.js";
 import { counted, fill, h, thousands } from "./dom.js";
 import { jobsKey, running } from "./jobs.js";
-import { inAppWords } from "./words.js";
 
 const LEAST_PAUSE_MS = 2000;
 const PAUSE_TO_READING = 10; // a large survey takes seconds to read, which its search needs more
-
-export const fileName = (path) => path.split(/[\\/]/).at(-1);
 
 /** A button that starts a job, and so waits for the one that is under way. */
 export const action = (text, onclick, { main = false, disabled = false } = {}) =>
@@ -17,13 +14,6 @@ export const action = (text, onclick, { main = false, disabled = false } = {}) =
     { type: "button", onclick, disabled: disabled || Boolean(running()) },
     text,
   );
-
-export const link = (text, to, main = false) =>
-  h(main ? "a.button.main" : "a.button", { href: `#${to}` }, text);
-
-export const card = (title, ...children) => h("section.card", h("h3", title), ...children);
-
-export const figure = (number, text) => h("div.figure", h("b", thousands(number)), text);
 
 /** A table of figures. `rows` are `tr` elements. */
 export function tallies(headings, rows) {
@@ -38,11 +28,6 @@ export const pageLink = (text, name) =>
 
 export const outdated = (why, button) =>
   h("div.warning.row", h("span.grow", h("b", "Out of date: "), why), button);
-
-export function notesOf(notes) {
-  const items = notes?.map((note) => h("li", inAppWords(note)));
-  return items?.length > 0 && h("ul.notes", items);
-}
 
 /** A warning while the results are of only some frames. */
 export function unsearched({ waiting, frames }) {

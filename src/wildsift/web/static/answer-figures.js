@@ -3,6 +3,7 @@
 import { known } from "./api.js";
 import { fill, h, percent, thousands } from "./dom.js";
 import { field, menu } from "./forms.js";
+import { figure } from "./parts.js";
 
 const PLOTS = {
   rates: "Detection rates",
@@ -21,7 +22,7 @@ function interval(values, digits) {
   if (!values) return h("span.soft", "–");
   const fraction = { minimumFractionDigits: digits, maximumFractionDigits: digits };
   const [best, low, high] = values.map((value) => value.toLocaleString("en", fraction));
-  return [h("b", best), low !== high && h("span.soft", ` (${low} to ${high})`)];
+  return [h("b", best), " ", low !== high && h("span.soft", `(${low} to ${high})`)];
 }
 
 function isAnimal({ name }) {
@@ -31,7 +32,6 @@ function isAnimal({ name }) {
 
 export function totals({ stations, trap_days, species, unverified }) {
   const events = species.reduce((sum, each) => sum + each.events, 0);
-  const figure = (value, text) => h("div.figure", h("b", thousands(value)), h("span", text));
   return h(
     "div.row",
     figure(stations, stations === 1 ? "station" : "stations"),
@@ -45,10 +45,10 @@ export function totals({ stations, trap_days, species, unverified }) {
 /** The table and its footnotes. Most of the doubts about occupancy hold for many species. */
 export function speciesTable({ species, stations }) {
   const doubts = [...new Set(species.flatMap(({ warnings }) => warnings))];
-  const marks = ({ warnings }) => {
-    const numbers = warnings.map((text) => doubts.indexOf(text) + 1).sort((a, b) => a - b);
-    return numbers.length > 0 && h("sup", { title: warnings.join(" ") }, ` ${numbers.join(",")}`);
-  };
+  const letter = (doubt) => String.fromCharCode("a".charCodeAt(0) + doubts.indexOf(doubt));
+  const marks = ({ warnings }) =>
+    warnings.length > 0 &&
+    h("sup", { title: warnings.join(" ") }, warnings.map(letter).sort().join(","));
   const columns = {
     species: ({ name }) => h("b", name),
     events: ({ events }) => thousands(events),
@@ -69,7 +69,7 @@ export function speciesTable({ species, stations }) {
     "tr",
     Object.keys(columns).map((title) => h("th", title)),
   );
-  const footnotes = doubts.map((text, at) => h("p", h("sup", at + 1), ` ${text}`));
+  const footnotes = doubts.map((doubt) => h("p", h("sup", letter(doubt)), ` ${doubt}`));
   return [
     h("table.answers-table", header, species.map(row)),
     footnotes.length > 0 && h("div.caveats", footnotes),

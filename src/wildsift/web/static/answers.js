@@ -4,8 +4,9 @@ import { plots, speciesTable, totals } from "./answer-figures.js";
 import { AnswerForm } from "./answer-form.js";
 import { call, settled } from "./api.js";
 import { clockTime, counted, fill, h } from "./dom.js";
-import { button, gap } from "./forms.js";
+import { button } from "./forms.js";
 import { isPartial, JobPanel, running, startJob } from "./jobs.js";
+import { card, gap, notesOf } from "./parts.js";
 import { hasUnsavedStations, UNSAVED_STATIONS } from "./station-draft.js";
 import { inAppWords } from "./words.js";
 
@@ -36,11 +37,9 @@ const TABLES = {
   "methods.txt": "A paragraph for your paper",
 };
 
-const card = (title, ...children) => h("section.card", h("h3", title), ...children);
-
 function gapLine([topic, gaps]) {
   const [screen, action] = MENDED_IN[topic];
-  const texts = gaps.map(([text]) => inAppWords(text));
+  const texts = gaps.map(([text]) => text);
   return gap(texts, screen, action);
 }
 
@@ -165,11 +164,7 @@ export class Answers {
         summary.species.length
           ? [unverifiedLine(summary), ...speciesTable(summary), h("p.soft", key)]
           : h("p", none),
-        summary.notes.length > 0 &&
-          h(
-            "ul.notes",
-            summary.notes.map((note) => h("li", inAppWords(note))),
-          ),
+        notesOf(summary.notes),
       ),
       summary.plots.length > 0 && card("Plots", plots({ ...summary, made_at: Date.now() })),
       card(

@@ -17,7 +17,9 @@ export async function answered(url, options) {
   const { error } = await response.json().catch(() => ({}));
   const mayPass = response.status === 401 || response.status >= 500;
   if (error) throw new (mayPass ? Error : Refusal)(inAppWords(error));
-  throw new Error(`wildsift could not do that (${response.status}); try again, or report this fault.`);
+  throw new Error(
+    `wildsift could not do that (${response.status}); try again, or report this fault.`,
+  );
 }
 
 /** GET, or POST if there is a `body`. A `path` is of this page's API, unless it starts with "/". */

@@ -1,6 +1,7 @@
 // What an audit has shown so far.
 
 import { counted, h, percent, place, thousands } from "./dom.js";
+import { figure } from "./parts.js";
 
 const PRECISIONS = [0.1, 0.2, 0.3, 0.5];
 
@@ -8,7 +9,6 @@ const range = (values, write) => values.map(write).join(" to ");
 
 export function figures({ events, misses, population }) {
   const done = events.filter(({ missed }) => missed !== null).length;
-  const figure = (value, text) => h("div.figure", h("b", value), h("span", text));
   const interval = misses && range(misses.rate_interval, (share) => percent(share, 1));
   return [
     figure(`${thousands(done)} / ${thousands(events.length)}`, "of the sample labelled"),
@@ -35,12 +35,21 @@ export function estimatesPanel(audit, widest, precision, setPrecision, show) {
     ),
   );
   const titles = ["", "named", "events", "95% interval", "", ["more checks for ", choice]];
-  const header = h("tr", [...titles, "model's guesses"].map((title) => h("th", title)));
+  const header = h(
+    "tr",
+    [...titles, "model's guesses"].map((title) => h("th", title)),
+  );
   const precisions = new Map(audit.precisions.map((each) => [each.species, each]));
   const rows = audit.estimates.map((each) => estimateRow(each, widest, precisions));
   const most = audit.most_of_unseen;
   const cells = ["any other", 0, "", range([0, most ?? 0], thousands)];
-  if (most) rows.push(h("tr.soft", cells.map((cell) => h("td", cell))));
+  if (most)
+    rows.push(
+      h(
+        "tr.soft",
+        cells.map((cell) => h("td", cell)),
+      ),
+    );
   const finds = audit.events.filter(({ found }) => found.length).reverse();
   const find = ({ event, found, missed }) =>
     h(

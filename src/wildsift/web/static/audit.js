@@ -126,7 +126,8 @@ export class Audit {
   }
 
   async drawSample(more) {
-    if (isPartial()) return toast("A sample is drawn from all the photos; let the run finish first.");
+    if (isPartial())
+      return toast("A sample is drawn from all the photos; let the run finish first.");
     const value = more ? USUAL_MORE : USUAL_SIZE;
     const size = h("input", { type: "number", min: 1, required: true, value });
     const focus = h(

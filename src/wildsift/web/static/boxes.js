@@ -14,7 +14,7 @@ export const tidy = ([x0, y0, x1, y1]) => [
   ...[Math.min(x0, x1), Math.min(y0, y1)],
   ...[Math.max(x0, x1), Math.max(y0, y1)],
 ];
-export const sameBox = (a, b) =>
+const sameBox = (a, b) =>
   a.label === b.label && a.xyxy_px.every((value, at) => Math.abs(value - b.xyxy_px[at]) < 0.2);
 export const without = (boxes, others) =>
   boxes.filter((box) => !others.some((other) => sameBox(box, other)));

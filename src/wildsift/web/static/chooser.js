@@ -115,13 +115,19 @@ class Chooser {
       const open = entry("i.folder-icon", name, () => this.enter(path));
       return h("div", open, this.ok && h("button", pick, "Choose"));
     };
-    const file = ({ name, path }) => h("div", entry("i.file-icon", name, () => this.close(path)));
+    const file = ({ name, path }) =>
+      h(
+        "div",
+        entry("i.file-icon", name, () => this.close(path)),
+      );
     const none = this.ok ? "No folders in here." : `No ${this.suffixes.join(", ")} files in here.`;
     fill(
       this.rows,
       folders.map(folder),
       files.map(file),
-      !folders.length && !files.length && h("p.soft", containing ? "No name has that in it." : none),
+      !folders.length &&
+        !files.length &&
+        h("p.soft", containing ? "No name has that in it." : none),
       !is_whole && h("p.soft", "There are more. Type a part of the name to find one."),
     ).scrollTop = 0;
     fill(this.summary);

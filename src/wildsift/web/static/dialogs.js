@@ -32,11 +32,6 @@ export const textInput = (options) =>
 
 export const row = (text, control) => h("label", h("span", text), control);
 
-export function askNumber(question, value) {
-  const input = h("input", { type: "number", min: 1, required: true, value });
-  return dialog(row(question, input), () => input.valueAsNumber);
-}
-
 /**
  * Ask for a name. Enter gives just what was typed, unless an arrow key or a click chose one of
  * the `choices`, which are {name, aliases}. `about` is shown above the question.

@@ -28,6 +28,7 @@ export const counted = (count, noun) => `${thousands(count)} ${noun}${count === 
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 /** No model is certain, so its score is never rounded up to 100%. */
 export const chance = (score) => percent(Math.min(score, 0.99));
+export const fileName = (path) => path.split(/[\\/]/).at(-1);
 export const clockTime = (iso) => iso?.replace("T", " ").slice(0, 16) ?? "no date";
 
 const TOAST_MS = 4000;

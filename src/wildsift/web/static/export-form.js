@@ -1,9 +1,10 @@
 // What an export asks besides its format.
 
 import { chooseFile, chooseFolder } from "./chooser.js";
-import { counted, fill, h } from "./dom.js";
+import { counted, fileName, fill, h } from "./dom.js";
 import { GRIDS, SAMPLING_DESIGNS } from "./export-formats.js";
-import { animals, button, checkbox, field, gap, menu, ticked } from "./forms.js";
+import { animals, button, checkbox, field, menu, ticked } from "./forms.js";
+import { gap } from "./parts.js";
 
 const EVERY_STATION = "*";
 const USUAL_DETECTOR = "megadetector";
@@ -165,7 +166,7 @@ export class ExportForm {
       title: "Your sheet of scientific names",
       suffixes: [".xlsx", ".csv", ".tsv"],
     });
-    fill(this.taxaButton, this.taxa?.split(/[\\/]/).at(-1) ?? "Choose a sheet…");
+    fill(this.taxaButton, this.taxa ? fileName(this.taxa) : "Choose a sheet…");
   }
 
   drawPlace() {

@@ -1,27 +1,26 @@
 // Export: the results in another tool's format, under a new name each time.
 
 import { call, settled } from "./api.js";
-import { fill, h, thousands } from "./dom.js";
+import { fileName, fill, h, thousands } from "./dom.js";
 import { ExportForm } from "./export-form.js";
 import { FORMATS } from "./export-formats.js";
-import { button, gap, ticked } from "./forms.js";
+import { button, ticked } from "./forms.js";
 import { LabelImport } from "./import-labels.js";
 import { JobPanel, startJob } from "./jobs.js";
+import { gap, notesOf } from "./parts.js";
 import { hasUnsavedStations, UNSAVED_STATIONS } from "./station-draft.js";
-import { inAppWords } from "./words.js";
 
 const MOST_COUNTS = 8;
 
 /** What the last "export" job wrote, and the ways to it. */
 export function written({ out, is_file, counts = [], notes }) {
-  const name = out.split(/[\\/]/).at(-1);
+  const name = fileName(out);
   const listed = counts.slice(0, MOST_COUNTS).map(([what, count]) => `${thousands(count)} ${what}`);
-  const said = notes.map((note) => h("li", inAppWords(note)));
   return [
     h("b", `✓ Wrote ${name}`),
     h("p.soft.path", out),
     listed.length > 0 && h("p", listed.join(" · "), counts.length > MOST_COUNTS && " · …"),
-    said.length > 0 && h("ul.notes", said),
+    notesOf(notes),
     h(
       "div.row",
       button("Show in folder", () => call("export/show", {})),

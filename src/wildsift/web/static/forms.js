@@ -26,16 +26,5 @@ export function animals() {
   return [...names].filter((name) => name !== "empty");
 }
 
-/** What is missing or doubtful, with a link to the `screen` on which it is mended. */
-export const gap = (texts, screen, action) =>
-  h(
-    "div.gap",
-    h(
-      "div",
-      texts.map((text) => h("p", text)),
-    ),
-    h("a.button", { href: `#${screen}` }, action),
-  );
-
 export const button = (text, onclick, style = "") =>
   h(`button${style}`, { type: "button", onclick }, text);

@@ -3,9 +3,10 @@
 import { save } from "./api.js";
 import { undoChange } from "./changes.js";
 import { chooseFile, chooseFolder } from "./chooser.js";
-import { counted, fill, h, thousands } from "./dom.js";
+import { counted, fileName, fill, h } from "./dom.js";
 import { button, checkbox, field, ticked } from "./forms.js";
 import { runJob } from "./jobs.js";
+import { figure, notesOf } from "./parts.js";
 import { inAppWords } from "./words.js";
 
 const SUFFIXES = [".xlsx", ".csv", ".tsv", ".txt", ".json", ".zip"];
@@ -62,7 +63,7 @@ export class LabelImport {
   }
 
   async run(wanted, again) {
-    const name = wanted.path.split(/[\\/]/).at(-1);
+    const name = fileName(wanted.path);
     fill(
       this.outcome,
       h("p.soft", `${wanted.preview ? "Reading" : "Importing"} ${name}…`),
@@ -79,7 +80,6 @@ export class LabelImport {
   }
 
   report(done, name, wanted, again) {
-    const figure = (value, text) => h("div.figure", h("b", thousands(value)), h("span", text));
     const notes = [
       ...done.notes,
       done.outdated > 0 &&
@@ -105,11 +105,7 @@ export class LabelImport {
         figure(done.unchanged, "unchanged"),
         figure(done.left_out, "rows left out"),
       ),
-      notes.length > 0 &&
-        h(
-          "ul.notes",
-          notes.map((note) => h("li", inAppWords(note))),
-        ),
+      notesOf(notes),
       h("div.row", actions),
     ];
   }

@@ -30,7 +30,8 @@ function linkedStages() {
 }
 
 function verdict({ seen, offers, is_probably_new, look_alikes }) {
-  if (seen.coat === null) return "No coat was found here, or it came after Compare coats was pressed.";
+  if (seen.coat === null)
+    return "No coat was found here, or it came after Compare coats was pressed.";
   const alike = look_alikes > 0 && ` It looks like ${counted(look_alikes, "other")} with no name.`;
   if (is_probably_new) return ["Probably new: no known coat matches well.", alike];
   return [!offers.length && "There is nobody to compare it with.", alike];
@@ -55,7 +56,13 @@ export class Individuals {
     writeAddress("individuals", { species });
     return this.open();
   });
-  element = h("div.column.individuals", this.toolbar, this.comparing.element, this.matching, this.sheets);
+  element = h(
+    "div.column.individuals",
+    this.toolbar,
+    this.comparing.element,
+    this.matching,
+    this.sheets,
+  );
   showsPatches = true;
   skipped = [];
 

@@ -46,7 +46,7 @@ async function stop() {
   dispatchEvent(new Event("poll"));
 }
 
-export function timeLeft(seconds) {
+function timeLeft(seconds) {
   if (seconds === null) return "";
   const minutes = Math.round(seconds / 60);
   if (minutes < 1) return "under a minute left";

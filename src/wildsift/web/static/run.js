@@ -5,8 +5,8 @@ import { chooseFolder, hintText, keepElsewhere } from "./chooser.js";
 import { dialog } from "./dialogs.js";
 import { counted, fill, h, thousands } from "./dom.js";
 import { FRESH } from "./filters.js";
-import { gap } from "./forms.js";
 import { isPartial, JobPanel, jobsKey, running, startJob } from "./jobs.js";
+import { gap } from "./parts.js";
 import { pageOf } from "./queue.js";
 import { Names } from "./run-names.js";
 import { inAppWords } from "./words.js";
@@ -149,7 +149,9 @@ export class Run {
     setText(this.starter, isRenaming ? "Run with these names" : BUTTONS[stage]);
     this.buttons.hidden = this.names.element.inert = stage === "running";
     this.starter.disabled = this.elsewhere.disabled = Boolean(running());
-    const isAdrift = [document.body, this.heading, this.panel.stopper].includes(document.activeElement);
+    const isAdrift = [document.body, this.heading, this.panel.stopper].includes(
+      document.activeElement,
+    );
     if (this.wasRunning && stage !== "running" && isAdrift) this.starter.focus();
     this.wasRunning = stage === "running";
     this.mover.hidden = stage !== "new";
@@ -212,7 +214,7 @@ export class Run {
     const clocks = Object.entries(clock_warnings).map(
       ([camera, why]) => `The clock of ${camera} may be wrong: ${why}.`,
     );
-    return [...clocks, ...mismatches.map(inAppWords)];
+    return [...clocks, ...mismatches];
   }
 
   warnings() {

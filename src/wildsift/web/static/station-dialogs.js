@@ -2,7 +2,7 @@
 
 import { chooseFile } from "./chooser.js";
 import { dialog, row, textInput } from "./dialogs.js";
-import { h } from "./dom.js";
+import { fileName, h } from "./dom.js";
 import { checkbox, menu, ticked } from "./forms.js";
 import { furtherColumns } from "./station-columns.js";
 
@@ -51,7 +51,7 @@ export async function askSheet() {
   const grid = textInput({ placeholder: "such as 33T or EPSG:32633" });
   zone.setAttribute("list", "time-zones");
   const body = [
-    h("h3", path.split(/[\\/]/).at(-1)),
+    h("h3", fileName(path)),
     h("p.lead", "Its rows are saved at once, in place of the earlier rows of the same cameras."),
     row("Time zone, if the sheet has none", zone),
     row("Grid, if it has eastings and northings but no zone", grid),

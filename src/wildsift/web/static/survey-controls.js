@@ -2,6 +2,7 @@
 
 import { counted, fill, h, thousands, toast } from "./dom.js";
 import { running } from "./jobs.js";
+import { figure } from "./parts.js";
 import { ARROWS } from "./survey-aim.js";
 import { redo, undo } from "./survey-undo.js";
 
@@ -54,7 +55,6 @@ export function describe(survey) {
   const marks = survey.marksPoints ? "points" : "boxes";
   const adding = newLabel ? ` · new ${marks} are ${newLabel} ` : " ";
   const status = survey.selection === "proposals" && proposals && ` · ${proposing(proposals)}`;
-  const figure = (number, text) => h("div.figure", h("b", number), h("span", text));
   const button = (text, by) => h("button.quiet", { onclick: () => survey.step(by) }, text);
   const steps = (text) => [
     h("span.push"),
