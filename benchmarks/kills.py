@@ -37,6 +37,8 @@ def fault_at(kind: str, trials: Trials, share: float) -> Callable[[], Any]:
         return partial(forked.killed, seconds)
     if kind == "unplug":
         return partial(forked.unplugged, trials.media, seconds)
+    if trials.job.has_workers:
+        return partial(forked.filled_among_workers, seconds)
     return partial(forked.small_disk, int(share * (trials.grown_bytes + WORKING_BYTES)))
 
 

@@ -175,7 +175,35 @@ def killed(after_cpu_seconds):
 
 @contextmanager
 def killed_among_workers(victim, after_cpu_seconds):
-    """Kill the "parent" or a "worker", once it has workers and all have used this much time."""
+    """Kill the "parent" or a "worker"."""
+
+    def kill(workers):
+        worker = random.Random(after_cpu_seconds).choice(workers)
+        os.kill(os.getpid() if victim == "parent" else worker.pid, signal.SIGKILL)
+
+    _when_workers_have_run(after_cpu_seconds, kill)
+    yield
+
+
+@contextmanager
+def filled_among_workers(after_cpu_seconds):
+    """Take the disk's last room. One that was small from the start would stop the listing."""
+
+    def fill(_):
+        with suppress(OSError), Path("filler").open("wb", buffering=0) as filler:
+            while True:
+                filler.write(bytes(1_000_000))
+
+    with small_disk(20_000_000):
+        _when_workers_have_run(after_cpu_seconds, fill)
+        try:
+            yield
+        finally:
+            Path("filler").unlink(missing_ok=True)
+
+
+def _when_workers_have_run(cpu_seconds, act):
+    """Call `act` with the workers, once there are some and all processes have used that time."""
     parent = psutil.Process()
 
     def watch():
@@ -183,14 +211,12 @@ def killed_among_workers(victim, after_cpu_seconds):
             with suppress(psutil.NoSuchProcess):
                 workers = parent.children()
                 seconds = sum(sum(each.cpu_times()[:2]) for each in (parent, *workers))
-                if workers and seconds >= after_cpu_seconds:
-                    chosen = random.Random(after_cpu_seconds).choice(workers)
-                    os.kill(parent.pid if victim == "parent" else chosen.pid, signal.SIGKILL)
+                if workers and seconds >= cpu_seconds:
+                    act(workers)
                     return
             time.sleep(0.05)
 
     threading.Thread(target=watch, daemon=True).start()
-    yield
 
 
 @contextmanager
