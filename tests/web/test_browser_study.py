@@ -82,7 +82,8 @@ def test_the_mouse_alone_goes_from_a_sheet_to_an_export(visit, study, home, monk
     press("Answers", role="link")
     press("Make the answers")
     expect(page.locator(".study .figure")).to_contain_text(["1", "20", "0", "0", "3unverified"])
-    page.locator("#next a").click()
+    expect(page.locator("#next")).to_contain_text("Label the events")
+    press("Export", role="link")
     press("Choose a file", "labels.csv")
     expect(page.locator(".outcome")).to_contain_text("1files newly labelled")
     assert ws.list_labels(study.project) == []
@@ -274,7 +275,7 @@ def test_the_answers_say_what_they_lack_and_count_no_person_as_a_species(visit, 
     expect(page.locator(".caveats p")).to_have_count(1)
 
 
-def test_the_queue_outlasts_a_corrected_clock_and_points_to_a_moved_folder(visit, study):
+def test_the_queue_follows_a_corrected_clock_a_new_card_and_a_moved_folder(visit, study):
     page = visit(study.project)
     expect(page.locator(".tile")).to_have_count(3)
     page.locator("#tabs a", has_text="Stations").click()
@@ -283,6 +284,11 @@ def test_the_queue_outlasts_a_corrected_clock_and_points_to_a_moved_folder(visit
     expect(page.locator("#toast")).to_contain_text("The stations are saved")
     page.locator("#tabs a", has_text="Events").click()
     expect(page.locator(".tile")).to_contain_text(["2025-03"] * 3)
+    page.locator("#tabs a", has_text="Run").click()
+    study.add_card([4])
+    expect(page.locator("#totals")).to_contain_text("4 to review")
+    page.locator("#tabs a", has_text="Events").click()
+    expect(page.locator(".tile")).to_have_count(4)
     study.card.rename(study.card.with_name("moved"))
     expect(page.locator("#next")).to_contain_text("The photos are elsewhere")
 

@@ -2,7 +2,7 @@
 
 import { plots, speciesTable, totals } from "./answer-figures.js";
 import { AnswerForm } from "./answer-form.js";
-import { call, settled } from "./api.js";
+import { call, known, settled } from "./api.js";
 import { clockTime, counted, fill, h } from "./dom.js";
 import { button } from "./forms.js";
 import { isPartial, JobPanel, running, startJob } from "./jobs.js";
@@ -185,6 +185,7 @@ export class Answers {
       return { text: "Make the answers. You can make them again at any time." };
     if (!this.standing.is_current)
       return { text: "Make the answers again, to take in what has changed." };
+    if (known.project.facts.step?.topic in MENDED_IN) return undefined; // that step comes first
     return {
       text: "Take the records to R, Timelapse or a repository.",
       to: "export",

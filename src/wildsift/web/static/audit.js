@@ -219,7 +219,7 @@ export class Audit {
   next() {
     const { audit } = this;
     const { to_review, set_aside } = known.state.totals;
-    if (!audit && (isPartial() || (!to_review && !set_aside))) return undefined;
+    if (isPartial() || (!audit && !to_review && !set_aside)) return undefined;
     if (!audit) return { text: "Label some events that are drawn at random." };
     if (audit.unreached || !audit.current)
       return { text: "Press Check more, to sample what is new." };

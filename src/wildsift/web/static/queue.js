@@ -12,6 +12,11 @@ const ASK_AGAIN_MS = 1000;
 const REMEMBERED_PAGES = 400; // what a browser's session storage is sure to hold
 const CATCHING_UP = "The events are being brought up to date.";
 
+function eventCount() {
+  const { to_review, labelled, set_aside } = known.state.totals;
+  return to_review + labelled + set_aside;
+}
+
 function whyNone(search) {
   if (search.show === "conflicts") return "No observers disagree about any event here.";
   if (isPartial()) return "No event is here yet. More come as the run goes on.";
@@ -52,6 +57,8 @@ export class Queue {
     this.wanted = this.place.search;
     this.draw();
     if (isNew) await this.search(search, false).catch((error) => toast(error.message, true));
+    // The page that she left before new cards came would pass for the last.
+    else if (eventCount() > this.place.eventCount) await this.search({}, false);
     if (!isNew || !this.grid.cells.length) await this.goTo(this.place.page, this.place.cursor);
     writeAddress("events", { ...FRESH, ...this.place.search });
     if (settings.event) await this.showEvent(settings.event);
@@ -109,6 +116,7 @@ export class Queue {
     }
     const pages = [...before, { events: tiles.map(({ event }) => event), given: {} }];
     this.place = { search, pages: tiles.length ? pages : [], page: before.length, remaining };
+    this.place.eventCount = eventCount();
     this.repeats = null;
     this.tally(tiles);
     setTimeout(() => upcoming.forEach((frame) => preload(pictureUrl(frame, this.grid.view))), 500);

@@ -32,6 +32,7 @@ const IN_THE_APP = [
   [/and `wildsift run` to export them/, "and look for new cards, to export them"],
   [/--find names a class that --species rules out/, "“Find first” has a name that your study lacks"],
   [/let `wildsift run` finish/, "let the run finish"],
+  [/`answers` leaves/g, "the answers leave"],
   [/`wildsift labels list`/g, "the list under Species"],
   [/`wildsift identify`/g, "Compare coats"],
   [/ in review, under "Random sample"/, " with “Check the sample”"],
