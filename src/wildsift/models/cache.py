@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import mmap
 import os
 import re
 import time
@@ -25,18 +26,25 @@ def cache_folder() -> Path:
 
 def fetch(key: str, version: str = "") -> bytes | None:
     """What was stored under `key`, or None if it is absent, damaged or of another `version`."""
+    content = mapped(key, version)
+    return None if content is None else bytes(content)
+
+
+def mapped(key: str, version: str = "") -> memoryview | None:
+    """As `fetch`, but not copied, so that all the processes that use it share its memory."""
     path = _path(key)
-    try:
-        with path.open("rb") as stored:
-            checksum, content = stored.read(CHECKSUM_BYTES), stored.read()
-    except OSError:
-        return None
     with suppress(OSError):
         os.utime(path)
-    return content if _checksum(content, version) == checksum else None
+    try:
+        with path.open("rb") as stored:
+            whole = memoryview(mmap.mmap(stored.fileno(), 0, access=mmap.ACCESS_COPY))
+    except (OSError, ValueError):  # an empty file cannot be mapped
+        return None
+    checksum, content = whole[:CHECKSUM_BYTES], whole[CHECKSUM_BYTES:]
+    return content if checksum == _checksum(content, version) else None
 
 
-def store(key: str, content: bytes, version: str = "") -> None:
+def store(key: str, content: bytes | memoryview, version: str = "") -> None:
     """Keep `content` under `key`, in place of any other `version` of it.
 
     A full or read-only cache costs time, and stops no job.
@@ -49,7 +57,7 @@ def store(key: str, content: bytes, version: str = "") -> None:
         _warn_unwritable(cache_folder())
 
 
-def _checksum(content: bytes, version: str) -> bytes:
+def _checksum(content: bytes | memoryview, version: str) -> bytes:
     return xxhash.xxh3_128_digest(content, seed=xxhash.xxh3_64_intdigest(version.encode()))
 
 

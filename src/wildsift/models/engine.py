@@ -1,13 +1,11 @@
 """Run a network as fast as this machine allows: OpenVINO on the CPU, PyTorch on a GPU."""
 
 import functools
-import io
 import os
 import platform
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
@@ -116,6 +114,21 @@ def _core() -> Any:
     return openvino.Core()
 
 
+def _imported(blob: memoryview | None, config: dict[str, Any]) -> Any:
+    """The network that was compiled into `blob`, or None if there is none for this processor."""
+    import openvino
+
+    if blob is None:
+        return None
+    tensor = openvino.Tensor(np.frombuffer(blob, np.uint8), shared_memory=True)
+    try:
+        compiled = _core().import_model(tensor, "CPU", config)
+    except RuntimeError:  # made by another kind of processor with the same name
+        return None
+    compiled.blob = blob  # it reads its weights from there, and does not keep it alive itself
+    return compiled
+
+
 class _Cpu:
     """One single-threaded OpenVINO stream for each core, fed one item at a time."""
 
@@ -146,17 +159,15 @@ class _Cpu:
         }
         if isinstance(self.recipe.source, Path):
             config["LP_TRANSFORMS_MODE"] = False  # AVX2's int8 kernels saturate on quantised files
-        key, compiled = f"{self.key} {precision}", None
-        if blob := cache.fetch(key, self.runtime):
-            with suppress(RuntimeError):  # made by another kind of processor with the same name
-                compiled = _core().import_model(io.BytesIO(blob), "CPU", config)
+        key = f"{self.key} {precision}"
+        compiled = _imported(cache.mapped(key, self.runtime), config)
         if compiled is None:
             graph = self._graph
             if precision == EIGHT_BITS and self._ranges:
                 graph = graph.clone()
                 quantise(graph, load(self._ranges))
             compiled = _core().compile_model(graph, "CPU", config)
-            cache.store(key, compiled.export_model().getvalue(), self.runtime)
+            cache.store(key, compiled.export_model().getbuffer(), self.runtime)
         local, dtype, used = threading.local(), self.recipe.input_dtype, threading.Event()
 
         def run(batch: NDArray[Any]) -> tuple[Floats, ...]:
