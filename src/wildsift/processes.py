@@ -52,6 +52,13 @@ class _Held:
     task: partial[Any]
 
 
+class _Pieces(list[bytes]):
+    """A pickle in pieces. Photos are pieces of their own, which spares copying them."""
+
+    def write(self, piece: bytes) -> None:
+        self.append(piece)
+
+
 class Processes(Workers):
     def __init__(self, pool: Sequence["_Process"], changed: threading.Condition) -> None:
         self._pool, self._changed = pool, changed
@@ -116,13 +123,14 @@ class _Process:
     def submit(self, task: partial[Result]) -> Future[Result]:
         new: dict[int, partial[Any]] = {}
         request = Request(next(_NUMBERS), self._with_keys(task, new), new, list(self._held))
-        message = cloudpickle.dumps(request)
+        message = _Pieces()
+        cloudpickle.dump(request, message, protocol=4)  # 5 would write buffers that are not bytes
         answer: Future[Result] = Future()
         with self._changed:
             if self._has_ended:
                 raise _ended()
             self._asked[request.number] = answer
-            self._sizes_bytes[request.number] = len(message)
+            self._sizes_bytes[request.number] = sum(map(len, message))
         self._sender.submit(self._send, message)
         return answer
 
@@ -140,10 +148,10 @@ class _Process:
                 new[each.key] = self._with_keys(each.task, new)
         return partial(task.func, *(Key(a.key) if isinstance(a, _Held) else a for a in task.args))
 
-    def _send(self, message: bytes) -> None:
+    def _send(self, message: list[bytes]) -> None:
         assert self._child.stdin
         with suppress(OSError):  # the receiver reports the process's end
-            self._child.stdin.write(message)
+            self._child.stdin.writelines(message)
             self._child.stdin.flush()
 
     def _receive(self) -> None:

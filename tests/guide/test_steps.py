@@ -4,6 +4,7 @@ from tests.study import Study
 from wildsift import project as api
 from wildsift.catalog.database import open_catalog
 from wildsift.guide.steps import next_step
+from wildsift.results.standing import read_standing
 
 
 def step_of(study):
@@ -45,6 +46,7 @@ def test_the_steps_of_a_study_with_a_second_card(tmp_path):
     (tmp_path / "sheet.csv").write_text("camera,start,end\nnorth,2024-02-28,2024-03-30\n")
     api.import_deployments(tmp_path / "sheet.csv", study.project)
     assert step_of(study).arguments == ("audit", "--more", "100")
+    assert "new cards" in read_standing(study.project).gaps[0].text
 
 
 def test_a_sheet_that_comes_back_unedited_leaves_the_effort_assumed(tmp_path):

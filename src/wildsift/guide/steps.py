@@ -121,16 +121,21 @@ def _stations(catalog: Catalog, reached: dict[str, Reached]) -> Step | None:
 
 
 def _sampling(catalog: Catalog, reached: dict[str, Reached]) -> Step | None:
-    sample = reached.get(Milestone.SAMPLE)
     if audits.latest(catalog) is None and milestones.has_unlabelled_events(catalog):
         return Step("sample", "Check a random sample, to learn what the model missed", ("audit",))
-    if (
-        sample
-        and _cards_came(catalog, sample)
-        and milestones.has_unlabelled_events(catalog, after_file=sample.newest_file)
-    ):
+    if sample_lacks_cards(catalog, reached):
         return Step("sample", "Check a sample of the new cards", ("audit", "--more", "100"))
     return None
+
+
+def sample_lacks_cards(catalog: Catalog, reached: dict[str, Reached]) -> bool:
+    """Whether unlabelled events have come since the last draw."""
+    sample = reached.get(Milestone.SAMPLE)
+    return (
+        sample is not None
+        and _cards_came(catalog, sample)
+        and milestones.has_unlabelled_events(catalog, after_file=sample.newest_file)
+    )
 
 
 def _publishing(catalog: Catalog, root: Path, reached: dict[str, Reached]) -> Step:

@@ -9,7 +9,7 @@ from wildsift.catalog.database import Catalog, open_catalog
 from wildsift.catalog.milestones import Milestone
 from wildsift.ecology.answers import Rules, mismatches
 from wildsift.formats.traps.stations import Stations
-from wildsift.guide.steps import Topic, next_step
+from wildsift.guide.steps import Topic, next_step, sample_lacks_cards
 from wildsift.progress import listed
 from wildsift.results.answers import ANSWERS_FOLDER
 
@@ -59,6 +59,8 @@ def _label_gaps(catalog: Catalog) -> list[Gap]:
     audit = audits.latest_of_species(catalog)
     if audit is not None and milestones.sample_is_waiting(catalog, audit):
         return [Gap("The random sample is not finished, so its estimates are wide.", "sample")]
+    if audit is not None and sample_lacks_cards(catalog, milestones.reached(catalog)):
+        return [Gap("The random sample has nothing from the new cards.", "sample")]
     if audit is not None or not milestones.has_unlabelled_events(catalog):
         return []
     unchecked = "No random sample has been checked, so the model's names are only guesses."

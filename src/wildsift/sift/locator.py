@@ -59,7 +59,8 @@ class Locator:
         """Weights are (side, side, inputs, outputs), and cells (rows, columns, inputs)."""
         weights, (rows, columns, _) = self._weights[f"{layer}.weight"], cells.shape
         reach = spacing * (len(weights) // 2)
-        padded = np.pad(cells, [(reach, reach), (reach, reach), (0, 0)])
+        padded = np.zeros((rows + 2 * reach, columns + 2 * reach, cells.shape[2]), cells.dtype)
+        padded[reach : reach + rows, reach : reach + columns] = cells  # np.pad is far slower
         steps = range(0, 2 * reach + 1, spacing)
         around = np.dstack([padded[y : y + rows, x : x + columns] for y in steps for x in steps])
         outputs = around.reshape(rows * columns, -1) @ weights.reshape(-1, weights.shape[-1])
@@ -99,6 +100,7 @@ def change_plane(change: Floats | None, rows: int, columns: int) -> Floats:
     return np.log1p(Locating.change_gain * cells)[None]
 
 
+@functools.cache
 def cell_middles(rows: int, columns: int) -> Floats:
     """The x and y of each cell, as shares of the frame."""
     across, down = (np.arange(columns) + 0.5) / columns, (np.arange(rows) + 0.5) / rows
