@@ -211,7 +211,7 @@ def _save_video(path: Path, images: list[Image.Image], time: datetime) -> None:
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
         container.metadata["creation_time"] = f"{time.isoformat()}Z"
         stream = container.add_stream("libx264", rate=4, options={"preset": "veryfast"})
-        stream.width, stream.height = WIDTH_PX, HEIGHT_PX
+        stream.codec_context.width, stream.codec_context.height = WIDTH_PX, HEIGHT_PX
         for image in images:
             container.mux(stream.encode(av.VideoFrame.from_image(image)))
         container.mux(stream.encode())

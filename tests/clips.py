@@ -23,7 +23,7 @@ def write_frames(path, frames, rate=30, codec="mpeg4", sound=False, kind=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w", format=kind) as container:
         stream = container.add_stream(codec, rate=rate, width=192, height=144, qmax=2)
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if sound:
             track = container.add_stream("pcm_s16le", rate=8000, layout="mono")
             silence = np.zeros((1, 8000 * len(frames) // rate), np.int16)

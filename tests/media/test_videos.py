@@ -13,7 +13,7 @@ from PIL import Image
 
 from wildsift.media import videos
 from wildsift.media.header import read_header
-from wildsift.media.videos import sample_video
+from wildsift.media.videos import describe_video, sample_video
 
 KINDS = [
     *[("mp4", "libx264"), ("mov", "mjpeg"), ("avi", "mjpeg")],
@@ -28,8 +28,8 @@ def write_clip(path, codec="libx264", ticks=range(60), rotation=0, tags=None, co
     with av.open(path, "w", options=options) as container:
         container.metadata.update(tags or {})
         stream = container.add_stream(codec, rate=10, width=96, height=48, gop_size=12, qmax=2)
-        stream.options = coding or {}
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.codec_context.options = coding or {}
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if rotation:
             if not hasattr(av.VideoStream, "set_display_rotation"):
                 pytest.skip("this PyAV cannot write a rotation")
@@ -42,6 +42,13 @@ def write_clip(path, codec="libx264", ticks=range(60), rotation=0, tags=None, co
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def test_a_tag_in_another_encoding_costs_nothing(tmp_path):
+    path = write_clip(tmp_path / "a.mkv", "mpeg4", tags={"model": "CamQra"})
+    path.write_bytes(path.read_bytes().replace(b"CamQra", "Caméra".encode("latin-1")))
+    assert describe_video(path).camera_model == "Cam\N{REPLACEMENT CHARACTER}ra"
+    assert sample_video(path).problem is None
 
 
 def shown_indexes(clip):

@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -29,6 +30,10 @@ _OPEN_OPTIONS = {
 }
 # Opening would otherwise decode a key frame, for facts that the headers also give.
 _PROBE_OPTIONS = {"skip_frame": "all"}
+# From PyAV 19 this is the only way, and the option is gone. macOS 13 has only PyAV 15.
+_ANY_BYTES_IN_TAGS: dict[str, Any] = (
+    {"metadata_errors": "surrogateescape"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 # Twice an 8K frame.
 _MAX_FRAME_PIXELS = 2 * 7680 * 4320
 # A higher rate is the container's clock tick, given for want of a frame rate.
@@ -66,7 +71,10 @@ def describe(path: Path) -> Header:
     header = Header("")
     with _VideoFile(path) as file, suppress(av.FFmpegError, _Unplayable), _open(file) as container:
         stream = _video_stream(container)
-        tags = {key.lower(): text for key, text in (stream.metadata | container.metadata).items()}
+        tags = {
+            key.lower(): text.encode(errors="surrogateescape").decode(errors="replace")
+            for key, text in {**stream.metadata, **container.metadata}.items()
+        }
         # Apple's tag is local time. Trail cameras know no zone, and put local time in the others.
         keys = ("com.apple.quicktime.creationdate", "creation_time", "date")
         times = (parse_time(tags.get(key, "")) for key in keys)
@@ -311,11 +319,7 @@ def _open(file: _VideoFile) -> InputContainer:
         raise _Unplayable("the file is empty")
     file.seek(0)
     return av.open(
-        file,
-        "r",
-        options=_PROBE_OPTIONS,
-        container_options=_OPEN_OPTIONS,
-        metadata_errors="replace",
+        file, "r", options=_PROBE_OPTIONS, container_options=_OPEN_OPTIONS, **_ANY_BYTES_IN_TAGS
     )
 
 
