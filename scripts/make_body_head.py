@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import save_file
-from sklearn.linear_model import LogisticRegression
 
 from wildsift.identify.body import HEAD_FILE, locating_features
 from wildsift.media.stills import decode_still
+from wildsift.models.logistic import regression
 from wildsift.records import Floats, Values
 from wildsift.sift.locator import cell_middles
 
@@ -53,7 +53,7 @@ def trained(features: Floats, boxes: Values) -> dict[str, Floats]:
         shared = np.minimum(body.sum(axis=0), ground.sum(axis=0))
         weights = sum(each * shared / np.maximum(each.sum(axis=0), 1) for each in (body, ground))
         used = weights > 0
-        head = LogisticRegression(C=0.0003).fit(cells[used], body[used], weights[used])
+        head = regression(0.0003).fit(cells[used], body[used], weights[used])
         logits = cells @ head.coef_[0] + head.intercept_
         body, ground = inside & (logits > 1), outside | (logits < -1.5)
     return {"weight": head.coef_[0].astype(np.float32), "bias": head.intercept_.astype(np.float32)}

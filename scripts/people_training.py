@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 from safetensors.numpy import save
-from sklearn.linear_model import LogisticRegression
 
+from wildsift.models.logistic import regression
 from wildsift.records import Floats, Pixels
 
 PERSON_SHARE = 0.11  # of a frame's patches, the likeliest of which are taken to show its person
@@ -43,7 +43,7 @@ def trained_on_people(with_people: Sequence[Floats], without: Sequence[Floats]) 
     negatives = random.choice(others, 6000)
     for _ in range(4):
         truth = [True] * len(positives) + [False] * len(negatives)
-        head = LogisticRegression(C=0.003, class_weight="balanced", max_iter=300)
+        head = regression(0.003, class_weight="balanced", max_iter=300)
         (weight,) = head.fit(np.vstack([positives, negatives]), truth).coef_.astype(np.float32)
         ranked = (each[np.argsort(-each @ weight)] for each in with_people)
         positives = np.vstack([each[: 2 + int(PERSON_SHARE * len(each))] for each in ranked])

@@ -293,7 +293,7 @@ def test_image_hashes(folder_for, kind):
         path.write_bytes(data := spliced(sound, edits)[:length])
         assert read_hashes(path) == (content_hash(data), hashes_of(data).image_hash)
         with path.open("rb") as file:
-            assert image_head_hash(file) == image_head_hash(io.BytesIO(data))
+            assert image_head_hash(file, len(data)) == image_head_hash(io.BytesIO(data), len(data))
 
     survives()
 

@@ -31,7 +31,7 @@ def still(kind="JPEG", pixels=NOISE, **options):
 
 
 def image_hashes(data):
-    return hashes_of(data).image_hash, image_head_hash(io.BytesIO(data))
+    return hashes_of(data).image_hash, image_head_hash(io.BytesIO(data), len(data))
 
 
 @pytest.mark.parametrize(("kind", "options"), STILLS)

@@ -132,7 +132,7 @@ def _scratch_copy(catalog: Catalog) -> Catalog:
 @contextmanager
 def _job_lock(project: Path, wait_seconds: float) -> Iterator[None]:
     """Hold SQLite's own lock, which is portable and dies with the process."""
-    with closing(sqlite3.connect(project / "job.lock", wait_seconds)) as lock:
+    with closing(sqlite3.connect(project / "job.lock", timeout=wait_seconds)) as lock:
         lock.execute("PRAGMA journal_mode = MEMORY")
         lock.execute("BEGIN EXCLUSIVE")
         yield

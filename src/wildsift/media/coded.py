@@ -1,7 +1,6 @@
 """Where a file keeps its coded image data: the bytes that no edit of metadata touches."""
 
 import errno
-import os
 import struct
 import uuid
 from collections.abc import Iterable, Iterator
@@ -38,12 +37,12 @@ class Coded(NamedTuple):
     shape: str = ""
 
 
-def find_coded(file: BinaryIO, most_bytes: int | None = None) -> Coded:
+def find_coded(file: BinaryIO, size: int, most_bytes: int | None = None) -> Coded:
     """A file's coded data, or the whole file if none is found. Only the drive's errors are raised.
 
+    `size` is the file's, in bytes: seeking to its end would throw away what has been read ahead.
     With `most_bytes`, the spans are right only up to that much data, and little is read.
     """
-    size = file.seek(0, os.SEEK_END)
     found = _by_format(file, size, most_bytes)
     within = (Span(start, min(end, size)) for start, end in found.spans)
     spans = (span for span in within if 0 <= span.start < span.end)

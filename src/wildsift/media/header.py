@@ -25,6 +25,8 @@ from wildsift.records import Header
 
 # Enough to reach past most cameras' metadata into the thumbnail or the picture.
 _HEAD_BYTES = 32 * 1024
+# With the start of the picture too, so that a slow drive is asked only once for most photos.
+_READ_BYTES = 64 * 1024
 
 
 def content_hash(data: bytes) -> str:
@@ -48,10 +50,10 @@ def read_header(path: Path) -> Header:
 
 
 def _recorded(path: Path) -> Header:
-    with path.open("rb", buffering=_HEAD_BYTES) as file:
-        head = file.read(_HEAD_BYTES)
-        head_hash = xxhash.xxh3_128_hexdigest(head, seed=os.fstat(file.fileno()).st_size)
-        image_head = image_head_hash(file)
+    with path.open("rb", buffering=_READ_BYTES) as file:
+        head, size_bytes = file.read(_HEAD_BYTES), os.fstat(file.fileno()).st_size
+        head_hash = xxhash.xxh3_128_hexdigest(head, seed=size_bytes)
+        image_head = image_head_hash(file, size_bytes)
         if is_video(path.name):
             video, exif = describe_video(path), read_video_exif(file)
             return replace(

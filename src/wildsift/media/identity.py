@@ -28,7 +28,7 @@ class Hashes(NamedTuple):
 
 
 def hashes_of(data: bytes) -> Hashes:
-    coded = find_coded(io.BytesIO(data))
+    coded = find_coded(io.BytesIO(data), len(data))
     image = xxhash.xxh3_128(coded.shape.encode())
     for start, end in coded.spans:
         image.update(memoryview(data)[start:end])
@@ -41,7 +41,7 @@ def read_hashes(path: Path) -> Hashes:
         is_small = path.stat().st_size <= _MAX_WHOLE_BYTES
         return hashes_of(path.read_bytes()) if is_small else _hashes_of_large_still(path)
     with path.open("rb") as file:
-        coded = find_coded(file)
+        coded = find_coded(file, path.stat().st_size)
         whole, image = xxhash.xxh3_128(), xxhash.xxh3_128(coded.shape.encode())
         done = 0
         for span in sorted(coded.spans):
@@ -60,7 +60,7 @@ def _hashes_of_large_still(path: Path) -> Hashes:
     """In two passes, since a TIFF's tiles need not lie in the order that they are hashed in."""
     with path.open("rb") as file:
         whole = hashlib.file_digest(file, xxhash.xxh3_128)
-        coded = find_coded(file)
+        coded = find_coded(file, path.stat().st_size)
         image = xxhash.xxh3_128(coded.shape.encode())
         for span in coded.spans:
             for piece in _pieces(file, span):
@@ -68,9 +68,9 @@ def _hashes_of_large_still(path: Path) -> Hashes:
     return Hashes(whole.hexdigest(), image.hexdigest())
 
 
-def image_head_hash(file: BinaryIO) -> str:
+def image_head_hash(file: BinaryIO, size_bytes: int) -> str:
     """Of the start of the coded data: files that differ in it hold different pictures."""
-    coded = find_coded(file, _IMAGE_HEAD_BYTES)
+    coded = find_coded(file, size_bytes, _IMAGE_HEAD_BYTES)
     head = xxhash.xxh3_64(coded.shape.encode())
     left = _IMAGE_HEAD_BYTES
     for start, end in coded.spans:

@@ -249,7 +249,7 @@ class EventIndex:
         if search.first_day:
             wanted &= self._ends >= np.datetime64(search.first_day)
         if search.last_day:
-            wanted &= self._starts < np.datetime64(search.last_day) + 1
+            wanted &= self._starts < np.datetime64(search.last_day) + np.timedelta64(1, "D")
         if search.from_time or search.to_time:
             wanted &= self._starts_between(search.from_time or time.min, search.to_time or time.max)
         return wanted

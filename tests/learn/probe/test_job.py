@@ -115,7 +115,8 @@ def test_what_a_run_found_is_taken_over_and_embeds_as_a_new_examination_would(se
         }
         for spoilt, expected in [("", 0), ("old", 3)]:
             with catalog:
-                catalog.execute("UPDATE sifts SET fingerprint = fingerprint || ?", (spoilt,))
+                query = "UPDATE sifts SET fingerprint = fingerprint || ?, stretches = '[]'"
+                catalog.execute(query, (spoilt,))
             model, _ = sift(catalog, reader, lambda: judge, list, silent, set(ids.values()))
             assert len(examined) == expected
             vectors.append(next(embeddings.blocks(catalog, model, VECTOR)).vectors)

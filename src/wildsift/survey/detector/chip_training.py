@@ -12,6 +12,7 @@ from wildsift.errors import FormatError
 from wildsift.evaluate import overlap
 from wildsift.evaluate.metrics import Counts
 from wildsift.media.stills import decode_still
+from wildsift.models.logistic import regression
 from wildsift.names import class_name
 from wildsift.parallel import ordered_map
 from wildsift.progress import Progress
@@ -173,11 +174,10 @@ def fit_chip_filter(chips: Chips, recall: float) -> ChipFilter | None:
 
 def _probe(features: Floats, occupied: NDArray[np.bool_]) -> Floats:
     """A logistic regression's weights and bias, with the standardising folded into them."""
-    from sklearn.linear_model import LogisticRegression  # a second to import
     from sklearn.preprocessing import StandardScaler
 
     scaler = StandardScaler().fit(features)
-    model = LogisticRegression(C=_RULES.inverse_penalty, class_weight="balanced", max_iter=500)
+    model = regression(_RULES.inverse_penalty, class_weight="balanced", max_iter=500)
     model.fit(scaler.transform(features), occupied)
     weights = model.coef_[0] / scaler.scale_
     return np.append(weights, model.intercept_[0] - weights @ scaler.mean_).astype(np.float32)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from wildsift.evaluate import overlap
-from wildsift.models.logistic import sigmoid
+from wildsift.models.logistic import regression, sigmoid
 from wildsift.models.patch_describer import PATCH_PX, WIDTH
 from wildsift.records import Boxes, Floats
 from wildsift.survey.detector.heatmap import Found
@@ -159,9 +159,7 @@ def _naming(animals: Features, labels: NDArray[np.str_], classes: list[str]) -> 
 def _logistic(
     rows: Features, truth: NDArray, looseness: float, class_weight: dict[bool, float] | None
 ) -> Floats:
-    from sklearn.linear_model import LogisticRegression  # slow to import, and detection needs none
-
-    model = LogisticRegression(C=looseness, class_weight=class_weight, max_iter=500)
+    model = regression(looseness, class_weight=class_weight, max_iter=500)
     model.fit(rows / np.float32(RULES.usual_feature), truth)
     weights = np.column_stack([model.coef_ / RULES.usual_feature, model.intercept_])
     return weights.astype(np.float32)
