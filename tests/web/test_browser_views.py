@@ -55,6 +55,17 @@ def test_back_and_reload_keep_the_tab_the_filters_and_the_open_event(visit, proj
     expect(tiles(page).first).to_have_attribute("data-event", first[0])
 
 
+def test_a_late_answer_does_not_undo_back(visit, project):
+    page = visit(project)
+    late_answer = """async () => {
+      const { writeAddress } = await import("./address.js");
+      location.hash = "#events?order=time";
+      writeAddress("events", { order: "uncertain" });
+    }"""
+    page.evaluate(late_answer)
+    expect(page.get_by_label("Order")).to_have_value("time")
+
+
 def test_a_video_looks_like_one_and_plays(visit, project):
     page = visit(project)
     video = tiles(page).filter(has_text="▶ video")

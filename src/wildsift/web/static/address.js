@@ -1,5 +1,12 @@
 // The view in the page's address, as in `#events?camera=north&event=…`, for Back and reload.
 
+let followed = location.hash;
+
+/** The page has set out to show the present address. */
+export function followAddress() {
+  followed = location.hash;
+}
+
 export function readAddress() {
   const [, view, query] = /^#?([^?]*)\??(.*)$/.exec(location.hash);
   return { view, settings: Object.fromEntries(new URLSearchParams(query)) };
@@ -11,8 +18,10 @@ export function readAddress() {
  */
 export function writeAddress(view, changes, step = false) {
   const now = readAddress();
-  if (now.view !== view) return;
+  // After Back, an answer may come before the page has heard of the new address.
+  if (now.view !== view || location.hash !== followed) return;
   const settings = Object.entries({ ...now.settings, ...changes }).filter(([, value]) => value);
   const hash = settings.length ? `#${view}?${new URLSearchParams(settings)}` : `#${view}`;
   if (hash !== location.hash) history[step ? "pushState" : "replaceState"](null, "", hash);
+  followAddress();
 }

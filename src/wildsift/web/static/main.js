@@ -1,6 +1,6 @@
 // Starts the page: the views and their tabs, the keys, and following the server's state.
 
-import { readAddress, writeAddress } from "./address.js";
+import { followAddress, readAddress, writeAddress } from "./address.js";
 import { call, forgetSaved, known, recovered, settled } from "./api.js";
 import { byId, counted, fill, h, thousands, toast } from "./dom.js";
 import { drawJob, isPartial, running } from "./jobs.js";
@@ -62,6 +62,7 @@ async function route() {
   const mine = routing;
   const name = listed().includes(wanted) ? wanted : firstScreen();
   if (name !== wanted) history.replaceState(null, "", `#${name}`);
+  followAddress();
   view?.remember?.();
   document.querySelector("#view :focus")?.blur(); // a field in use would keep its old value
   if (view !== views[name]) forgetSaved();

@@ -54,11 +54,12 @@ export class Queue {
     const search = Object.fromEntries(names.map((name) => [name, settings[name] ?? FRESH[name]]));
     const differs = (name) => String(search[name] ?? "") !== String(this.place.search[name] ?? "");
     const isNew = names.some((name) => name in settings) && names.some(differs);
-    this.wanted = this.place.search;
+    [this.wanted, this.opening] = [this.place.search, settings];
     this.draw();
     if (isNew) await this.search(search, false).catch((error) => toast(error.message, true));
     // The page that she left before new cards came would pass for the last.
     else if (eventCount() > this.place.eventCount) await this.search({}, false);
+    if (this.opening !== settings) return; // Back was pressed again meanwhile
     if (!isNew || !this.grid.cells.length) await this.goTo(this.place.page, this.place.cursor);
     writeAddress("events", { ...FRESH, ...this.place.search });
     if (settings.event) await this.showEvent(settings.event);
