@@ -113,9 +113,9 @@ def run(
 
 def _folder_of(project: Path) -> Path:
     from wildsift.catalog import files, settings
-    from wildsift.catalog.database import CATALOG_FILE, open_catalog
+    from wildsift.catalog.database import is_project, open_catalog
 
-    if (project / CATALOG_FILE).exists():
+    if is_project(project):
         with open_catalog(project) as catalog:
             if (root := files.root(catalog)) and not settings.LISTED_ONLY.get(catalog):
                 return root
